@@ -1,0 +1,1 @@
+//! Tables as people save them, and minrisk's whole job from a path to a result.

@@ -1,0 +1,1 @@
+//! Supervised learning as decision theory.
