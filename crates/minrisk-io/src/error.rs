@@ -1,0 +1,54 @@
+//! The crate's one error type.
+
+use std::fmt;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+/// A result whose error is this crate's [`Error`].
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why something could not be done.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Error {
+    /// The data or the options are wrong. The message gives the place and the remedy.
+    Input(String),
+    /// The operating system refused or failed.
+    Io {
+        /// The file or folder concerned.
+        path: PathBuf,
+        /// What the operating system said.
+        source: io::Error,
+    },
+}
+
+impl Error {
+    /// Whether the user can mend this by changing the data or the command: exit status 2 rather than 1.
+    pub fn is_bad_input(&self) -> bool {
+        match self {
+            Self::Input(_) => true,
+            Self::Io { source, .. } => {
+                matches!(source.kind(), ErrorKind::NotFound | ErrorKind::IsADirectory | ErrorKind::NotADirectory)
+            }
+        }
+    }
+
+    pub(crate) fn at(place: impl fmt::Display, message: impl fmt::Display) -> Self {
+        Self::Input(format!("{place}: {message}"))
+    }
+
+    pub(crate) fn io(path: &Path, source: io::Error) -> Self {
+        Self::Io { path: path.to_owned(), source }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Input(message) => f.write_str(message),
+            Self::Io { path, source } => write!(f, "{}: {source}", path.display()),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,97 @@
+//! From untyped columns to a table: which columns stay, and what the options ask of each.
+
+use rayon::prelude::*;
+
+use super::raw::{Raw, RawTable, Remarks};
+use super::typing::{Typer, Wish};
+use super::{Column, Kind, ReadOptions, Table, Values, names, totals};
+use crate::{Error, Result};
+
+pub(super) fn table(mut raw: RawTable, options: &ReadOptions) -> Result<Table> {
+    let source = raw.places.source().to_owned();
+    if raw.places.rows() == 0 {
+        let remedy = if raw.header.is_some() { "; if its header is a row of data, pass --no-header" } else { "" };
+        return Err(Error::at(source, format!("there are no rows of data{remedy}")));
+    }
+    let mut names = raw.names();
+    let index = names::Index::new(&names);
+    let expected: Vec<usize> = options.expected.iter().filter_map(|(name, _)| index.by_name(name)).collect();
+    // pandas calls a column without a name `Unnamed: 0`, and that name survives the next save.
+    let is_unnamed = |column: usize| {
+        let name = raw.header.as_ref().map_or("", |header| header[column].trim());
+        (name.is_empty() || name.starts_with("Unnamed: ")) && !expected.contains(&column)
+    };
+    let mut left_out: Vec<bool> = (0..names.len()).map(|c| raw.columns[c].is_empty() && is_unnamed(c)).collect();
+    let may_number_rows = raw.header.is_some() && names.len() > 1 && is_unnamed(0);
+    // Separators at the ends of the lines must not become the `last` column.
+    names.truncate(left_out.iter().rposition(|empty| !empty).map_or(0, |last| last + 1));
+    if names.is_empty() {
+        return Err(Error::at(source, "every cell is empty"));
+    }
+
+    let wishes = wishes(&names, options);
+    for col in &options.categorical {
+        names::resolve(&names, col, &source)?;
+    }
+    for col in &options.ignore {
+        left_out[names::resolve(&names, col, &source)?] = true;
+    }
+    note_renamed(&raw.header, &names, &mut raw.remarks);
+    let drop_row_numbers = may_number_rows && !left_out[0] && !wishes[0].keep_spelling;
+
+    let kept: Vec<(usize, Raw)> = raw.columns.into_iter().enumerate().filter(|(c, _)| !left_out[*c]).collect();
+    let typer = Typer::new(kept.iter().map(|(_, raw)| raw), raw.decimal, &raw.places, options);
+    let typed: Vec<_> = kept.into_par_iter().map(|(c, column)| typer.column(&names[c], column, wishes[c])).collect();
+    let mut columns = Vec::new();
+    for result in typed {
+        let (column, remarks) = result?;
+        columns.push(column);
+        raw.remarks.append(remarks);
+    }
+    if drop_row_numbers && holds_row_numbers(&columns[0]) {
+        columns.remove(0);
+        raw.remarks.notes.push("the unnamed first column numbers the rows and is left out; name it to keep it".into());
+    }
+
+    let (has_header, sparse, places, remarks) = (raw.header.is_some(), raw.sparse, raw.places, raw.remarks);
+    let mut table = Table { columns, source_names: names, has_header, sparse, places, remarks };
+    totals::leave_out(&mut table);
+    Ok(table)
+}
+
+/// What the options ask of each column. Names that match no column are passed over.
+pub(super) fn wishes(names: &[String], options: &ReadOptions) -> Vec<Wish> {
+    let index = names::Index::new(names);
+    let mut wishes = vec![Wish { may_fail: options.expected.is_empty(), ..Wish::default() }; names.len()];
+    // Exact names go last, so that they overrule loose matches.
+    for exact in [false, true] {
+        for (name, kind) in &options.expected {
+            if let Some(column) = index.by_name(name).filter(|&column| (names[column] == *name) == exact) {
+                wishes[column] = Wish { kind: Some(*kind), may_fail: true, keep_spelling: false };
+            }
+        }
+    }
+    for column in options.categorical.iter().filter_map(|col| index.by_col(col)) {
+        wishes[column].kind = Some(Kind::Labels);
+    }
+    for column in options.keep_spelling.iter().filter_map(|col| index.by_col(col)) {
+        wishes[column].keep_spelling = true;
+    }
+    wishes
+}
+
+fn note_renamed(header: &Option<Vec<String>>, names: &[String], remarks: &mut Remarks) {
+    for (position, (written, name)) in header.iter().flatten().zip(names).enumerate() {
+        if !written.trim().is_empty() && names::fold(written) != names::fold(name) {
+            let (position, written) = (position + 1, names::quote(written));
+            remarks.warnings.push(format!("column {position} repeats the name {written} and is called '{name}'"));
+        }
+    }
+}
+
+/// Distinct whole numbers, in any order: a shuffled or filtered frame keeps its old row numbers.
+fn holds_row_numbers(column: &Column) -> bool {
+    let Values::Numbers(values) = column.values() else { return false };
+    let mut seen = foldhash::HashSet::default();
+    values.iter().all(|value| *value >= 0.0 && value.fract() == 0.0 && seen.insert(value.to_bits()))
+}

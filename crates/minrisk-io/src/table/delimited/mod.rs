@@ -1,0 +1,118 @@
+//! Delimited text.
+
+mod body;
+mod records;
+mod sample;
+
+use rayon::prelude::*;
+
+use super::layout::{self, Row};
+use super::place::Places;
+use super::raw::{Raw, RawTable};
+use super::typing::{Missing, number};
+use super::{Decimal, Kind, Place, ReadOptions, Separator, assemble, names};
+use crate::{Error, Result};
+use body::{Body, Fault, Plan};
+use records::{Dialect, after_line_end};
+
+pub(super) fn read(file: &str, mut text: String, options: &ReadOptions) -> Result<RawTable> {
+    text.truncate(text.trim_end_matches(['\n', '\r', ' ', '\u{1a}']).len());
+    let declared = sample::declared(&text);
+    let (start, first_line) = declared.map_or((0, 1), |(_, end)| (end, 2));
+    let separator = options.separator.or(declared.map(|d| d.0)).unwrap_or_else(|| sample::separator(&text, options));
+    if !separator.is_usable() {
+        return Err(Error::at(file, format!("'{separator}' cannot be a separator; pass another to --separator")));
+    }
+    let dialect = Dialect { separator, quoting: true };
+    let sample = sample::take(&text, start, first_line, dialect);
+    if sample.rows.is_empty() {
+        return Err(Error::at(file, "the file is empty"));
+    }
+    let mut layout = layout::find(&sample.rows, options);
+    if options.separator.is_none() {
+        layout.remarks.notes.insert(0, format!("the separator is {separator} (--separator changes this)"));
+    }
+
+    let rows = &sample.rows[layout.body..];
+    let (start, first_line) = layout.body.checked_sub(1).map_or((start, first_line), |above| sample.ends[above]);
+    // Where commas part the fields, numbers have decimal points unless their cells show otherwise.
+    let customary = matches!(separator, Separator::Byte(b',') | Separator::Spaces).then_some(Decimal::Point);
+    let shows_commas = rows.iter().flat_map(|row| &row.cells).any(|cell| is_decimal_comma(cell));
+    let decimal = options.decimal.unwrap_or(if shows_commas { Decimal::Comma } else { Decimal::Point });
+    let decimal_is_sure = options.decimal.is_some() || customary == Some(decimal);
+    let missing = Missing::new(options);
+    let plans = plans(rows, layout.header.as_deref(), layout.width, decimal, &missing, options);
+    let mut body = Body { text: &text, start, first_line, dialect, decimal, decimal_is_sure, missing: &missing };
+
+    let mut outcome = body.read(&plans);
+    // Tab-separated files and plain lists of texts are often written with no quoting at all.
+    if matches!(outcome, Err(Fault { fields: None, .. }))
+        && matches!(separator, Separator::Byte(b'\t') | Separator::None)
+    {
+        body.dialect.quoting = false;
+        outcome = body.read(&plans);
+        layout.remarks.notes.push("quotation marks do not pair up, so they are read as plain text".into());
+    }
+    let rows = outcome.map_err(|fault| explain(&fault, file, &text, layout.width, separator))?;
+    // The text is as large as the table; freeing it before the pieces are joined lowers the peak.
+    drop(text);
+
+    let columns = rows.pieces.into_par_iter().map(Raw::concat).collect();
+    let mut table = RawTable::new(layout.header, columns, Places::of_lines(file, rows.lines));
+    table.decimal = rows.proves_decimal.then_some(decimal).or(customary);
+    table.remarks = layout.remarks;
+    if rows.proves_decimal && decimal == Decimal::Comma {
+        table.remarks.notes.push("numbers have decimal commas (--decimal point changes this)".into());
+    }
+    Ok(table)
+}
+
+fn is_decimal_comma(cell: &str) -> bool {
+    cell.contains(',') && number::proves(cell) == Some(Decimal::Comma)
+}
+
+/// Columns that start with plain numbers skip the making of texts, unless their spelling is wanted.
+fn plans(
+    rows: &[Row],
+    header: Option<&[String]>,
+    width: usize,
+    decimal: Decimal,
+    missing: &Missing,
+    options: &ReadOptions,
+) -> Vec<Plan> {
+    let cells = |column: usize| rows.iter().filter_map(move |row| row.cells.get(column));
+    let header = header.unwrap_or_default();
+    // `last` passes over empty columns at the end.
+    let is_used = |&column: &usize| cells(column).chain(header.get(column)).any(|cell| !cell.is_empty());
+    let used = (0..width).rfind(is_used).map_or(0, |last| last + 1);
+    let wishes = assemble::wishes(&names::complete(header, used), options);
+    let plan = |column: usize| {
+        let may_parse =
+            wishes.get(column).is_some_and(|w| !w.keep_spelling && matches!(w.kind, None | Some(Kind::Numbers)));
+        let mut present = cells(column).filter(|cell| !missing.among_numbers(cell)).peekable();
+        let is_plain = present.peek().is_some() && present.all(|cell| number::plain(cell, decimal).is_some());
+        if may_parse && is_plain { Plan::Numbers } else { Plan::Text }
+    };
+    (0..width).map(plan).collect()
+}
+
+fn explain(fault: &Fault, file: &str, text: &str, width: usize, separator: Separator) -> Error {
+    let line = names::quote(text[fault.position..after_line_end(text, fault.position)].trim_end());
+    let message = match fault.fields {
+        None => format!(
+            "a quote in {line} is not closed at the end of its field; close it, and write \"\" for a quote inside"
+        ),
+        Some(found) => {
+            let fields = if found == 1 { "field" } else { "fields" };
+            let remedy = if found > width {
+                "put quotes around a value that holds the separator"
+            } else {
+                "complete or delete the row"
+            };
+            format!(
+                "{line} has {found} {fields} but the table has {width}; {remedy}, or pass --separator if it is not {separator}"
+            )
+        }
+    };
+    Error::at(Place::line(file, fault.line), message)
+}

@@ -1,0 +1,119 @@
+//! Reading a table, as it was saved, into typed columns.
+//!
+//! Each format's reader gives untyped columns; one set of rules then makes numbers, dates or labels of them.
+//! `docs/data.md` lists the formats and the rules.
+//!
+//! ```
+//! use minrisk_io::table::{Cells, Kind, ReadOptions, Table};
+//!
+//! let price = Cells::Text(vec![Some("$1,200.50".into()), None]);
+//! let table = Table::from_columns(vec![("price".into(), price)], &ReadOptions::default())?;
+//! assert_eq!(table.column("price")?.kind(), Kind::Numbers);
+//! # Ok::<(), minrisk_io::Error>(())
+//! ```
+
+mod assemble;
+mod column;
+mod delimited;
+mod formats;
+mod layout;
+mod names;
+mod options;
+mod place;
+mod raw;
+mod source;
+mod sparse;
+mod totals;
+mod typing;
+
+use std::path::Path;
+
+pub use column::{Column, Kind, Labels, Values};
+pub use options::{DateOrder, Decimal, ReadOptions, Separator};
+pub use place::Place;
+pub use raw::Cells;
+pub use sparse::Sparse;
+
+use crate::{Error, Result};
+use place::Places;
+use raw::{RawTable, Remarks};
+
+/// Typed columns of equal length, with what was inferred on the way. A table has at least one row.
+#[derive(Clone, Debug)]
+pub struct Table {
+    columns: Vec<Column>,
+    /// The name of every column of the source, left out or not, because positions count them all.
+    source_names: Vec<String>,
+    has_header: bool,
+    sparse: Option<Sparse>,
+    places: Places,
+    remarks: Remarks,
+}
+
+impl Table {
+    /// Reads a file, standard input (`-`), or the files of a folder or a glob pattern as one table.
+    pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
+        assemble::table(source::read(path.as_ref(), options)?, options)
+    }
+
+    /// Makes a table of named columns in memory, typed by the same rules as a file's.
+    pub fn from_columns(columns: Vec<(String, Cells)>, options: &ReadOptions) -> Result<Self> {
+        let columns = columns.into_iter().map(|(name, cells)| (name, cells.into())).collect();
+        assemble::table(RawTable::from_columns("the data", columns)?, options)
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.places.rows()
+    }
+
+    /// The columns in the source's order, without those that were ignored or left out.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// The index in [`columns`](Self::columns) of COL: a name, a position from 1 in the source, or `last`.
+    ///
+    /// A name wins over a position, and may differ in letter case or word separators if only one column matches.
+    pub fn find(&self, col: &str) -> Result<usize> {
+        let source = self.places.source();
+        let name = &self.source_names[names::resolve(&self.source_names, col, source)?];
+        self.columns.iter().position(|column| column.name() == name).ok_or_else(|| {
+            Error::at(source, format!("column '{name}' is left out, by --ignore or as empty or a row number"))
+        })
+    }
+
+    /// The column that [`find`](Self::find) finds.
+    pub fn column(&self, col: &str) -> Result<&Column> {
+        Ok(&self.columns[self.find(col)?])
+    }
+
+    /// Whether the source names its columns. If not, they are called `column1`, `column2` and so on.
+    pub fn has_header(&self) -> bool {
+        self.has_header
+    }
+
+    /// The features of a LIBSVM file, whose only column is `label`.
+    pub fn sparse(&self) -> Option<&Sparse> {
+        self.sparse.as_ref()
+    }
+
+    /// Where a row, counted from 0, came from.
+    ///
+    /// # Panics
+    ///
+    /// If the table has no such row.
+    pub fn place(&self, row: usize) -> Place<'_> {
+        self.places.get(row)
+    }
+
+    /// What was inferred, each with the flag that changes it.
+    pub fn notes(&self) -> &[String] {
+        &self.remarks.notes
+    }
+
+    /// What the user should check.
+    pub fn warnings(&self) -> &[String] {
+        &self.remarks.warnings
+    }
+}

@@ -1,0 +1,129 @@
+//! What the user can say about how to read a table.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::Kind;
+use crate::{Error, Result};
+
+/// How to read a table. The default infers everything. A COL is a name, a position from 1, or `last`.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// `--missing`: more spellings of a missing value.
+    pub missing: Vec<String>,
+    /// `--ignore`: COLs to leave out. Their cells raise no errors.
+    pub ignore: Vec<String>,
+    /// `--categorical`: COLs to read as labels, whatever they hold.
+    pub categorical: Vec<String>,
+    /// `--dates`: how to read `01/02/2024`.
+    pub dates: Option<DateOrder>,
+    /// `--decimal`: the decimal mark.
+    pub decimal: Option<Decimal>,
+    /// `--separator`: what parts the fields of delimited text.
+    pub separator: Option<Separator>,
+    /// `--sheet`: a sheet's name, or its position from 1.
+    pub sheet: Option<String>,
+    /// `--header` is `Some(true)` and `--no-header` is `Some(false)`.
+    pub header: Option<bool>,
+    /// COLs that are typed as usual, but whose [`labels`](super::Column::labels) keep the user's spelling (`+1`,
+    /// `007`) even if they are numbers. This is for targets. A COL that the table lacks is passed over.
+    pub keep_spelling: Vec<String>,
+    /// The names and kinds of the columns that a model was fitted on. The names help to find the header, and the
+    /// kinds are forced. A name that the table lacks is passed over, and other columns raise no errors.
+    pub expected: Vec<(String, Kind)>,
+}
+
+/// Which number of `01/02/2024` is the day. Parses from `day-first` or `month-first`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DateOrder {
+    /// `01/02/2024` is in February.
+    DayFirst,
+    /// `01/02/2024` is in January.
+    MonthFirst,
+}
+
+impl FromStr for DateOrder {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text {
+            "day-first" => Ok(Self::DayFirst),
+            "month-first" => Ok(Self::MonthFirst),
+            _ => Err(Error::Input(format!("--dates is day-first or month-first, not '{text}'"))),
+        }
+    }
+}
+
+/// The decimal mark. The other of the two may part thousands. Parses from `point` or `comma`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decimal {
+    /// `1,234.5`
+    Point,
+    /// `1.234,5`
+    Comma,
+}
+
+impl FromStr for Decimal {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text {
+            "point" | "." => Ok(Self::Point),
+            "comma" | "," => Ok(Self::Comma),
+            _ => Err(Error::Input(format!("--decimal is point or comma, not '{text}'"))),
+        }
+    }
+}
+
+/// What parts the fields of a line. Parses from `comma`, `semicolon`, `tab`, `pipe`, `spaces`, `none` or the
+/// character itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Separator {
+    /// One ASCII character.
+    Byte(u8),
+    /// Any run of spaces and tabs.
+    Spaces,
+    /// Nothing: the file has one column.
+    None,
+}
+
+const SEPARATOR_NAMES: [(&str, Separator); 6] = [
+    ("comma", Separator::Byte(b',')),
+    ("semicolon", Separator::Byte(b';')),
+    ("tab", Separator::Byte(b'\t')),
+    ("pipe", Separator::Byte(b'|')),
+    ("spaces", Separator::Spaces),
+    ("none", Separator::None),
+];
+
+impl Separator {
+    pub(super) fn is_usable(self) -> bool {
+        !matches!(self, Self::Byte(b'"' | b'\r' | b'\n' | 128..))
+    }
+}
+
+impl FromStr for Separator {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.as_bytes() {
+            b" " | b"space" => Ok(Self::Spaces),
+            b"\\t" => Ok(Self::Byte(b'\t')),
+            &[byte] if Self::Byte(byte).is_usable() => Ok(Self::Byte(byte)),
+            _ => SEPARATOR_NAMES.iter().find(|(name, _)| *name == text).map(|named| named.1).ok_or_else(|| {
+                Error::Input(format!(
+                    "--separator is comma, semicolon, tab, pipe, spaces, none or one ASCII character, not '{text}'"
+                ))
+            }),
+        }
+    }
+}
+
+impl fmt::Display for Separator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (SEPARATOR_NAMES.iter().find(|named| named.1 == *self), self) {
+            (None, Self::Byte(byte)) => write!(f, "{}", byte.escape_ascii()),
+            (named, _) => f.write_str(named.map_or("", |named| named.0)),
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Where each row came from.
+
+use std::fmt;
+
+/// A row's place in its source. It prints as `sales.csv, line 7`, or `sales.parquet, row 6`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place<'a> {
+    /// The file's path, as given.
+    pub file: &'a str,
+    /// The line on which the row starts or, in a format without lines, the row's number. Both count from 1.
+    pub line: usize,
+    unit: &'static str,
+}
+
+impl<'a> Place<'a> {
+    pub(super) fn line(file: &'a str, line: usize) -> Self {
+        Self { file, line, unit: "line" }
+    }
+}
+
+impl fmt::Display for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, {} {}", self.file, self.unit, self.line)
+    }
+}
+
+#[derive(Clone, Debug)]
+struct File {
+    name: String,
+    unit: &'static str,
+    first_row: usize,
+}
+
+/// The places of all the rows of one or more files.
+#[derive(Clone, Debug)]
+pub(super) struct Places {
+    files: Vec<File>,
+    lines: Vec<usize>,
+}
+
+impl Places {
+    pub fn of_lines(file: &str, lines: Vec<usize>) -> Self {
+        Self { files: vec![File { name: file.to_owned(), unit: "line", first_row: 0 }], lines }
+    }
+
+    pub fn of_rows(file: &str, lines: Vec<usize>) -> Self {
+        Self { files: vec![File { name: file.to_owned(), unit: "row", first_row: 0 }], lines }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.lines.len()
+    }
+
+    /// The first file, which stands for the table in messages.
+    pub fn source(&self) -> &str {
+        &self.files[0].name
+    }
+
+    pub fn get(&self, row: usize) -> Place<'_> {
+        let file = &self.files[self.files.partition_point(|file| file.first_row <= row) - 1];
+        Place { file: &file.name, line: self.lines[row], unit: file.unit }
+    }
+
+    pub fn append(&mut self, other: Self) {
+        let offset = self.rows();
+        self.files.extend(other.files.into_iter().map(|file| File { first_row: file.first_row + offset, ..file }));
+        self.lines.extend(other.lines);
+    }
+
+    pub fn pop(&mut self) {
+        self.lines.pop();
+    }
+}

@@ -1,0 +1,25 @@
+//! Sparse features.
+
+/// A matrix in compressed sparse row form.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sparse {
+    /// One more than the highest index.
+    pub columns: usize,
+    /// Row `i` owns the entries `row_starts[i]..row_starts[i + 1]`.
+    pub row_starts: Vec<usize>,
+    /// Each entry's column, rising within a row. Indices are kept as written, so that two files agree whether or
+    /// not index 0 occurs in both.
+    pub indices: Vec<u32>,
+    /// Each entry's value, which is finite.
+    pub values: Vec<f64>,
+}
+
+impl Sparse {
+    pub(super) fn append(&mut self, other: Self) {
+        let offset = self.values.len();
+        self.columns = self.columns.max(other.columns);
+        self.row_starts.extend(other.row_starts[1..].iter().map(|start| start + offset));
+        self.indices.extend(other.indices);
+        self.values.extend(other.values);
+    }
+}
