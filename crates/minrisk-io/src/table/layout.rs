@@ -190,7 +190,8 @@ impl<'a> Sample<'a> {
                 format!("line {line} is taken for the header, but holds numbers; if it is data, pass --no-header");
             remarks.warnings.push(warning);
         }
-        if unlike > 0 || !alike.is_empty() {
+        // Whatever else stands over numbers or dates is one of them, or a missing one.
+        if first.cells.iter().zip(&self.kinds).any(|(cell, kind)| *kind != Kind::Labels && !cell.is_empty()) {
             return unlike > 0;
         }
         // Only words are left to judge by. A name does not recur in its column, as a category does.

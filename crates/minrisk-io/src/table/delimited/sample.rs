@@ -47,7 +47,8 @@ pub(super) fn separator(text: &str, options: &ReadOptions) -> Separator {
     let lines = rows(Separator::None);
     let is_value = |row: &Row| look(&row.cells[0]) != Kind::Labels;
     let values_only = lines.len() > 1 && lines[1..].iter().all(is_value);
-    if values_only && options.decimal == Some(Decimal::Comma) {
+    let is_name = |row: &Row| options.expected.iter().any(|(name, _)| *name == row.cells[0]);
+    if (values_only && options.decimal == Some(Decimal::Comma)) || lines.first().is_some_and(is_name) {
         return Separator::None;
     }
     let mut best = (0.0, Separator::None);
