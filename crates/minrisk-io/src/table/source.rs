@@ -1,8 +1,10 @@
 //! From a path to its files, and from several parts to one table.
 
-use std::io::Read;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
+
+use rayon::prelude::*;
 
 use super::raw::{Raw, RawTable};
 use super::{Kind, ReadOptions, formats, names};
@@ -34,8 +36,26 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<RawTable> {
 }
 
 fn read_file(path: &Path, options: &ReadOptions) -> Result<RawTable> {
-    let bytes = fs::read(path).map_err(|error| Error::io(path, error))?;
+    let bytes = read_bytes(path).map_err(|error| Error::io(path, error))?;
     formats::read(&path.display().to_string(), bytes, options)
+}
+
+/// A large file is read by all threads: on one, the page faults take nearly as long as the parsing.
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    const BLOCK: usize = 1 << 22;
+    let length = usize::try_from(fs::metadata(path)?.len()).map_err(io::Error::other)?;
+    if length <= BLOCK {
+        return fs::read(path);
+    }
+    // `vec!` aborts where there is no room, so the room is asked for first.
+    Vec::<u8>::new().try_reserve_exact(length)?;
+    let mut bytes = vec![0; length];
+    bytes.par_chunks_mut(BLOCK).enumerate().try_for_each(|(index, block)| {
+        let mut file = fs::File::open(path)?;
+        file.seek(SeekFrom::Start((index * BLOCK) as u64))?;
+        file.read_exact(block)
+    })?;
+    Ok(bytes)
 }
 
 fn files(path: &Path) -> Result<Vec<PathBuf>> {

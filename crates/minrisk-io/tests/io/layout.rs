@@ -87,7 +87,7 @@ fn what_is_inferred_is_noted_with_its_flag() {
 #[test]
 fn chunks_and_threads_do_not_change_the_table() {
     // Most line ends lie within quotes, so some chunks start at a wrong place.
-    let note = |row: usize| format!("{}\n1,2,3\n{}\n.", row % 7, "\"quoted\" and long ".repeat(20));
+    let note = |row: usize| format!("{}\n1,2,3\n{}\n.", row % 7, "\"quoted\" and long ".repeat(45));
     let last = 4999;
     let code = |row: usize| if row < last - 100 { format!("0{}", row % 3) } else { "3+".into() };
     let rows = (0..=last).map(|row| format!("{row},\"{}\",{}\n", note(row).replace('"', "\"\""), code(row)));

@@ -130,3 +130,11 @@ fn a_file_without_rows_is_refused() {
     assert_refused("\n \n", &["empty"]);
     assert_refused(CLEAN.lines().next().unwrap(), &["no rows"]);
 }
+
+#[test]
+fn the_encoding_is_found_far_into_the_file() {
+    let text = format!("city,y\n{}Zürich,2\nKöln,3\n", "Paris,1\n".repeat(20_000));
+    for bytes in [text.chars().map(|c| c as u8).collect(), text.into_bytes()] {
+        assert_eq!(read(bytes).columns()[0].labels().levels, ["Paris", "Zürich", "Köln"]);
+    }
+}

@@ -3,18 +3,20 @@
 use std::borrow::Cow;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::UTF_8;
+use rayon::prelude::*;
 
 use crate::table::raw::Remarks;
 use crate::{Error, Result};
 
-/// The detector is slow beyond ASCII, so it sees only this many bytes past the first that is not.
+/// The detector is slow beyond ASCII, so it sees only the blocks of this size around the first byte that is not.
 const WINDOW: usize = 1 << 15;
 
 pub(super) fn decode(file: &str, bytes: Vec<u8>) -> Result<(String, Remarks)> {
-    let end = bytes.len().min(Encoding::ascii_valid_up_to(&bytes) + WINDOW);
+    let foreign = bytes.par_chunks(WINDOW).position_first(|block| !block.is_ascii()).unwrap_or(0) * WINDOW;
+    let (start, end) = (foreign.saturating_sub(WINDOW), bytes.len().min(foreign + 2 * WINDOW));
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(&bytes[..end], end == bytes.len());
+    detector.feed(&bytes[start..end], end == bytes.len());
     // A byte-order mark overrules the guess.
     let (text, encoding, is_damaged) = detector.guess(None, Utf8Detection::Allow).decode(&bytes);
 
