@@ -1,0 +1,176 @@
+//! Gaussian classes: with one covariance (LDA), or one each (QDA). Covariances are divided by the weight.
+
+use super::{Fit, erm::MOST_DIRECT, log_priors};
+use crate::{
+    data::{Data, rows_by_code},
+    error::{Result, Warning, ensure, invalid},
+    matrix::{Design, Grid, kernels::math::dot},
+    pass::{block_rows, each, sweep},
+    predictor::{ClassGaussian, Gaussian, Linear, Link, Predictor},
+    solve::Cholesky,
+    stats::{ClassMoments, Scatter, Spread},
+};
+
+/// How a covariance S is pulled toward a simpler one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shrinkage {
+    /// (1 − s)·S + s·(mean variance)·I.
+    ToMeanVariance(f64),
+    /// (1 − s)·S + s·I.
+    ToIdentity(f64),
+    /// (1 − s)·S + s·diag(S), with the s of Ledoit and Wolf (2004) for the standardised columns.
+    LedoitWolf,
+}
+
+impl Shrinkage {
+    fn check(self, d: usize) -> Result<()> {
+        ensure!(d <= MOST_DIRECT, "a covariance takes at most {MOST_DIRECT} columns, not {d}; use naive Bayes");
+        let (Self::ToMeanVariance(amount) | Self::ToIdentity(amount)) = self else { return Ok(()) };
+        ensure!((0.0..=1.0).contains(&amount), "shrinkage must lie from 0 to 1, not {amount}");
+        Ok(())
+    }
+
+    /// A fixed amount of it.
+    pub fn apply(self, covariance: &Grid) -> Grid {
+        let (mut out, d) = (covariance.clone(), covariance.rows());
+        let (amount, goal) = match self {
+            Self::ToMeanVariance(amount) => (amount, out.diagonal().iter().sum::<f64>() / d as f64),
+            Self::ToIdentity(amount) => (amount, 1.0),
+            Self::LedoitWolf => return out,
+        };
+        out.scale(1.0 - amount);
+        (0..d).for_each(|j| out[(j, j)] += amount * goal);
+        out
+    }
+}
+
+/// The moments of each class that has rows. Ledoit and Wolf's shrinkage, which needs the rows, is applied here.
+pub fn class_scatters(data: &Data, shrinkage: Shrinkage) -> Result<Vec<Option<Scatter>>> {
+    let (codes, labels) = data.class_codes("discriminant analysis")?;
+    shrinkage.check(data.x.columns())?;
+    ensure!(
+        labels.len() * data.x.columns().pow(2) <= 1 << 28,
+        "a covariance for each class would take over 2 GB; use LDA"
+    );
+    let rows = rows_by_code(codes, labels.len());
+    let scatter = |rows: &[u32]| {
+        let class = data.select(rows);
+        let mut scatter = Scatter::of(&class, 0, true)?;
+        if shrinkage == Shrinkage::LedoitWolf {
+            shrink_correlations(&class, &mut scatter);
+        }
+        Ok(scatter)
+    };
+    each(rows.len(), |class| (!rows[class].is_empty()).then(|| scatter(&rows[class])).transpose()).into_iter().collect()
+}
+
+fn shrink_correlations(class: &Data, scatter: &mut Scatter) {
+    let d = scatter.mean.len();
+    let variances: Vec<f64> =
+        scatter.xx.diagonal().into_iter().map(|variance| if variance > 0.0 { variance } else { 1.0 }).collect();
+    let design = Design::shifted(&class.x, scatter.centre()).dense();
+    let fourth = sweep(class.rows(), block_rows(4 * d, 0), |block| {
+        let mut sum = 0.0;
+        design.tiles(block, |rows, tile| {
+            for (i, row) in rows.zip(tile.grid().iter()) {
+                sum += class.weight(i)
+                    * row.iter().zip(&variances).map(|(x, variance)| x * x / variance).sum::<f64>().powi(2);
+            }
+        });
+        sum
+    });
+    let trace: f64 = (0..d).map(|j| scatter.xx[(j, j)] / variances[j]).sum();
+    let square: f64 =
+        (0..d * d).map(|at| scatter.xx[(at / d, at % d)].powi(2) / (variances[at / d] * variances[at % d])).sum();
+    let (noise, distance) = ((fourth / scatter.weight - square) / scatter.weight, square - trace * trace / d as f64);
+    let amount = if distance > 0.0 { (noise / distance).clamp(0.0, 1.0) } else { 0.0 };
+    scatter.xx.scale(1.0 - amount);
+    (0..d).for_each(|j| scatter.xx[(j, j)] += amount * trace / d as f64 * variances[j]);
+}
+
+/// The class means and the covariance within the classes.
+pub fn pooled_moments(data: &Data, shrinkage: Shrinkage) -> Result<ClassMoments> {
+    let (codes, _) = data.class_codes("LDA")?;
+    shrinkage.check(data.x.columns())?;
+    let mut moments = ClassMoments::of(data, codes, Spread::Pooled)?;
+    let (classes, total) = (moments.weights.iter().filter(|&&weight| weight > 0.0).count(), data.total_weight());
+    ensure!(
+        data.rows() > classes,
+        "LDA needs more rows than classes to estimate a covariance, but has {classes} of each"
+    );
+    if shrinkage == Shrinkage::LedoitWolf {
+        moments.spread.clear();
+        for mut scatter in class_scatters(data, shrinkage)?.into_iter().flatten() {
+            scatter.xx.scale(scatter.weight / total);
+            crate::pass::Merge::merge(&mut moments.spread, scatter.xx);
+        }
+    }
+    Ok(moments)
+}
+
+/// ηₖ = μₖ·S⁻¹·x − ½μₖ·S⁻¹·μₖ + ln priorₖ.
+pub fn linear(moments: &ClassMoments, shrinkage: Shrinkage, priors: Option<&[f64]>) -> Result<Fit> {
+    let (mut covariance, between, mut warnings) = (shrinkage.apply(&moments.spread), moments.between(), vec![]);
+    let mut factor = Cholesky::new(covariance.clone(), 1e-11);
+    let solve = |factor: &Cholesky| {
+        let mut w = moments.means.clone();
+        (0..w.rows()).for_each(|class| factor.solve(w.row_mut(class)));
+        w
+    };
+    let mut w = solve(&factor);
+    // A column left out is harmless if the others explain its class means too. Otherwise it separates the classes.
+    let unexplained = |j: usize| {
+        w.iter()
+            .zip(moments.means.iter())
+            .any(|(w, mean)| (dot(covariance.row(j), w) - mean[j]).powi(2) > 1e-8 * (between[j] + covariance[(j, j)]))
+    };
+    if let Some(column) = (0..between.len()).find(|&j| !factor.keeps(j) && between[j] > 0.0 && unexplained(j)) {
+        warnings.push(Warning::Data(format!(
+            "column {column} (from 0), alone or with earlier ones, differs between classes but not within them, \
+             so it decides alone and probabilities are 0 or 1; add shrinkage if that is chance"
+        )));
+        (0..between.len()).for_each(|j| covariance[(j, j)] += 1e-9 * (between[j] + covariance[(j, j)]));
+        factor = Cholesky::new(covariance, 1e-11);
+        w = solve(&factor);
+    }
+    let priors = log_priors(&moments.weights, priors)?;
+    let offsets =
+        w.iter().zip(moments.means.iter()).zip(priors).map(|((w, mean), prior)| prior - 0.5 * dot(w, mean)).collect();
+    let linear = Linear { centre: moments.centre.clone(), w, offsets, link: Link::Softmax };
+    Ok(Fit { warnings, ..Fit::direct(Predictor::Linear(linear)) })
+}
+
+/// A Gaussian for each class.
+pub fn quadratic(
+    scatters: &[Option<Scatter>],
+    labels: &[String],
+    shrinkage: Shrinkage,
+    priors: Option<&[f64]>,
+) -> Result<Fit> {
+    let weights: Vec<f64> =
+        scatters.iter().map(|scatter| scatter.as_ref().map_or(0.0, |scatter| scatter.weight)).collect();
+    let (priors, centre) =
+        (log_priors(&weights, priors)?, scatters.iter().flatten().next().expect("there is a row").shift.clone());
+    let d = centre.len();
+    let class = |k: usize| {
+        let Some(scatter) = &scatters[k] else {
+            return Ok(ClassGaussian { mean: vec![0.0; d], whitener: Grid::zeros(d, d), offset: priors[k] });
+        };
+        let factor = Cholesky::new(shrinkage.apply(&scatter.xx), 1e-12);
+        if let Some(j) = (0..d).find(|&j| !factor.keeps(j)) {
+            return Err(invalid!(
+                "the covariance of class {} is not full rank: there, column {j} (from 0) is constant or follows from \
+                 earlier ones; add shrinkage (reg_param in Python), or use LDA",
+                labels[k]
+            ));
+        }
+        let mean = (0..d).map(|j| (scatter.shift[j] - centre[j]) + scatter.mean[j]).collect();
+        Ok(ClassGaussian {
+            mean,
+            whitener: factor.whitener().transposed(),
+            offset: priors[k] - 0.5 * factor.log_determinant(),
+        })
+    };
+    let classes = each(scatters.len(), class).into_iter().collect::<Result<_>>()?;
+    Ok(Fit::direct(Predictor::Gaussian(Gaussian { centre, classes })))
+}

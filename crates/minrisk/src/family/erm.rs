@@ -1,0 +1,131 @@
+//! Empirical risk minimisation: least squares, ridge, lasso, elastic net and quantile regression.
+
+use super::{Fit, Setup, likelihood::iterate};
+use crate::{
+    data::Data,
+    datafit::Squared,
+    error::{Result, ensure},
+    matrix::{Design, Grid, kernels::math::dot},
+    pass::each,
+    predictor::{Linear, Link},
+    solve::{
+        Outcome, Penalty, RowLoss,
+        coordinate::{Descent, Stored},
+        least_squares::{Inverse, Solution, tall},
+        quantile::Problem,
+        wide::Kernel,
+    },
+    stats::Scatter,
+};
+
+/// The largest side of a square matrix that a direct method factors.
+pub const MOST_DIRECT: usize = 6000;
+
+/// Least squares classifies through one-hot targets.
+pub(super) fn link(data: &Data) -> Link {
+    if data.target.is_classes() { Link::Simplex } else { Link::Identity }
+}
+
+/// The mean of ½(y − η)² plus each penalty in turn.
+pub fn squares(data: &Data, penalties: &[Penalty], setup: Setup) -> Result<Vec<Fit>> {
+    let (n, d, outputs) = (data.rows(), data.x.columns(), data.target.width());
+    let (smooth, exact) = (penalties.iter().all(|p| p.is_smooth()), penalties.iter().all(|p| p.l2 == 0.0));
+    // A direct method costs this many passes, and an iterative one some hundreds for each output.
+    let design = Design::shifted(&data.x, vec![0.0; d]);
+    let (side, cycles) = if d <= n { (d, n * design.gram_cost()) } else { (n, n.saturating_mul(n * d) / 6) };
+    let passes = cycles.saturating_add(side.saturating_pow(3) / 25) / (3 * n * design.row_cost() * outputs);
+    let direct =
+        side <= 500 || (side <= MOST_DIRECT && n.min(d) * d <= 1 << 28 && (passes <= 400 || (smooth && exact)));
+    let finish = |solution, outcome| Fit::solved(Linear::new(solution, link(data)), outcome);
+    if direct && smooth && d > n {
+        let kernel = Kernel::of(data, outputs, setup.intercept)?;
+        return penalties.iter().map(|penalty| Ok(finish(kernel.solve(penalty.l2)?, Outcome::default()))).collect();
+    }
+    if !direct || d > n.max(200) {
+        let path = |k| {
+            iterate(
+                data,
+                RowLoss::Scalar { datafit: &Squared, targets: data.target.output(k) },
+                penalties,
+                setup,
+                k,
+                false,
+            )
+        };
+        let paths = each(outputs, path).into_iter().collect::<Result<Vec<_>>>()?;
+        return Ok((0..penalties.len())
+            .map(|at| stack(paths.iter().map(|path| &path[at])))
+            .map(|(s, o)| finish(s, o))
+            .collect());
+    }
+    let scatter = Scatter::of(data, outputs, setup.intercept)?;
+    let mut w = setup
+        .start
+        .filter(|start| (start.w.rows(), start.w.columns()) == (outputs, d))
+        .map_or_else(|| Grid::zeros(outputs, d), |start| start.w.clone());
+    let fit = |&penalty: &Penalty| {
+        if penalty.is_smooth() {
+            let inverse = Inverse::new(data, &scatter, setup.intercept, penalty.l2)?;
+            return Ok(finish(tall(data, &scatter, &inverse, setup.intercept, penalty.l2), Outcome::default()));
+        }
+        let mut outcome = Outcome::default();
+        for k in 0..outputs {
+            let slopes: Vec<f64> =
+                scatter.xx.iter().zip(scatter.yx.row(k)).map(|(xx, yx)| dot(xx, w.row(k)) - yx).collect();
+            let mut descent =
+                Descent { quadratic: Stored::new(&scatter.xx), slopes: &slopes, penalty, free: &|_| false };
+            let sweeps =
+                descent.run(w.row_mut(k), (0.01 * setup.stop.gap).max(1e-26) * scatter.yy[k], setup.stop.iterations);
+            outcome.unconverged |= sweeps.is_none();
+            outcome.iterations = outcome.iterations.max(sweeps.unwrap_or(setup.stop.iterations));
+        }
+        Ok(finish(Solution::through_means(&scatter, w.clone()), outcome))
+    };
+    penalties.iter().map(fit).collect()
+}
+
+/// The mean pinball loss plus l1·‖w‖₁, for each output by itself.
+pub fn quantile(data: &Data, level: f64, l1: f64, intercept: bool) -> Result<Fit> {
+    ensure!(!data.target.is_classes(), "quantile regression predicts numbers, but the target is a class");
+    ensure!(level > 0.0 && level < 1.0, "the quantile must lie between 0 and 1, not {level}");
+    let d = data.x.columns();
+    ensure!(d <= MOST_DIRECT, "quantile regression takes at most {MOST_DIRECT} columns, not {d}; drop some");
+    data.x.check_finite()?;
+    let (design, total) = (Design::new(&data.x, intercept), data.total_weight());
+    let shares: Vec<f64> = (0..data.rows()).map(|i| data.weight(i) / total).collect();
+    let solve = |k: usize| {
+        let mut targets = data.target.output(k).into_owned();
+        let middle =
+            if intercept { *targets.clone().select_nth_unstable_by(data.rows() / 2, f64::total_cmp).1 } else { 0.0 };
+        targets.iter_mut().for_each(|y| *y -= middle);
+        let (w, outcome) =
+            Problem { design: design.clone(), targets: &targets, shares: &shares, quantile: level, l1 }.solve();
+        (
+            Solution {
+                centre: design.shift.clone(),
+                w: Grid::from_rows(&w, 1, d),
+                offsets: vec![middle + w.get(d).unwrap_or(&0.0)],
+            },
+            outcome,
+        )
+    };
+    let (solution, outcome) = stack(each(data.target.width(), solve).iter());
+    Ok(Fit::solved(Linear::new(solution, Link::Identity), outcome))
+}
+
+/// The fits of single outputs about one centre, as one.
+pub(super) fn stack<'a>(fits: impl Iterator<Item = &'a (Solution, Outcome)>) -> (Solution, Outcome) {
+    let (solutions, outcomes): (Vec<&Solution>, Vec<&Outcome>) =
+        fits.map(|(solution, outcome)| (solution, outcome)).unzip();
+    let solution = Solution {
+        centre: solutions[0].centre.clone(),
+        w: Grid::from_fn(solutions.len(), solutions[0].centre.len(), |k, j| solutions[k].w[(0, j)]),
+        offsets: solutions.iter().map(|solution| solution.offsets[0]).collect(),
+    };
+    let outcome = Outcome {
+        iterations: outcomes.iter().map(|outcome| outcome.iterations).max().unwrap_or(0),
+        unconverged: outcomes.iter().any(|outcome| outcome.unconverged),
+        separated: outcomes.iter().any(|outcome| outcome.separated),
+    };
+    (solution, outcome)
+}

@@ -1,0 +1,94 @@
+//! Standard errors of unpenalised fits. Weights count as numbers of copies.
+
+use crate::{
+    data::Data,
+    datafit::{Logistic, Poisson},
+    error::Result,
+    matrix::{Design, Grid, kernels::math::dot},
+    predictor::{Linear, Link, Scale},
+    solve::{Cholesky, Objective, RowLoss, exact_hessian, least_squares::Inverse},
+    stats::Scatter,
+};
+
+/// The most coefficients that get standard errors.
+const MOST: usize = 2000;
+
+/// For each score, the standard errors of the intercept and of each coefficient; `None` where they are not valid.
+///
+/// `origin` is the x at which the intercept is wanted.
+pub fn standard_errors(data: &Data, linear: &Linear, intercept: bool, origin: &[f64]) -> Result<Option<Grid>> {
+    let (k, d, total) = (linear.w.rows(), linear.w.columns(), data.total_weight());
+    if k * d > MOST || linear.offsets.iter().any(|offset| offset.is_infinite()) {
+        return Ok(None);
+    }
+    if linear.link == Link::Identity {
+        return least_squares(data, linear, intercept, origin);
+    }
+    let mut design = Design::shifted(&data.x, linear.centre.clone());
+    design.ones = intercept;
+    let width = design.columns();
+    let w = |first: usize, rows: usize| {
+        Grid::from_fn(rows, width, |c, j| if j < d { linear.w[(first + c, j)] } else { linear.offsets[first + c] })
+    };
+    let hessian = |loss, w: Grid| {
+        exact_hessian(&Objective::new(design.clone(), loss, data.weights.as_deref().map(Into::into)), &w)
+    };
+    let scalar = |datafit, output: usize, row: usize| {
+        hessian(RowLoss::Scalar { datafit, targets: data.target.output(output) }, w(row, 1))
+    };
+    let hessians = match linear.link {
+        Link::Logit => vec![scalar(&Logistic, 1, 0)],
+        Link::Exp => (0..k).map(|output| scalar(&Poisson, output, output)).collect(),
+        Link::Softmax => {
+            vec![hessian(RowLoss::Softmax { codes: data.class_codes("softmax")?.0.into(), classes: k }, w(0, k))]
+        }
+        _ => return Ok(None),
+    };
+    // Softmax is estimated against its last class, and each coefficient is reported against the mean of all classes.
+    let free = if linear.link == Link::Softmax { k - 1 } else { 1 };
+    let factors: Vec<Cholesky> = hessians
+        .iter()
+        .map(|h| Cholesky::new(Grid::from_fn(free * width, free * width, |i, j| h[(i, j)]), 1e-11))
+        .collect();
+    if factors.iter().any(|factor| (0..free * width).any(|j| !factor.keeps(j))) {
+        return Ok(None);
+    }
+    let error = |class: usize, at: usize| {
+        let part = |j: usize| match at {
+            0 if j < d => (origin[j] - linear.centre[j]) * f64::from(intercept),
+            0 => 1.0,
+            _ => f64::from(j + 1 == at),
+        };
+        let share = |c: usize| if linear.link == Link::Softmax { f64::from(c == class) - 1.0 / k as f64 } else { 1.0 };
+        let mut contrast: Vec<f64> = (0..free * width).map(|i| share(i / width) * part(i % width)).collect();
+        factors[class.min(factors.len() - 1)].forward(&mut contrast);
+        (dot(&contrast, &contrast) / total).sqrt()
+    };
+    Ok(Some(Grid::from_fn(k, d + 1, error)))
+}
+
+/// From σ²·(Xᵀ·X)⁻¹, with σ² the residual sum of squares over its degrees of freedom.
+fn least_squares(data: &Data, linear: &Linear, intercept: bool, origin: &[f64]) -> Result<Option<Grid>> {
+    let (k, d, scatter) = (linear.w.rows(), linear.w.columns(), Scatter::of(data, 0, intercept)?);
+    let freedom = scatter.weight - (d + usize::from(intercept)) as f64;
+    if freedom <= 0.0 {
+        return Ok(None);
+    }
+    let inverse = Inverse::precise(data, &scatter, intercept)?;
+    if inverse.rank < d {
+        return Ok(None);
+    }
+    let (root, fits) = (inverse.root(), linear.scores(&data.x, Scale::Raw)?);
+    let gap: Vec<f64> = (0..d).map(|j| (origin[j] - scatter.shift[j]) - scatter.mean[j]).collect();
+    let factor = |at: usize| match at {
+        0 => f64::from(intercept) * (1.0 + root.iter().map(|row| dot(row, &gap).powi(2)).sum::<f64>()),
+        _ => root.iter().map(|row| row[at - 1].powi(2)).sum(),
+    };
+    let squares = |output: usize| {
+        (0..data.rows())
+            .map(|i| data.weight(i) * (data.target.get(i, output) - fits[i * k + output]).powi(2))
+            .sum::<f64>()
+    };
+    let variances: Vec<f64> = (0..k).map(|output| squares(output) / freedom).collect();
+    Ok(Some(Grid::from_fn(k, d + 1, |output, at| (variances[output] * factor(at) / scatter.weight).sqrt())))
+}

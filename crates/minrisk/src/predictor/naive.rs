@@ -1,0 +1,135 @@
+//! Naive Bayes: columns that are independent within each class, each of its own kind.
+
+use super::{
+    Scale, checked,
+    gaussian::{LANES, not_infinite, scores_by_lanes},
+};
+use crate::{
+    error::{Result, invalid},
+    matrix::{Grid, Matrix, kernels::vectorized},
+    pass::{block_rows, fill},
+    stats::normalize_logs,
+};
+
+#[derive(Clone, Debug)]
+pub struct Naive {
+    /// −∞ for a class that had no rows.
+    pub log_priors: Vec<f64>,
+    pub columns: Vec<NaiveColumn>,
+}
+
+/// P(xⱼ | class). Each vector has a value for each class.
+#[derive(Clone, Debug)]
+pub enum NaiveColumn {
+    /// The same in every class, so that it cancels.
+    Constant,
+    /// With the means `centre + means`.
+    Gaussian { centre: f64, means: Vec<f64>, variances: Vec<f64> },
+    /// One cell of a multinomial that all such columns share: xⱼ·ln θ.
+    Count { log_shares: Vec<f64> },
+    /// Whether xⱼ is above the threshold.
+    Bernoulli { threshold: f64, log_above: Vec<f64>, log_below: Vec<f64> },
+    /// xⱼ is the number of a category. Class after class for each category; a category past the last says nothing.
+    Categorical { log_shares: Vec<f64> },
+}
+
+/// Stands in for ln 0, so that 0·ln 0 is 0, and a row that no class allows goes to the one with the fewest conflicts.
+const IMPOSSIBLE: f64 = -1e9;
+
+impl Naive {
+    /// ln P(x, class) for each row, or the posterior.
+    pub fn scores(&self, x: &Matrix, scale: Scale) -> Result<Vec<f64>> {
+        let discrete = |column: &NaiveColumn| !matches!(column, NaiveColumn::Constant | NaiveColumn::Gaussian { .. });
+        let gaussian = |column: &NaiveColumn| matches!(column, NaiveColumn::Gaussian { .. });
+        if !self.columns.iter().any(discrete) {
+            return self.gaussian_scores(x, scale);
+        }
+        let k = self.log_priors.len();
+        let mut scores = if self.columns.iter().any(gaussian) {
+            self.gaussian_scores(x, Scale::Raw)?
+        } else {
+            self.log_priors.repeat(x.rows())
+        };
+        // A sparse row starts from the row of zeros, and its stored values correct that.
+        let mut zeros = vec![0.0; k];
+        self.columns.iter().filter(|_| x.is_sparse()).for_each(|column| column.add(0.0, 1.0, &mut zeros));
+        fill(&mut scores, k, block_rows(4 * k * x.row_length(), 0), |rows, part| {
+            for (i, scores) in rows.zip(part.chunks_exact_mut(k)) {
+                scores.iter_mut().zip(&zeros).for_each(|(score, zero)| *score += zero);
+                x.entries(i, |j, value| {
+                    self.columns[j].add(value, 1.0, scores);
+                    if x.is_sparse() {
+                        self.columns[j].add(0.0, -1.0, scores);
+                    }
+                });
+                if scale != Scale::Raw {
+                    normalize_logs(scores);
+                }
+                for score in scores {
+                    *score = if *score < IMPOSSIBLE * 1e-3 && scale == Scale::Log { f64::NEG_INFINITY } else { *score };
+                    *score = if scale == Scale::Probability { score.exp() } else { *score };
+                }
+            }
+        });
+        checked(scores, x, true).map_err(|error| {
+            self.columns.iter().enumerate().find_map(|(j, column)| column.check(x, j).err()).unwrap_or(error)
+        })
+    }
+
+    fn gaussian_scores(&self, x: &Matrix, scale: Scale) -> Result<Vec<f64>> {
+        let (k, d) = (self.log_priors.len(), self.columns.len());
+        let (mut centre, mut offsets) = (vec![0.0; d], self.log_priors.clone());
+        let (mut scales, mut shifts) = (Grid::zeros(k, d), Grid::zeros(k, d));
+        for (j, column) in self.columns.iter().enumerate() {
+            let NaiveColumn::Gaussian { centre: middle, means, variances } = column else { continue };
+            centre[j] = *middle;
+            for class in 0..k {
+                (scales[(class, j)], shifts[(class, j)]) = (-0.5 / variances[class], means[class]);
+                offsets[class] -= 0.5 * (std::f64::consts::TAU * variances[class]).ln();
+            }
+        }
+        scores_by_lanes(x, &centre, (k, k * d / 2), scale, |columns, scores| {
+            vectorized!(for (class, offset) in offsets.iter().enumerate() {
+                let mut sums = [0.0; LANES];
+                let (values, stride) = columns.at(0, 0);
+                for ((column, scale), mean) in values.chunks_exact(stride).zip(scales.row(class)).zip(shifts.row(class))
+                {
+                    let column: &[f64; LANES] = column.first_chunk().expect("a row of the grid");
+                    (0..LANES).for_each(|lane| sums[lane] -= scale * (column[lane] - mean) * (column[lane] - mean));
+                }
+                scores.row_mut(class).iter_mut().zip(sums).for_each(|(score, sum)| *score = offset - not_infinite(sum));
+            });
+        })
+    }
+}
+
+impl NaiveColumn {
+    /// Adds sign·ln P(x | class) for a discrete column, and NaN for a value that it cannot have.
+    #[inline(always)]
+    fn add(&self, x: f64, sign: f64, scores: &mut [f64]) {
+        let k = scores.len();
+        let (factor, logs) = match self {
+            _ if !x.is_finite() => return scores.fill(f64::NAN),
+            Self::Constant | Self::Gaussian { .. } => return,
+            Self::Count { .. } if x == 0.0 => return,
+            Self::Count { log_shares } => (x, &log_shares[..]),
+            Self::Bernoulli { threshold, log_above, log_below } => {
+                (1.0, &(if x > *threshold { log_above } else { log_below })[..])
+            }
+            Self::Categorical { .. } if x < 0.0 || x.fract() != 0.0 => return scores.fill(f64::NAN),
+            Self::Categorical { log_shares } => (1.0, log_shares.get((x as usize).saturating_mul(k)..).unwrap_or(&[])),
+        };
+        scores.iter_mut().zip(logs).for_each(|(score, log)| *score += sign * factor * log.max(IMPOSSIBLE));
+    }
+
+    fn check(&self, x: &Matrix, j: usize) -> Result<()> {
+        let odd = |&(_, value): &(usize, f64)| value.is_finite() && (value < 0.0 || value.fract() != 0.0);
+        match matches!(self, Self::Categorical { .. }).then(|| x.column(j).into_iter().enumerate().find(odd)).flatten()
+        {
+            Some((i, value)) => {
+                Err(invalid!("row {i}, column {j} (from 0) holds {value}, but categories are numbered 0, 1, 2, …"))
+            }
+            None => Ok(()),
+        }
+    }
+}

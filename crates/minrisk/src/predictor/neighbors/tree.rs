@@ -1,0 +1,195 @@
+//! A kd-tree, for few columns or few columns that matter.
+
+use super::{Best, term};
+use crate::{
+    matrix::{
+        Matrix,
+        kernels::{math::total, vectorized},
+    },
+    pass::{block_rows, fill},
+    threads::{checkpoint, parallel},
+};
+
+/// Rows in a leaf. They lie along the vector lanes.
+const LEAF: usize = 32;
+
+#[derive(Debug)]
+pub struct Tree {
+    columns: usize,
+    manhattan: bool,
+    /// The node that parts leaves `a..b` at the middle m is at m.
+    splits: Vec<Split>,
+    /// For each leaf, each column's values. Places without a row are infinitely far.
+    leaves: Vec<[f64; LEAF]>,
+    rows: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Split {
+    column: usize,
+    /// The largest value on the low side and the smallest on the high side.
+    low: f64,
+    high: f64,
+}
+
+impl Tree {
+    pub fn new(x: &Matrix, manhattan: bool) -> Self {
+        let (n, d, count) = (x.rows(), x.columns(), x.rows().div_ceil(LEAF));
+        let x = &if x.is_sparse() { x.to_dense() } else { x.clone() };
+        let (mut keyed, mut splits) =
+            ((0..n as u32).map(|i| (0.0, i)).collect::<Vec<_>>(), vec![Split::default(); count]);
+        divide(x, &mut keyed, &mut splits);
+        let (rows, mut leaves) = (keyed.iter().map(|&(_, i)| i).collect::<Vec<u32>>(), vec![[0.0; LEAF]; count * d]);
+        fill(&mut leaves, d, block_rows(8 * LEAF * d, 0), |block, part| {
+            for (leaf, columns) in block.zip(part.chunks_exact_mut(d)) {
+                for lane in 0..LEAF {
+                    match rows.get(leaf * LEAF + lane) {
+                        Some(&i) => x.entries(i as usize, |j, x| columns[j][lane] = x),
+                        None => columns[0][lane] = f64::INFINITY,
+                    }
+                }
+            }
+        });
+        Self { columns: d, manhattan, splits, leaves, rows }
+    }
+
+    pub fn search(&self, queries: &Matrix, count: usize, out: &mut [(f64, u32)]) {
+        // Queries that share a leaf share most of their path, and find it in the cache.
+        let mut order = vec![(0, 0); queries.rows()];
+        fill(&mut order, 1, 2048, |block, part| {
+            block.zip(part).for_each(|(i, out)| *out = (self.home(queries, i), i as u32))
+        });
+        order.sort_unstable();
+        let mut sorted = vec![(0.0, 0); out.len()];
+        fill(&mut sorted, count, 64, |block, part| {
+            let (mut query, mut gaps, mut stack) = (vec![0.0; self.columns], vec![0.0; self.columns], vec![]);
+            for (at, slots) in block.zip(part.chunks_exact_mut(count)) {
+                checkpoint();
+                queries.read_row(order[at].1 as usize, &mut query);
+                match self.manhattan {
+                    true => vectorized!(self.visit::<true>(&query, &mut gaps, &mut stack, Best::new(slots))),
+                    false => vectorized!(self.visit::<false>(&query, &mut gaps, &mut stack, Best::new(slots))),
+                }
+            }
+        });
+        order
+            .iter()
+            .zip(sorted.chunks_exact(count))
+            .for_each(|(&(_, i), found)| out[i as usize * count..][..count].copy_from_slice(found));
+    }
+
+    fn home(&self, queries: &Matrix, i: usize) -> u32 {
+        let (mut first, mut end) = (0, self.splits.len());
+        while end - first > 1 {
+            let middle = first + (end - first) / 2;
+            let split = self.splits[middle];
+            (first, end) = if queries.get(i, split.column) < split.high { (first, middle) } else { (middle, end) };
+        }
+        first as u32
+    }
+
+    /// Depth first, the nearer side first. `gaps` holds each column's part in the distance to the current cell.
+    #[inline(always)]
+    fn visit<const MANHATTAN: bool>(&self, query: &[f64], gaps: &mut [f64], stack: &mut Vec<Pending>, mut best: Best) {
+        stack.push(Pending { first: 0, end: self.splits.len() as u32, column: 0, gap: 0.0, bound: 0.0 });
+        while let Some(Pending { first, end, column, gap, bound }) = stack.pop() {
+            let (mut first, mut end) = (first as usize, end as usize);
+            if first == end {
+                gaps[column as usize] = gap;
+                continue;
+            }
+            // The margin covers rounding in the bound; a cell at exactly the worst distance may hold a lower row.
+            if bound * (1.0 - 1e-11) > best.worst() {
+                continue;
+            }
+            stack.push(Pending {
+                first: 0,
+                end: 0,
+                column,
+                gap: std::mem::replace(&mut gaps[column as usize], gap),
+                bound,
+            });
+            while end - first > 1 {
+                let middle = first + (end - first) / 2;
+                let Split { column, low, high } = self.splits[middle];
+                let lower = query[column] - low < high - query[column];
+                let gap = term(MANHATTAN, query[column], if lower { high } else { low }).max(gaps[column]);
+                let (near, far) =
+                    if lower { ((first, middle), (middle, end)) } else { ((middle, end), (first, middle)) };
+                let bound = bound + (gap - gaps[column]);
+                stack.push(Pending { first: far.0 as u32, end: far.1 as u32, column: column as u32, gap, bound });
+                (first, end) = near;
+            }
+            let (sums, worst) =
+                (sums::<MANHATTAN>(&self.leaves[first * self.columns..][..self.columns], query), best.worst());
+            let mut near = (0..LEAF).fold(0u32, |set, lane| set | u32::from(sums[lane] <= worst) << lane);
+            while near != 0 {
+                let lane = near.trailing_zeros() as usize;
+                near &= near - 1;
+                if let Some(&row) = self.rows.get(first * LEAF + lane) {
+                    best.offer(sums[lane], row);
+                }
+            }
+        }
+    }
+}
+
+/// Leaves still to visit, or if there are none, a gap to restore.
+struct Pending {
+    first: u32,
+    end: u32,
+    column: u32,
+    gap: f64,
+    bound: f64,
+}
+
+/// The sum for each row of a leaf, added in the order of `sum_pairs`.
+#[inline(always)]
+fn sums<const MANHATTAN: bool>(leaf: &[[f64; LEAF]], query: &[f64]) -> [f64; LEAF] {
+    let part = |first: usize| {
+        let mut sums = [0.0; LEAF];
+        let mut j = first;
+        while j < leaf.len() {
+            (0..LEAF).for_each(|lane| sums[lane] += term(MANHATTAN, leaf[j][lane], query[j]));
+            j += 8;
+        }
+        sums
+    };
+    let mut out = [0.0; LEAF];
+    if leaf.len() <= 4 {
+        let (a, b, c, d) = (part(0), part(1), part(2), part(3));
+        (0..LEAF).for_each(|lane| out[lane] = (a[lane] + c[lane]) + (b[lane] + d[lane]));
+    } else {
+        let p = [part(0), part(1), part(2), part(3), part(4), part(5), part(6), part(7)];
+        (0..LEAF)
+            .for_each(|i| out[i] = total([p[0][i], p[1][i], p[2][i], p[3][i], p[4][i], p[5][i], p[6][i], p[7][i]]));
+    }
+    out
+}
+
+/// Orders the rows so that each split parts them by the column that is widest in a sample.
+fn divide(x: &Matrix, rows: &mut [(f64, u32)], splits: &mut [Split]) {
+    if splits.len() <= 1 {
+        return;
+    }
+    let (origin, mut sums) = (x.row(rows[0].1 as usize), vec![(0.0, 0.0); x.columns()]);
+    let sample = rows.iter().step_by((rows.len() / 32).max(1));
+    let count = sample.len() as f64;
+    sample.for_each(|&(_, i)| {
+        x.entries(i as usize, |j, x| sums[j] = (sums[j].0 + (x - origin[j]), sums[j].1 + (x - origin[j]).powi(2)))
+    });
+    let width = |j: usize| sums[j].1 - sums[j].0 * sums[j].0 / count;
+    let column = (0..sums.len()).max_by(|&a, &b| width(a).total_cmp(&width(b))).unwrap_or(0);
+    rows.iter_mut().for_each(|(key, i)| *key = x.get(*i as usize, column));
+    let middle = splits.len() / 2;
+    let high = rows.select_nth_unstable_by(middle * LEAF, |a, b| a.0.total_cmp(&b.0)).1.0;
+    let ((lower, upper), (early, late)) = (rows.split_at_mut(middle * LEAF), splits.split_at_mut(middle));
+    late[0] = Split { column, low: lower.iter().map(|row| row.0).fold(f64::MIN, f64::max), high };
+    if lower.len() < 4096 {
+        divide(x, lower, early);
+        divide(x, upper, late);
+    } else {
+        checkpoint();
+        parallel(|| rayon::join(|| divide(x, lower, early), || divide(x, upper, late)));
+    }
+}

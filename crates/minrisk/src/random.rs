@@ -1,0 +1,22 @@
+//! Seeded choices of rows.
+
+use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus, seq::SliceRandom};
+
+/// A generator whose stream is fixed by its name, whatever the version of `rand`.
+pub fn generator(seed: u64) -> Xoshiro256PlusPlus {
+    Xoshiro256PlusPlus::seed_from_u64(seed)
+}
+
+/// The numbers below `count`, in random order.
+pub fn shuffled(count: usize, seed: u64) -> Vec<u32> {
+    let mut order: Vec<u32> = (0..count as u32).collect();
+    order.shuffle(&mut generator(seed));
+    order
+}
+
+/// At most `count` of `rows` rows, in order: one from each of `count` equal runs, so sorted data is covered evenly.
+pub fn spread(rows: usize, count: usize, seed: u64) -> Vec<u32> {
+    let (count, mut random) = (count.min(rows) as u64, generator(seed));
+    let edge = |run: u64| (run * rows as u64 / count) as u32;
+    (0..count).map(|run| random.random_range(edge(run)..edge(run + 1))).collect()
+}
