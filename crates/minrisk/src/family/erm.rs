@@ -1,6 +1,8 @@
 //! Empirical risk minimisation: least squares, ridge, lasso, elastic net and quantile regression.
 
-use super::{Fit, Setup, likelihood::iterate};
+use std::sync::Arc;
+
+use super::{Basis, Fit, Setup, likelihood::iterate};
 use crate::{
     data::Data,
     datafit::Squared,
@@ -39,7 +41,8 @@ pub fn squares(data: &Data, penalties: &[Penalty], setup: Setup) -> Result<Vec<F
     let finish = |solution, outcome| Fit::solved(Linear::new(solution, link(data)), outcome);
     if direct && smooth && d > n {
         let kernel = Kernel::of(data, outputs, setup.intercept)?;
-        return penalties.iter().map(|penalty| Ok(finish(kernel.solve(penalty.l2)?, Outcome::default()))).collect();
+        let fits = penalties.iter().map(|penalty| Ok(finish(kernel.solve(penalty.l2)?, Outcome::default())));
+        return Ok(solved_from(fits.collect::<Result<_>>()?, Basis::Wide(kernel)));
     }
     if !direct || d > n.max(200) {
         let path = |k| {
@@ -81,7 +84,12 @@ pub fn squares(data: &Data, penalties: &[Penalty], setup: Setup) -> Result<Vec<F
         }
         Ok(finish(Solution::through_means(&scatter, w.clone()), outcome))
     };
-    penalties.iter().map(fit).collect()
+    Ok(solved_from(penalties.iter().map(fit).collect::<Result<_>>()?, Basis::Tall(scatter)))
+}
+
+fn solved_from(fits: Vec<Fit>, basis: Basis) -> Vec<Fit> {
+    let basis = Arc::new(basis);
+    fits.into_iter().map(|fit| Fit { basis: Some(basis.clone()), ..fit }).collect()
 }
 
 /// The mean pinball loss plus l1·‖w‖₁, for each output by itself.

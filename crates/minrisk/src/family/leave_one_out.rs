@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use super::erm::{MOST_DIRECT, link};
+use super::{
+    Basis,
+    erm::{MOST_DIRECT, link},
+};
 use crate::{
     data::Data,
     error::{Result, ensure, invalid},
@@ -28,11 +31,6 @@ pub struct LeaveOneOut {
     /// If asked for: for each row, the residuals in the same order.
     pub residuals: Vec<f64>,
     basis: Option<Basis>,
-}
-
-enum Basis {
-    Tall(Scatter),
-    Wide(Kernel),
 }
 
 impl Merge for LeaveOneOut {

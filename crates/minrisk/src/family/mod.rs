@@ -7,10 +7,13 @@ pub mod likelihood;
 pub mod naive_bayes;
 pub mod standard_errors;
 
+use std::sync::Arc;
+
 use crate::{
     error::{Result, Warning, ensure},
     predictor::{Linear, Predictor},
-    solve::{Outcome, Stop},
+    solve::{Outcome, Stop, wide::Kernel},
+    stats::Scatter,
 };
 
 /// A predictor, and how its fit went.
@@ -19,11 +22,20 @@ pub struct Fit {
     pub predictor: Predictor,
     pub warnings: Vec<Warning>,
     pub iterations: usize,
+    /// What a direct least-squares fit was solved from, so that diagnostics need no further pass.
+    pub basis: Option<Arc<Basis>>,
+}
+
+/// The products of the columns, or else of the rows.
+#[derive(Debug)]
+pub enum Basis {
+    Tall(Scatter),
+    Wide(Kernel),
 }
 
 impl Fit {
     pub fn direct(predictor: Predictor) -> Self {
-        Self { predictor, warnings: vec![], iterations: 1 }
+        Self { predictor, warnings: vec![], iterations: 1, basis: None }
     }
 
     fn solved(linear: Linear, outcome: Outcome) -> Self {
@@ -33,6 +45,7 @@ impl Fit {
             predictor: Predictor::Linear(linear),
             warnings: warnings.into_iter().flatten().collect(),
             iterations: outcome.iterations,
+            basis: None,
         }
     }
 }

@@ -11,6 +11,7 @@ use crate::{
 };
 
 /// The centred rows A, each times the root of its share of the weight, and A·Aᵀ.
+#[derive(Debug)]
 pub struct Kernel {
     centre: Vec<f64>,
     target_mean: Vec<f64>,

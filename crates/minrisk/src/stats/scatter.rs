@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// Weighted moments about the means, or about 0 without an intercept, divided by the total weight.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Scatter {
     pub weight: f64,
     /// The mean of x is `shift + mean`. The two are kept apart, as their sum may round.
