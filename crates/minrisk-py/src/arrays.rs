@@ -1,0 +1,93 @@
+//! Fitted numbers and results, on their way from and to NumPy.
+
+use minrisk::matrix::Grid;
+use numpy::{AllowTypeChange, Element, PyArray1, PyArray2, PyArrayLike1, PyArrayLike2, PyArrayMethods};
+use pyo3::prelude::*;
+
+/// A 1-D array. A user may have replaced it by anything that NumPy takes for one.
+#[derive(Clone)]
+pub struct Vector(pub Vec<f64>);
+
+/// The same for a 2-D array.
+#[derive(Clone)]
+pub struct Table(pub Grid);
+
+/// Values that lie row after row, and how many a row has. NumPy takes them over without a copy.
+pub struct Rows<T>(pub Vec<T>, pub usize);
+
+impl<'py> FromPyObject<'_, 'py> for Vector {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        Ok(Self(object.extract::<PyArrayLike1<f64, AllowTypeChange>>()?.as_array().to_vec()))
+    }
+}
+
+impl<'py> FromPyObject<'_, 'py> for Table {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let array = object.extract::<PyArrayLike2<f64, AllowTypeChange>>()?;
+        let view = array.as_array();
+        Ok(Self(Grid::from_fn(view.nrows(), view.ncols(), |i, j| view[(i, j)])))
+    }
+}
+
+impl<'py> IntoPyObject<'py> for Vector {
+    type Target = PyArray1<f64>;
+    type Output = Bound<'py, Self::Target>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        Ok(PyArray1::from_vec(py, self.0))
+    }
+}
+
+impl<'py> IntoPyObject<'py> for Table {
+    type Target = PyArray2<f64>;
+    type Output = Bound<'py, Self::Target>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        PyArray1::from_vec(py, self.0.to_vec()).reshape([self.0.rows(), self.0.columns()])
+    }
+}
+
+impl<'py, T: Element> IntoPyObject<'py> for Rows<T> {
+    type Target = PyArray2<T>;
+    type Output = Bound<'py, Self::Target>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        let shape = [self.0.len() / self.1.max(1), self.1];
+        PyArray1::from_vec(py, self.0).reshape(shape)
+    }
+}
+
+impl Table {
+    pub fn shape(&self) -> (usize, usize) {
+        (self.0.rows(), self.0.columns())
+    }
+}
+
+/// Class means as `centre` plus their own small parts, which keeps the digits of their differences.
+#[derive(FromPyObject, IntoPyObject)]
+#[pyo3(from_item_all)]
+pub struct CentredMeans {
+    pub centre: Vector,
+    pub parts: Table,
+}
+
+impl CentredMeans {
+    /// The means as the user sees them.
+    pub fn rounded(&self) -> Table {
+        let (k, d) = self.parts.shape();
+        Table(Grid::from_fn(k, d, |class, j| self.centre.0[j] + self.parts.0[(class, j)]))
+    }
+
+    /// The part of one mean, which is `shown` to the user. If that was edited, the edit counts.
+    pub fn part(&self, class: usize, j: usize, shown: f64) -> f64 {
+        let (centre, part) = (self.centre.0[j], self.parts.0[(class, j)]);
+        if centre + part == shown { part } else { shown - centre }
+    }
+}

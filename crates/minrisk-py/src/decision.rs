@@ -1,0 +1,38 @@
+//! The Bayes rule, for probabilities from any classifier.
+
+use minrisk::{
+    Costs, Loss,
+    decide::{Actions, Conditional, Rule},
+};
+use numpy::{PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+
+use crate::{
+    arrays::{Rows, Table},
+    run::run,
+};
+
+/// Log probabilities under the `new` priors, from those under the `old`.
+#[pyfunction]
+pub fn change_priors(log_p: PyReadonlyArray2<f64>, old: Vec<f64>, new: Vec<f64>) -> PyResult<Rows<f64>> {
+    let (py, classes, log_p) = (log_p.py(), log_p.shape()[1], log_p.as_slice()?);
+    run(py, None, log_p.len(), || {
+        let mut conditional = Conditional::classes(log_p.to_vec(), classes);
+        conditional.change_priors(&old, &new);
+        Ok(Rows(conditional.values().0.to_vec(), classes))
+    })
+}
+
+/// The position of each row's cheapest action. `costs` has a row for each class and a column for each action.
+#[pyfunction]
+pub fn decide(log_p: PyReadonlyArray2<f64>, costs: Table) -> PyResult<Rows<u32>> {
+    let (py, classes, log_p) = (log_p.py(), log_p.shape()[1], log_p.as_slice()?);
+    let names = |count: usize| (0..count).map(|at| at.to_string()).collect::<Vec<_>>();
+    run(py, None, log_p.len(), || {
+        let costs = Costs::new(&names(classes), &names(costs.0.columns()), &costs.0.to_vec())?;
+        match Rule::new(&Loss::Costs(costs), &names(classes))?.decide(&Conditional::classes(log_p.to_vec(), classes)) {
+            Actions::Choices(choices) => Ok(Rows(choices, 1)),
+            Actions::Numbers(_) => unreachable!("classes are answered by choices"),
+        }
+    })
+}

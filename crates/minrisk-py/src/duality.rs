@@ -1,0 +1,57 @@
+//! The duality gap of the elastic net: a bound on how far its objective is above the minimum.
+
+use minrisk::{
+    Data,
+    family::Basis,
+    matrix::{Design, Grid, kernels::math::dot},
+    pass::{block_rows, sweep},
+    predictor::Linear,
+    solve::Penalty,
+};
+
+/// The gap of each output. It depends on the residuals r only through the means of r² and x·r.
+pub fn duality_gaps(data: &Data, basis: Option<&Basis>, linear: &Linear, penalty: Penalty) -> Vec<f64> {
+    let (squares, pulls) = match basis {
+        Some(Basis::Tall(scatter)) => {
+            let fitted = linear.w.times(&scatter.xx);
+            let pulls = Grid::from_fn(fitted.rows(), fitted.columns(), |k, j| scatter.yx[(k, j)] - fitted[(k, j)]);
+            let square = |(k, w)| scatter.yy[k] - dot(w, scatter.yx.row(k)) - dot(w, pulls.row(k));
+            (linear.w.iter().enumerate().map(square).collect(), pulls)
+        }
+        _ => residual_moments(data, linear),
+    };
+    linear.w.iter().zip(pulls.iter()).zip(squares).map(|((w, pull), square)| gap(w, pull, square, penalty)).collect()
+}
+
+fn residual_moments(data: &Data, linear: &Linear) -> (Vec<f64>, Grid) {
+    let (design, k, total) = (Design::shifted(&data.x, linear.centre.clone()), linear.w.rows(), data.total_weight());
+    sweep(data.rows(), block_rows(2 * k * design.row_cost(), k * design.columns()), |block| {
+        let (mut squares, mut pulls) = (vec![0.0; k], Grid::zeros(k, design.columns()));
+        let mut residuals = Grid::zeros(k, design.tile_rows());
+        design.tiles(block, |rows, tile| {
+            tile.times(&linear.w, &mut residuals);
+            for (output, square) in squares.iter_mut().enumerate() {
+                for (i, value) in rows.clone().zip(residuals.row_mut(output)) {
+                    let residual = data.target.get(i, output) - linear.offsets[output] - *value;
+                    *value = data.weight(i) / total * residual;
+                    *square += *value * residual;
+                }
+            }
+            tile.add_product(&residuals, &mut pulls);
+        });
+        (squares, pulls)
+    })
+}
+
+/// With the dual point s·r, the gap is ½(1 − s)²·r² + penalty(w) + penalty*(s·pull) − s·pull·w.
+fn gap(w: &[f64], pull: &[f64], square: f64, Penalty { l1, l2, positive }: Penalty) -> f64 {
+    let sizes = || pull.iter().map(|&pull| if positive { pull.max(0.0) } else { pull.abs() });
+    let (s, conjugate) = match (l2 > 0.0, sizes().fold(0.0, f64::max)) {
+        (true, _) => (1.0, sizes().map(|size| (size - l1).max(0.0).powi(2)).sum::<f64>() / (2.0 * l2)),
+        // Without any penalty no point is feasible short of the minimum, and the squared gradient stands in.
+        (false, _) if l1 == 0.0 => return sizes().map(|size| size * size).sum(),
+        (false, largest) => (l1 / largest.max(l1), 0.0),
+    };
+    let penalty: f64 = w.iter().map(|w| l1 * w.abs() + 0.5 * l2 * w * w).sum();
+    (0.5 * (1.0 - s).powi(2) * square + penalty + conjugate - s * dot(pull, w)).max(0.0)
+}

@@ -1,0 +1,29 @@
+//! The module `minrisk._core`. A fit returns plain arrays and a prediction takes them back, so Python owns the state.
+
+mod answer;
+mod arrays;
+mod decision;
+mod discriminant;
+mod duality;
+mod examples;
+mod linear;
+mod naive_bayes;
+mod neighbors;
+mod run;
+
+#[pyo3::pymodule]
+mod _core {
+    #[pymodule_export]
+    use crate::{
+        decision::{change_priors, decide},
+        discriminant::{discriminant_axes, eigen, fit_lda, fit_qda, project, qda_answer},
+        examples::number_classes,
+        linear::{fit_linear, leave_one_out, linear_answer},
+        naive_bayes::{fit_naive_bayes, naive_bayes_answer},
+        neighbors::{Index, closeness, local_means, local_shares},
+    };
+
+    #[pymodule_export]
+    #[allow(non_upper_case_globals)]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+}

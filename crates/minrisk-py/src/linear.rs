@@ -1,0 +1,185 @@
+//! Linear models: fits along a path of penalties, and scores.
+
+use minrisk::{
+    Data, Learner,
+    decide::Conditional,
+    family::{Basis, Fit, leave_one_out::LeaveOneOut},
+    matrix::{Grid, kernels::math::dot},
+    predictor::{Linear, Link, Predictor, Scale},
+    solve::{Penalty, wide::Kernel},
+};
+use pyo3::prelude::*;
+
+use crate::{
+    answer::{Answer, Question},
+    arrays::{Rows, Table, Vector},
+    duality::duality_gaps,
+    examples::{Examples, Inputs},
+    run::{Result, ensure, run, worded},
+};
+
+/// η = coef·x + intercept. Where `centred` says the same, it is used, as it loses no digits on large inputs.
+#[derive(FromPyObject, IntoPyObject)]
+pub struct Coefficients(Table, Vector, Option<Centred>);
+
+/// A centre, and the scores there.
+type Centred = (Vector, Vector);
+
+impl From<Linear> for Coefficients {
+    fn from(linear: Linear) -> Self {
+        let intercepts = Vector(linear.intercepts());
+        Self(Table(linear.w), intercepts, Some((Vector(linear.centre), Vector(linear.offsets))))
+    }
+}
+
+impl Coefficients {
+    fn linear(self) -> Result<Linear> {
+        let Self(Table(w), Vector(mut intercepts), centred) = self;
+        let (k, d) = (w.rows(), w.columns());
+        if let [shared] = intercepts[..] {
+            intercepts = vec![shared; k];
+        }
+        ensure(k > 0 && intercepts.len() == k, "intercept_ needs one value for each row of coef_")?;
+        let mut linear = Linear { centre: vec![], w, offsets: vec![], link: Link::Identity };
+        if let Some((Vector(centre), Vector(offsets))) = centred.filter(|(centre, _)| centre.0.len() == d) {
+            linear = Linear { centre, offsets, ..linear };
+            if linear.offsets.len() == k && linear.intercepts() == intercepts {
+                return Ok(linear);
+            }
+        }
+        Ok(Linear { centre: vec![0.0; d], offsets: intercepts, ..linear })
+    }
+}
+
+/// `minrisk._linear.Settings`.
+#[derive(FromPyObject)]
+pub struct Settings {
+    loss: String,
+    quantile: f64,
+    l1_ratio: f64,
+    positive: bool,
+    intercept: bool,
+    gap: f64,
+    iterations: usize,
+    n_jobs: Option<isize>,
+}
+
+impl Settings {
+    fn learner(&self, penalty: f64) -> Learner {
+        let learner = match &*self.loss {
+            "pinball" => return Learner::quantile(self.quantile).penalty(penalty).intercept(self.intercept),
+            "log" => Learner::logistic(),
+            "poisson" => Learner::poisson(),
+            _ => Learner::least_squares(),
+        };
+        (learner.penalty(penalty).l1_ratio(self.l1_ratio).positive(self.positive))
+            .intercept(self.intercept)
+            .tolerance(self.gap)
+            .iterations(self.iterations)
+    }
+}
+
+#[derive(IntoPyObject)]
+pub struct LinearFit {
+    coefficients: Coefficients,
+    iterations: usize,
+    warnings: Vec<(bool, String)>,
+    /// If asked for and at hand: the smaller of XᵀX and X·Xᵀ, for X centred and weighted.
+    gram: Option<Table>,
+    /// If asked for: each output's duality gap.
+    gaps: Option<Vector>,
+}
+
+/// One fit for each penalty. `extra` may ask for "gram" or "gaps".
+#[pyfunction]
+pub fn fit_linear(
+    py: Python,
+    examples: Examples,
+    settings: Settings,
+    penalties: Vec<f64>,
+    start: Option<Coefficients>,
+    extra: Option<&str>,
+) -> PyResult<Vec<LinearFit>> {
+    let data = examples.lend()?;
+    run(py, settings.n_jobs, examples.size().saturating_mul(penalties.len()), || {
+        let (data, start) = (data()?, start.map(Coefficients::linear).transpose()?);
+        let path: Vec<Learner> = penalties.iter().map(|&penalty| settings.learner(penalty)).collect();
+        let finish = |(fit, penalty): (Result<Fit>, &f64)| {
+            let Fit { predictor: Predictor::Linear(linear), warnings, iterations, basis } = fit? else {
+                unreachable!("these learners are linear")
+            };
+            let (l1, l2) = (penalty * settings.l1_ratio, penalty * (1.0 - settings.l1_ratio));
+            let (penalty, basis) = (Penalty { l1, l2, positive: settings.positive }, basis.as_deref());
+            Ok(LinearFit {
+                gram: basis.filter(|_| extra == Some("gram")).map(|basis| gram(basis, &data, settings.intercept)),
+                gaps: (extra == Some("gaps")).then(|| Vector(duality_gaps(&data, basis, &linear, penalty))),
+                coefficients: linear.into(),
+                iterations,
+                warnings: worded(&warnings),
+            })
+        };
+        Learner::train_path(&path, &data, start.as_ref())?.into_iter().zip(&penalties).map(finish).collect()
+    })
+}
+
+fn gram(basis: &Basis, data: &Data, intercept: bool) -> Table {
+    let mut gram: Grid = match basis {
+        Basis::Tall(scatter) => scatter.xx.clone(),
+        Basis::Wide(Kernel { matrix, roots, .. }) => {
+            // The kernel fills the direction that centring has emptied.
+            let filled: f64 = matrix.iter().zip(roots).map(|(row, root)| root * dot(row, roots)).sum();
+            let filled = filled * f64::from(intercept);
+            Grid::from_fn(roots.len(), roots.len(), |i, j| matrix[(i, j)] - filled * roots[i] * roots[j])
+        }
+    };
+    gram.scale(data.total_weight());
+    Table(gram)
+}
+
+/// Ridge with exact leave-one-out residuals. `choose` gets, for each penalty, each output's mean squared residual, and
+/// with `keep` the residuals of the rows of positive weight. It returns the positions of the penalties to fit.
+#[pyfunction]
+pub fn leave_one_out(
+    py: Python,
+    examples: Examples,
+    penalties: Vec<f64>,
+    intercept: bool,
+    keep: bool,
+    choose: Bound<PyAny>,
+) -> PyResult<Vec<Coefficients>> {
+    let (data, size) = (examples.lend()?, examples.size());
+    let (data, mut all) = run(py, None, size.saturating_mul(penalties.len()), || {
+        let data = data()?;
+        let data = data.weighty_rows().map(|rows| data.select(&rows)).unwrap_or(data);
+        let all = LeaveOneOut::of(&data, &penalties, intercept, keep)?;
+        Ok((data, all))
+    })?;
+    let (errors, residuals) = (std::mem::take(&mut all.errors), std::mem::take(&mut all.residuals));
+    let chosen: Vec<usize> = choose.call1((Rows(errors, data.target.width()), Vector(residuals)))?.extract()?;
+    run(py, None, size, || chosen.iter().map(|&at| Ok(all.fit(&data, penalties[at], intercept)?.into())).collect())
+}
+
+/// Beyond the scores themselves, a single score is taken as the log odds of the second of two classes.
+#[pyfunction]
+pub fn linear_answer(
+    py: Python,
+    x: Inputs,
+    coefficients: Coefficients,
+    question: Question,
+    n_jobs: Option<isize>,
+) -> PyResult<Answer> {
+    let (matrix, k) = (x.lend()?, coefficients.0.0.rows());
+    run(py, n_jobs, x.size().saturating_mul(k), || {
+        let (x, linear) = (matrix()?, coefficients.linear()?);
+        ensure(x.columns() == linear.centre.len(), "coef_ needs one value for each column of X")?;
+        if k > 1 || question == Question::Scores {
+            return Ok(question.answer(linear.scores(&x, question.scale())?, k));
+        }
+        let scores = linear.scores(&x, Scale::Raw)?;
+        Ok(match question {
+            Question::Mode => Answer::Choices(Rows(scores.iter().map(|&score| isize::from(score > 0.0)).collect(), 1)),
+            Question::Probabilities => question.answer(Conditional::from_log_odds(&scores).means(), 2),
+            _ => question.answer(Conditional::from_log_odds(&scores).values().0.to_vec(), 2),
+        })
+    })
+}

@@ -1,0 +1,137 @@
+//! The search for neighbours, and averages over them with any votes.
+
+use minrisk::{
+    Metric,
+    pass::{block_rows, fill},
+    predictor::neighbors::{self, Strategy},
+};
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::{IntoPyObjectExt, prelude::*};
+
+use crate::{
+    arrays::Rows,
+    examples::Inputs,
+    run::{Result, run},
+};
+
+/// Training rows, arranged for search. It is pickled as the rows, and arranged again.
+#[pyclass(frozen, module = "minrisk._core")]
+pub struct Index(neighbors::Index);
+
+const METRICS: [(&str, Metric); 3] =
+    [("euclidean", Metric::Euclidean), ("manhattan", Metric::Manhattan), ("cosine", Metric::Cosine)];
+
+#[pymethods]
+impl Index {
+    #[new]
+    fn new(py: Python, x: Inputs, metric: &str, n_jobs: Option<isize>) -> PyResult<Self> {
+        let (matrix, metric) = (x.lend()?, METRICS.iter().find(|(name, _)| *name == metric).unwrap_or(&METRICS[0]).1);
+        run(py, n_jobs, x.size(), || neighbors::Index::new(&matrix()?, metric, Strategy::Auto).map(Self))
+    }
+
+    /// The distances and positions of each query's nearest rows; without queries, of each row's nearest other rows.
+    fn search(
+        &self,
+        py: Python,
+        queries: Option<Inputs>,
+        count: usize,
+        n_jobs: Option<isize>,
+    ) -> PyResult<(Rows<f64>, Rows<isize>)> {
+        let (matrix, points) = (queries.as_ref().map(Inputs::lend).transpose()?, &self.0.points);
+        let rows = queries.as_ref().map_or(points.rows(), |queries| queries.shape().0);
+        run(py, n_jobs, rows.saturating_mul(points.rows() * points.row_length()) / 8, || {
+            let found = match matrix {
+                Some(queries) => self.0.search(&queries()?, count)?,
+                None => self.0.search_own(count)?,
+            };
+            Ok((Rows(found.distances, count), Rows(found.rows.iter().map(|&row| row as isize).collect(), count)))
+        })
+    }
+
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, &'static str, Option<isize>)> {
+        let (x, (mut starts, mut indices, mut values)) = (&self.0.points, (vec![0u32], vec![], vec![]));
+        for i in 0..x.rows() {
+            x.entries(i, |j, value| {
+                indices.extend(x.is_sparse().then_some(j as u32));
+                values.push(value);
+            });
+            starts.push(indices.len() as u32);
+        }
+        let points = if x.is_sparse() {
+            let (starts, indices) = (PyArray1::from_vec(py, starts), PyArray1::from_vec(py, indices));
+            let parts = (starts, indices, PyArray1::from_vec(py, values), (x.rows(), x.columns()), true);
+            py.import("minrisk._input")?.call_method1("Compressed", parts)?
+        } else if x.is_f32() {
+            Rows(values.iter().map(|&value| value as f32).collect(), x.columns()).into_bound_py_any(py)?
+        } else {
+            Rows(values, x.columns()).into_bound_py_any(py)?
+        };
+        Ok((points, METRICS.iter().find(|(_, metric)| *metric == self.0.metric).unwrap_or(&METRICS[0]).0, None))
+    }
+}
+
+/// Votes in proportion to 1/distance. Rows at distance 0 outweigh all others.
+#[pyfunction]
+pub fn closeness(distances: PyReadonlyArray2<f64>) -> PyResult<Rows<f64>> {
+    let (count, mut votes) = (distances.shape()[1], distances.as_slice()?.to_vec());
+    for row in votes.chunks_exact_mut(count) {
+        let nearest = row[0];
+        row.iter_mut().for_each(|value| *value = if *value == nearest { 1.0 } else { nearest / *value });
+    }
+    Ok(Rows(votes, count))
+}
+
+/// For each query, the mean of its neighbours' rows of `targets`.
+#[pyfunction]
+pub fn local_means(
+    rows: PyReadonlyArray2<isize>,
+    votes: Option<PyReadonlyArray2<f64>>,
+    targets: PyReadonlyArray2<f64>,
+    n_jobs: Option<isize>,
+) -> PyResult<Rows<f64>> {
+    let (width, targets) = (targets.shape()[1], targets.as_slice()?);
+    average(&rows, votes, width, n_jobs, |row, vote, sums| {
+        sums.iter_mut().zip(&targets[row * width..]).for_each(|(sum, y)| *sum += vote * y);
+    })
+}
+
+/// For each query, each class's share of its neighbours' votes.
+#[pyfunction]
+pub fn local_shares(
+    rows: PyReadonlyArray2<isize>,
+    votes: Option<PyReadonlyArray2<f64>>,
+    codes: PyReadonlyArray1<u32>,
+    classes: usize,
+    n_jobs: Option<isize>,
+) -> PyResult<Rows<f64>> {
+    let codes = codes.as_slice()?;
+    average(&rows, votes, classes, n_jobs, |row, vote, sums| sums[codes[row] as usize] += vote)
+}
+
+/// Divides last, so that 3 votes of 5 are exactly 0.6.
+fn average(
+    rows: &PyReadonlyArray2<isize>,
+    votes: Option<PyReadonlyArray2<f64>>,
+    width: usize,
+    n_jobs: Option<isize>,
+    add: impl Fn(usize, f64, &mut [f64]) + Sync,
+) -> PyResult<Rows<f64>> {
+    let (py, count, rows) = (rows.py(), rows.shape()[1], rows.as_slice()?);
+    let votes = votes.as_ref().map(PyReadonlyArray2::as_slice).transpose()?;
+    let job = || -> Result<_> {
+        let mut out = vec![0.0; rows.len() / count * width];
+        fill(&mut out, width, block_rows(20 * count + width, 0), |queries, out| {
+            for (query, sums) in queries.zip(out.chunks_exact_mut(width)) {
+                let mut total = 0.0;
+                for at in query * count..(query + 1) * count {
+                    let vote = votes.map_or(1.0, |votes| votes[at]);
+                    add(rows[at] as usize, vote, sums);
+                    total += vote;
+                }
+                sums.iter_mut().for_each(|sum| *sum /= total);
+            }
+        });
+        Ok(Rows(out, width))
+    };
+    run(py, n_jobs, 8 * rows.len(), job)
+}

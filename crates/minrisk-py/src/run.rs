@@ -1,0 +1,63 @@
+//! Running the core: without the GIL, on the allowed threads, open to Ctrl-C, and with its failures as exceptions.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use minrisk::{Error, Threads, Warning};
+use pyo3::{
+    exceptions::{PyOSError, PyRuntimeError, PyValueError},
+    prelude::*,
+};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Work on no more numbers than this is over before a pool would wake, so it stays on the calling thread.
+const SMALL: usize = 1 << 17;
+
+/// Runs `job`, which works on about `size` numbers.
+pub fn run<T: Send>(
+    py: Python,
+    n_jobs: Option<isize>,
+    size: usize,
+    job: impl FnOnce() -> Result<T> + Send,
+) -> PyResult<T> {
+    let threads = match size > SMALL {
+        true => Some(Threads::new(py.import("minrisk._threads")?.call_method1("allowed", (n_jobs,))?.extract()?)),
+        false => None,
+    };
+    let mut signal = None;
+    let stop = || {
+        signal = Python::attach(|py| py.check_signals()).err();
+        signal.is_some()
+    };
+    let work = || match threads {
+        Some(threads) => threads.run_until(stop, job)?,
+        None => job(),
+    };
+    match (py.detach(|| catch_unwind(AssertUnwindSafe(work))), signal) {
+        (_, Some(signal)) => Err(signal),
+        (Ok(result), None) => result.map_err(exception),
+        (Err(panic), None) => {
+            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Err(PyRuntimeError::new_err(format!("a bug in minrisk; please report it: {}", message.unwrap_or_default())))
+        }
+    }
+}
+
+pub fn exception(error: Error) -> PyErr {
+    match error {
+        Error::Io { path, source } => {
+            PyOSError::new_err((source.raw_os_error(), source.to_string(), path.into_os_string()))
+        }
+        error => PyValueError::new_err(error.to_string()),
+    }
+}
+
+/// An input error unless the condition holds.
+pub fn ensure(holds: bool, message: &str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::Input(message.to_owned())) }
+}
+
+/// For each warning, whether it is about convergence, and its words.
+pub fn worded(warnings: &[Warning]) -> Vec<(bool, String)> {
+    warnings.iter().map(|warning| (!matches!(warning, Warning::Data(_)), warning.to_string())).collect()
+}

@@ -1,0 +1,96 @@
+"""What all estimators share."""
+
+import warnings
+from typing import Any, ClassVar
+
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+
+from . import _core, _input
+from ._input import Array, ArrayLike, Examples, Floats, Inputs
+from ._parameters import COMMON, Allowed
+
+
+class Estimator(BaseEstimator):
+    """Checks parameters and input. The fitted state is NumPy arrays, which each prediction hands to the core."""
+
+    # The parameters that COMMON does not cover, or that differ from it here.
+    _allowed: ClassVar[dict[str, Allowed]] = {}
+    # An attribute that only a fitted estimator has.
+    _fitted: ClassVar[str]
+
+    n_features_in_: int
+    feature_names_in_: Array
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._fitted in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _begin_fit(self) -> None:
+        """Checks the parameters, and forgets the last fit with all that was computed from it."""
+        state = vars(self)
+        for name, value in state.items():
+            allowed = self._allowed.get(name) or COMMON.get(name)
+            if allowed and not allowed.holds(value):
+                raise ValueError(
+                    f"The {name!r} parameter of {type(self).__name__} must be {allowed.words}, not {value!r}"
+                )
+        for name in [name for name in state if name[-1] == "_" != name[0] or name == self._fitted]:
+            delattr(self, name)
+
+    def _inputs(self, X: ArrayLike, *, reset: bool) -> Inputs:
+        return _input.lent(_input.checked(self, X, reset=reset))
+
+    def _queries(self, X: ArrayLike) -> Inputs:
+        self._require_fit()
+        return self._inputs(X, reset=False)
+
+    def _require_fit(self) -> None:
+        if self._fitted not in vars(self):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call `fit` first")
+
+    def _examples(self, X: ArrayLike, y: Array, labels: list[str], sample_weight: ArrayLike) -> Examples:
+        x = self._inputs(X, reset=True)
+        _input.same_rows(x, y)
+        return Examples(x, y, labels, _input.weights(sample_weight, len(y)))
+
+
+class Classifier(ClassifierMixin, Estimator):
+    """Answers from P(y | x)."""
+
+    classes_: Array
+
+    def predict(self, X: ArrayLike) -> Array:
+        """The likeliest class of each row; of several, the first."""
+        modes = self._answer(X, "mode")
+        return self.classes_.take(modes[:, 0])
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """P(y | x), with a column for each of `classes_`."""
+        return self._answer(X, "probability")
+
+    def predict_log_proba(self, X: ArrayLike) -> Floats:
+        """ln P(y | x), which keeps its digits where the probability itself rounds to 0."""
+        return self._answer(X, "log")
+
+    def _answer(self, X: ArrayLike, question: "_core.Question") -> Array:
+        raise NotImplementedError
+
+    def _classified(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike, *, least: int) -> Examples:
+        """The examples, which must hold `least` classes. Sets `classes_`."""
+        classes, codes = _input.classes_and_codes(y)
+        examples = self._examples(X, codes, _input.labels(classes), sample_weight)
+        if len(classes) < least:
+            raise ValueError(f"y holds only one class, {examples.labels[0]}; {type(self).__name__} needs two")
+        self.classes_ = classes
+        return examples
+
+
+def warn(messages: list[tuple[bool, str]]) -> None:
+    """Raises the core's warnings as scikit-learn's."""
+    for about_convergence, message in messages:
+        warnings.warn(message, ConvergenceWarning if about_convergence else UserWarning, stacklevel=3)

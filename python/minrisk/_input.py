@@ -1,0 +1,132 @@
+"""From what users pass to what the core borrows. Values are not looked at here: the core finds NaN as it reads."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import assert_all_finite, check_array, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
+
+from . import _core
+
+Array: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[np.float64]
+# An array, a list, a SciPy sparse matrix, or a pandas or Polars frame or series.
+ArrayLike: TypeAlias = Any
+
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+
+
+class Compressed(NamedTuple):
+    """A sparse matrix, by rows or by columns."""
+
+    starts: NDArray[np.uint32]
+    indices: NDArray[np.uint32]
+    values: Array
+    shape: tuple[int, int]
+    by_rows: bool
+
+
+Inputs: TypeAlias = Array | Compressed
+
+
+class Examples(NamedTuple):
+    """Rows to learn from. With labels, `y` holds positions among them, and otherwise numbers."""
+
+    x: Inputs
+    y: Array
+    labels: list[str]
+    weights: Floats | None
+
+    @property
+    def total_weight(self) -> float:
+        """What a penalty on the summed loss is divided by, to be one on the mean loss."""
+        return len(self.y) if self.weights is None else float(self.weights.sum())
+
+
+def checked(estimator: Any, X: ArrayLike, *, reset: bool) -> Any:
+    """X as a matrix of floats. With `reset` the estimator learns its columns, and otherwise they must match."""
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in _FLOATS:
+        known = vars(estimator)
+        if "feature_names_in_" not in known and (reset or X.shape[1] == known.get("n_features_in_")):
+            known["n_features_in_"] = X.shape[1]
+            return X
+    return validate_data(
+        estimator, X, reset=reset, accept_sparse=("csr", "csc"), dtype=_FLOATS, ensure_all_finite=False
+    )
+
+
+def lent(X: Any) -> Inputs:
+    """A checked matrix as the core takes it, copied only if it is strided or has 64-bit indices."""
+    if isinstance(X, np.ndarray):
+        return X if X.flags.forc and X.flags.aligned else X.copy()
+    if max(X.nnz, *X.shape) >= 2**31:
+        raise ValueError("a sparse X may have at most 2³¹ rows, columns and stored values; fit on a part of it")
+    starts, indices = (contiguous(part, np.int32).view(np.uint32) for part in (X.indptr, X.indices))
+    return Compressed(starts, indices, contiguous(X.data, X.dtype), X.shape, X.format == "csr")
+
+
+def contiguous(values: ArrayLike, dtype: Any = np.float64) -> Array:
+    """An array that lies row after row."""
+    array = np.asarray(values, dtype, order="C")
+    return array if array.flags.aligned else array.copy()
+
+
+def numbers(y: ArrayLike, *, several: bool) -> Floats:
+    """Targets that are numbers: one for each row, or with `several` also a vector for each."""
+    if type(y) is not np.ndarray or y.dtype != np.float64 or y.ndim != 1:
+        y = check_array(_given(y), ensure_2d=False, dtype=np.float64, input_name="y")
+        y = y if several else column_or_1d(y, warn=True)
+    return contiguous(y)
+
+
+def classes_and_codes(y: ArrayLike) -> tuple[Array, NDArray[np.uint32]]:
+    """The distinct labels in order, and each row's position among them."""
+    if type(y) is not np.ndarray or y.ndim != 1:
+        y = column_or_1d(_given(y), warn=True)
+    if y.dtype.kind in "biuf" and y.size:
+        with np.errstate(invalid="ignore"):
+            integers = contiguous(y, np.int64)
+        if (np.can_cast(y.dtype, np.int64) or (integers == y).all()) and (found := _core.number_classes(integers)):
+            return found[0].astype(y.dtype), found[1]
+    assert_all_finite(y, input_name="y")
+    check_classification_targets(y)
+    classes = np.unique(y) if y.dtype != object else np.array(sorted(set(y)), object)
+    return classes, contiguous(np.searchsorted(classes, y), np.uint32)
+
+
+def labels(classes: Array) -> list[str]:
+    """The names of classes in the core's messages."""
+    return list(map(str, classes.tolist()))
+
+
+def weights(sample_weight: ArrayLike, rows: int) -> Floats | None:
+    """A weight for each row, from an array or from one number."""
+    if sample_weight is None:
+        return None
+    given = contiguous(sample_weight)
+    given = np.full(rows, given) if given.ndim == 0 else given
+    if given.shape != (rows,):
+        raise ValueError(f"sample_weight has the shape {given.shape}, but there are {rows} rows")
+    if not 0 <= given.min() <= given.max() < np.inf:
+        row = np.flatnonzero(~((given >= 0) & np.isfinite(given)))[0]
+        raise ValueError(f"the weights must be finite and not negative, but sample_weight[{row}] is {given[row]}")
+    if not given.any():
+        raise ValueError("the weights in sample_weight are all zero; at least one must be positive")
+    return given
+
+
+def same_rows(x: Inputs, y: Array) -> None:
+    """Refuses targets that are not as many as the rows."""
+    if x.shape[0] != len(y):
+        raise ValueError(f"X and y have inconsistent numbers of samples: {x.shape[0]} and {len(y)}")
+
+
+def _given(y: ArrayLike) -> ArrayLike:
+    if y is None:
+        raise ValueError("fitting requires y to be passed, but the target y is None")
+    if sparse.issparse(y):
+        raise TypeError("y is sparse; pass y.toarray()")
+    return y
