@@ -23,9 +23,11 @@ use crate::{
 /// The largest side of a square matrix that a direct method factors.
 pub const MOST_DIRECT: usize = 6000;
 
-/// Least squares classifies through one-hot targets.
-pub(super) fn link(data: &Data) -> Link {
-    if data.target.is_classes() { Link::Simplex } else { Link::Identity }
+/// Least squares classifies through one-hot targets. A class without rows gets probability 0.
+pub(super) fn linear(data: &Data, mut solution: Solution) -> Linear {
+    let absent = solution.offsets.iter_mut().zip(data.class_weights()).filter(|(_, weight)| *weight == 0.0);
+    absent.for_each(|(offset, _)| *offset = f64::NEG_INFINITY);
+    Linear::new(solution, if data.target.is_classes() { Link::Simplex } else { Link::Identity })
 }
 
 /// The mean of ½(y − η)² plus each penalty in turn.
@@ -38,7 +40,7 @@ pub fn squares(data: &Data, penalties: &[Penalty], setup: Setup) -> Result<Vec<F
     let passes = cycles.saturating_add(side.saturating_pow(3) / 25) / (3 * n * design.row_cost() * outputs);
     let direct =
         side <= 500 || (side <= MOST_DIRECT && n.min(d) * d <= 1 << 28 && (passes <= 400 || (smooth && exact)));
-    let finish = |solution, outcome| Fit::solved(Linear::new(solution, link(data)), outcome);
+    let finish = |solution, outcome| Fit::solved(linear(data, solution), outcome);
     if direct && smooth && d > n {
         let kernel = Kernel::of(data, outputs, setup.intercept)?;
         let fits = penalties.iter().map(|penalty| Ok(finish(kernel.solve(penalty.l2)?, Outcome::default())));

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     Basis,
-    erm::{MOST_DIRECT, link},
+    erm::{MOST_DIRECT, linear},
 };
 use crate::{
     data::Data,
@@ -72,7 +72,7 @@ impl LeaveOneOut {
             }
             Basis::Wide(kernel) => kernel.solve(ridge)?,
         };
-        Ok(Linear::new(solution, link(data)))
+        Ok(linear(data, solution))
     }
 
     /// With U·Uᵀ = (S + λ₀)⁻¹ and Uᵀ·U = V·μ·Vᵀ, (S + λ)⁻¹ = T·diag(1/(1 + (λ − λ₀)μ))·Tᵀ for T = U·V.

@@ -99,6 +99,7 @@ pub(super) fn iterate(
     let (k, d, design) = (objective.scores(), data.x.columns(), &objective.design);
     let mut w = Grid::zeros(k, design.columns());
     let start = setup.start.filter(|start| start.centre.len() == d && start.w.rows() >= output + k);
+    let start = start.filter(|start| start.offsets[output..][..k].iter().all(|offset| offset.is_finite()));
     for class in 0..k {
         if let Some(start) = start {
             w.row_mut(class)[..d].copy_from_slice(start.w.row(output + class));
