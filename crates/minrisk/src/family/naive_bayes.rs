@@ -47,6 +47,8 @@ impl Tallies {
             kinds.len(),
             x.columns()
         );
+        let is_nan = |kind: &Distribution| matches!(kind, Distribution::Bernoulli(threshold) if threshold.is_nan());
+        ensure!(!kinds.iter().any(is_nan), "the threshold of a Bernoulli column must be a number, not NaN");
         let moments = kinds
             .contains(&Distribution::Gaussian)
             .then(|| ClassMoments::of(data, codes, Spread::Variances))
@@ -123,7 +125,10 @@ impl Tallies {
         variance_share: f64,
         priors: Option<&[f64]>,
     ) -> Result<Naive> {
-        ensure!(pseudo_count >= 0.0 && variance_share >= 0.0, "smoothing must not be negative");
+        ensure!(
+            [pseudo_count, variance_share].iter().all(|amount| (0.0..=1e150).contains(amount)),
+            "smoothing must be finite and not negative"
+        );
         let (k, total) = (self.weights.len(), self.weights.iter().sum::<f64>());
         let cell = |class: usize, at: usize| self.counts[(class, at)] + pseudo_count;
         let log_share = |part: f64, whole: f64| if whole > 0.0 { (part / whole).ln() } else { f64::NEG_INFINITY };
