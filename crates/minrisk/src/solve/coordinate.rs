@@ -65,7 +65,7 @@ pub struct Descent<'a, Q> {
 impl<Q: Quadratic> Descent<'_, Q> {
     /// Moves `w` until no coordinate gains more than `tolerance`. Returns the sweeps taken, if they were enough.
     pub fn run(&mut self, w: &mut [f64], tolerance: f64, most_sweeps: usize) -> Option<usize> {
-        let (mut since_solve, mut solved) = (0, false);
+        let (mut since_solve, mut solved, mut tries) = (0, false, 4);
         for sweeps in 1..=most_sweeps {
             checkpoint();
             let (gain, same_support) = self.sweep(w);
@@ -76,9 +76,11 @@ impl<Q: Quadratic> Descent<'_, Q> {
             if settled && ((solved && same_support) || cost > 20 + 4 * sweeps) {
                 return Some(sweeps);
             }
-            solved = (settled || since_solve >= cost) && (0..4).any(|_| self.solve_on_support(w));
+            solved = false;
             if settled || since_solve >= cost {
-                since_solve = 0;
+                solved = (0..tries).any(|_| self.solve_on_support(w));
+                // Each try drops one coefficient, and sweeps may bring back more than a few tries can drop.
+                (since_solve, tries) = (0, if solved { tries } else { tries + 1 });
             }
         }
         None
@@ -111,14 +113,23 @@ impl<Q: Quadratic> Descent<'_, Q> {
     /// A Newton step with the signs held, cut short where a coefficient reaches 0. Returns whether it was whole.
     fn solve_on_support(&mut self, w: &mut [f64]) -> bool {
         let support: Vec<usize> = (0..w.len()).filter(|&j| w[j] != 0.0).collect();
-        let (mut matrix, mut step) = (self.quadratic.restricted(&support), vec![]);
+        let mut matrix = self.quadratic.restricted(&support);
         for (at, &j) in support.iter().enumerate() {
-            let Penalty { l1, l2, .. } = self.penalty(j);
             // Along dependent columns the penalty alone slopes. Damping turns that into a long step, which a zero ends.
-            matrix[(at, at)] = matrix[(at, at)] * (1.0 + 10.0 * DEPENDENT) + l2;
-            step.push(-(self.slopes[j] + self.quadratic.bend(j) + l2 * w[j] + l1 * w[j].signum()));
+            matrix[(at, at)] = matrix[(at, at)] * (1.0 + 10.0 * DEPENDENT) + self.penalty(j).l2;
         }
-        Cholesky::new(matrix, DEPENDENT).solve(&mut step);
+        let factor = Cholesky::new(matrix, DEPENDENT);
+        // The second step makes up for the damping of the first.
+        (0..2).all(|_| self.newton_step(&factor, &support, w))
+    }
+
+    fn newton_step(&mut self, factor: &Cholesky, support: &[usize], w: &mut [f64]) -> bool {
+        let downhill = |&j: &usize| {
+            let Penalty { l1, l2, .. } = self.penalty(j);
+            -(self.slopes[j] + self.quadratic.bend(j) + l2 * w[j] + l1 * w[j].signum())
+        };
+        let mut step: Vec<f64> = support.iter().map(downhill).collect();
+        factor.solve(&mut step);
         let reach = |(&j, step): (&usize, &f64)| {
             if w[j] * step < 0.0 && !(self.free)(j) { -w[j] / step } else { f64::INFINITY }
         };
