@@ -111,7 +111,9 @@ impl Solver {
             if age >= patience || self.preconditioner.is_none() {
                 self.preconditioner = None;
                 self.preconditioner = Some(Preconditioner::new(objective, &point.w, l2, form, budget(objective)));
-                (age, history) = (0, History::default());
+                // A new diagonal knows nothing of how columns go together, so what the steps have shown of that is kept.
+                let kept = if form == Form::Diagonal { history.pairs } else { VecDeque::new() };
+                (age, history) = (0, History::of(kept, self.preconditioner.as_ref().expect("just made")));
             }
             let step = history.direction(&point.gradient, self.preconditioner.as_ref().expect("just made"));
             let (gain, scale) = (inner(&step, &point.gradient) / 2.0, point.value.abs().max(floor));
@@ -131,7 +133,7 @@ impl Solver {
                     history.record(&point, &next);
                     (point, age) = (next, age + passes * passes);
                 }
-                None if age > 0 => age = patience,
+                None if age > 0 || !history.pairs.is_empty() => (age, history) = (patience, History::default()),
                 None => {
                     outcome.unconverged = gain > 100.0 * rounding;
                     break;
@@ -174,6 +176,11 @@ struct History {
 }
 
 impl History {
+    fn of(pairs: VecDeque<(Grid, Grid, f64)>, preconditioner: &Preconditioner) -> Self {
+        let preconditioned = pairs.iter().map(|(_, y, _)| preconditioner.apply(y)).collect();
+        Self { pairs, preconditioned, ..Self::default() }
+    }
+
     fn record(&mut self, from: &Point, to: &Point) {
         let (step, change) = (moved(&to.w, -1.0, &from.w), moved(&to.gradient, -1.0, &from.gradient));
         let bend = inner(&step, &change);
