@@ -28,6 +28,8 @@ pub struct Data<'a> {
     pub target: Target<'a>,
     #[doc(hidden)]
     pub weights: Option<Cow<'a, [f64]>>,
+    pub(crate) groups: Option<Cow<'a, [u32]>>,
+    pub(crate) times: Option<Cow<'a, [f64]>>,
 }
 
 #[derive(Clone, Debug)]
@@ -52,7 +54,7 @@ impl<'a> Data<'a> {
                 values[at]
             ));
         }
-        Ok(Self { x, target: Target::Numbers { values, outputs }, weights: None })
+        Ok(Self { x, target: Target::Numbers { values, outputs }, weights: None, groups: None, times: None })
     }
 
     /// Targets that are classes, under any labels. The classes are numbered in sorted order.
@@ -84,7 +86,7 @@ impl<'a> Data<'a> {
             "the target has {count} classes, over the limit of {MOST_CLASSES}; is it a number?"
         );
         ensure!(codes.iter().all(|&code| (code as usize) < count), "a class code is past the {count} labels");
-        Ok(Self { x, target: Target::Classes { codes, labels }, weights: None })
+        Ok(Self { x, target: Target::Classes { codes, labels }, weights: None, groups: None, times: None })
     }
 
     /// Gives each row a weight. A weight of 0 removes the row, and a weight of n counts as n copies of it.
@@ -98,6 +100,24 @@ impl<'a> Data<'a> {
         Ok(Self { weights: Some(weights), ..self })
     }
 
+    /// Numbers each row's group, such as its patient. A group stays on one side of every split, and intervals count
+    /// groups, not rows.
+    pub fn groups(self, groups: impl Into<Cow<'a, [u32]>>) -> Result<Self> {
+        let groups = groups.into();
+        ensure!(groups.len() == self.rows(), "there are {} rows but {} groups", self.rows(), groups.len());
+        Ok(Self { groups: Some(groups), ..self })
+    }
+
+    /// Gives each row a time, in any unit. A search then tests only on rows later than those it learned from.
+    pub fn times(self, times: impl Into<Cow<'a, [f64]>>) -> Result<Self> {
+        let times = times.into();
+        ensure!(times.len() == self.rows(), "there are {} rows but {} times", self.rows(), times.len());
+        if let Some(i) = times.iter().position(|time| !time.is_finite()) {
+            return Err(invalid!("row {i} (from 0) has no time; give it one or drop the row"));
+        }
+        Ok(Self { times: Some(times), ..self })
+    }
+
     /// The number of examples.
     pub fn rows(&self) -> usize {
         self.x.rows()
@@ -107,8 +127,13 @@ impl<'a> Data<'a> {
 #[doc(hidden)]
 impl<'a> Data<'a> {
     pub fn select(&self, rows: &[u32]) -> Self {
-        let weights = self.weights.as_deref().map(|weights| pick(weights, 1, rows).into());
-        Self { x: self.x.select(rows), target: self.target.select(rows), weights }
+        Self {
+            x: self.x.select(rows),
+            target: self.target.select(rows),
+            weights: self.weights.as_deref().map(|weights| pick(weights, 1, rows).into()),
+            groups: self.groups.as_deref().map(|groups| pick(groups, 1, rows).into()),
+            times: self.times.as_deref().map(|times| pick(times, 1, rows).into()),
+        }
     }
 
     /// The rows of positive weight, if some row has none.
@@ -128,7 +153,7 @@ impl<'a> Data<'a> {
             Target::Classes { codes, labels } => Target::Classes { codes: codes[..].into(), labels: labels.clone() },
             Target::Numbers { values, outputs } => Target::Numbers { values: values[..].into(), outputs: *outputs },
         };
-        Data { x, target, weights: self.weights.as_deref().map(Cow::from) }
+        Data { x, target, weights: self.weights.as_deref().map(Cow::from), groups: None, times: None }
     }
 
     #[inline(always)]
@@ -155,6 +180,12 @@ impl<'a> Data<'a> {
         codes.iter().enumerate().for_each(|(i, &code)| weights[code as usize] += self.weight(i));
         weights
     }
+
+    /// P(y) among these rows; empty for numbers.
+    pub fn class_shares(&self) -> Vec<f64> {
+        let total = self.total_weight();
+        self.class_weights().into_iter().map(|weight| weight / total).collect()
+    }
 }
 
 impl Target<'_> {
@@ -163,6 +194,14 @@ impl Target<'_> {
         match self {
             Self::Classes { labels, .. } => labels.len(),
             Self::Numbers { outputs, .. } => *outputs,
+        }
+    }
+
+    /// Empty for numbers.
+    pub fn labels(&self) -> &[String] {
+        match self {
+            Self::Classes { labels, .. } => labels,
+            Self::Numbers { .. } => &[],
         }
     }
 

@@ -5,6 +5,7 @@ use std::{fmt, sync::Arc};
 use crate::{
     data::Data,
     datafit::Datafit,
+    decide::Loss,
     error::{Result, ensure},
     family::{
         Fit, Setup,
@@ -13,11 +14,17 @@ use crate::{
         leave_one_out::LeaveOneOut,
         likelihood,
         naive_bayes::{Distribution, Tallies},
+        standard_errors::standard_errors,
     },
+    features::Features,
+    matrix::Grid,
+    model::{Fitted, Member, Model},
     predictor::{
         Linear, Neighbors, Predictor,
         neighbors::{Index, Metric, Strategy},
     },
+    random::spread,
+    risk::Noise,
     solve::{Penalty, Stop},
 };
 
@@ -49,6 +56,7 @@ pub struct Learner {
     variance_share: f64,
     pub(crate) metric: Metric,
     pub(crate) by_distance: bool,
+    with_errors: bool,
     /// The first setting that does not belong.
     stray: Option<&'static str>,
 }
@@ -83,6 +91,7 @@ impl Learner {
             variance_share: 1e-9,
             metric: Metric::Euclidean,
             by_distance: false,
+            with_errors: false,
             stray: None,
         }
     }
@@ -218,6 +227,97 @@ impl Learner {
         Self { by_distance, ..self.only_if("by_distance", |m| matches!(m, Method::Knn(_))) }
     }
 
+    /// For least squares, logistic and Poisson regression without a penalty, whether
+    /// [`Model::coefficients`] has standard errors. They take another pass over the rows.
+    pub fn standard_errors(self, with_errors: bool) -> Self {
+        let has_them = |m: &Method| matches!(m, Method::Squares | Method::Logistic | Method::Poisson);
+        Self { with_errors, ..self.only_if("standard_errors", has_them) }
+    }
+
+    /// Fits the model to the columns as they are. It decides by zero-one loss for classes, by its own pinball loss if it
+    /// is a quantile, and otherwise by squared loss, until it is given [another](Model::with_loss).
+    pub fn fit(&self, data: &Data) -> Result<Model> {
+        Ok(Self::fit_path(std::slice::from_ref(self), data)?.remove(0))
+    }
+
+    /// Fits learners that differ only in penalty, shrinkage, smoothing or neighbours, sharing their work. Penalties are
+    /// quickest from the largest down.
+    ///
+    /// ```
+    /// use minrisk::{Data, Learner, Matrix};
+    ///
+    /// let data = Data::numbers(Matrix::by_rows(&[-1.0, 1.0], 1)?, &[-2.0, 2.0])?;
+    /// let path = Learner::fit_path(&[3.0, 1.5, 0.5].map(Learner::lasso), &data)?;
+    /// assert_eq!(path.iter().map(|model| model.coefficients()[1].estimate).collect::<Vec<_>>(), [0.0, 0.5, 1.5]);
+    /// # Ok::<(), minrisk::Error>(())
+    /// ```
+    pub fn fit_path(path: &[Self], data: &Data) -> Result<Vec<Model>> {
+        let shares_work = |pair: &[Self]| pair[0].shares_work_with(&pair[1]);
+        ensure!(
+            path.windows(2).all(shares_work),
+            "a path's learners may differ only in penalty, shrinkage, smoothing or neighbours"
+        );
+        let data = &*data.weighty();
+        Self::train_path(path, data, None)?
+            .into_iter()
+            .zip(path)
+            .map(|(fit, learner)| learner.model(data, fit?))
+            .collect()
+    }
+
+    fn shares_work_with(&self, other: &Self) -> bool {
+        let same_method = match (&self.method, &other.method) {
+            (Method::LeaveOneOut(_), _) => false,
+            (Method::Quantile(a), Method::Quantile(b)) => a == b,
+            (Method::Custom(a), Method::Custom(b)) => Arc::ptr_eq(a, b),
+            (Method::NaiveBayes(a), Method::NaiveBayes(b)) => a == b,
+            (a, b) => std::mem::discriminant(a) == std::mem::discriminant(b),
+        };
+        let rest = |l: &Self| (l.intercept, l.stop, l.metric, l.shrinkage == Shrinkage::LedoitWolf);
+        same_method && rest(self) == rest(other)
+    }
+
+    fn model(&self, data: &Data, Fit { predictor, warnings, .. }: Fit) -> Result<Model> {
+        let loss = match self.method {
+            _ if data.target.is_classes() => Loss::ZeroOne,
+            Method::Quantile(level) => Loss::Pinball(level),
+            _ => Loss::Squared,
+        };
+        let mut fitted =
+            Fitted { name: self.name().into(), setting: self.setting(), warnings, ..Fitted::new(data, loss, vec![]) };
+        if self.with_errors && self.is_unpenalised() && fitted.warnings.is_empty() {
+            fitted.standard_errors = self.errors_of(data, &predictor)?;
+        }
+        if let (Predictor::Linear(linear), false) = (&predictor, data.target.is_classes()) {
+            // The residuals of some rows let a mean answer other losses.
+            let sample = data.select(&spread(data.rows(), 2000, 0));
+            let (answer, weights): (_, Vec<f64>) =
+                (linear.conditional(&sample.x)?, (0..sample.rows()).map(|i| sample.weight(i)).collect());
+            let residuals =
+                |k| sample.target.output(k).iter().zip(answer.output(k)).map(|(y, a)| y - a).collect::<Vec<_>>();
+            fitted.noise = (0..data.target.width()).map(|k| Noise::even(&residuals(k), &weights)).collect();
+        }
+        fitted.members = vec![Member::of(Features::Identity, predictor)];
+        Ok(Model::new(fitted))
+    }
+
+    /// The standard errors of an unpenalised fit to these rows.
+    pub(crate) fn errors_of(&self, data: &Data, predictor: &Predictor) -> Result<Option<Grid>> {
+        let Predictor::Linear(linear) = predictor else { return Ok(None) };
+        standard_errors(data, linear, self.intercept, &vec![0.0; data.x.columns()])
+    }
+
+    /// For this share of the rows that it was tuned on. Unless `precisely`, it stops where held-out rows cannot tell.
+    pub(crate) fn retuned(&self, share: f64, precisely: bool) -> Self {
+        let mut learner = self.clone();
+        learner.penalty /= if self.l1_ratio > 0.0 { share.sqrt() } else { share };
+        learner.stop = if precisely { self.stop } else { Stop { gap: 1e-5, iterations: 200 } };
+        if let Method::Knn(count) = &mut learner.method {
+            *count = (*count as f64 * share.sqrt()).ceil() as usize;
+        }
+        learner
+    }
+
     fn only_if(self, setting: &'static str, belongs: impl Fn(&Method) -> bool) -> Self {
         Self { stray: self.stray.or((!belongs(&self.method)).then_some(setting)), ..self }
     }
@@ -242,12 +342,17 @@ impl Learner {
     pub(crate) fn setting(&self) -> String {
         match (&self.method, self.shrinkage) {
             (Method::Knn(count), _) => {
-                format!("{count} neighbours{}", if self.by_distance { " by distance" } else { "" })
+                format!(
+                    "{count} neighbour{}{}",
+                    if *count > 1 { "s" } else { "" },
+                    if self.by_distance { " by distance" } else { "" }
+                )
             }
             (Method::Lda | Method::Qda, Shrinkage::ToMeanVariance(amount)) if amount > 0.0 => {
                 format!("shrinkage {amount}")
             }
-            (Method::NaiveBayes(_), _) => format!("smoothing {:.0e}", self.variance_share),
+            (Method::NaiveBayes(_), _) if self.pseudo_count != 1.0 => format!("pseudo-count {}", self.pseudo_count),
+            (Method::NaiveBayes(_), _) if self.variance_share > 1e-9 => format!("smoothing {}", self.variance_share),
             _ if self.penalty > 0.0 => {
                 format!("{}penalty {:.1e}", if self.l1_ratio > 0.0 { "L1 " } else { "" }, self.penalty)
             }

@@ -20,3 +20,9 @@ pub fn spread(rows: usize, count: usize, seed: u64) -> Vec<u32> {
     let edge = |run: u64| (run * rows as u64 / count) as u32;
     (0..count).map(|run| random.random_range(edge(run)..edge(run + 1))).collect()
 }
+
+/// Stirs `bits` into a hash.
+pub fn mix(hash: u64, bits: u64) -> u64 {
+    let product = u128::from(hash ^ bits ^ 0x2545_F491_4F6C_DD1D) * 0x9E37_79B9_7F4A_7C15;
+    product as u64 ^ (product >> 64) as u64
+}

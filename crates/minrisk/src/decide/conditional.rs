@@ -67,6 +67,16 @@ impl Conditional {
         self.like(pick(self.values().0, self.values().1, rows))
     }
 
+    /// One log probability or point of every row.
+    pub fn output(&self, output: usize) -> Vec<f64> {
+        self.values().0.iter().skip(output).step_by(self.values().1).copied().collect()
+    }
+
+    /// The rows of all the parts in turn.
+    pub fn joined(parts: &[Self]) -> Self {
+        parts[0].like(parts.iter().map(|part| part.values().0).collect::<Vec<_>>().concat())
+    }
+
     /// The probabilities of classes, or the points.
     pub fn means(&self) -> Vec<f64> {
         match self {

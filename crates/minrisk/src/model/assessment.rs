@@ -1,0 +1,91 @@
+//! What a search measured.
+
+use crate::risk::{BayesRisk, CalibrationFigures, Risk};
+
+/// How good a model is, how sure that is, and how much room is left. Risks are in the units of its loss.
+///
+/// ```
+/// use minrisk::{Search, Simulation};
+///
+/// let world: Simulation = "two-gaussians".parse()?;
+/// let model = Search::new().run(&world.sample(300, 1)?)?;
+/// let found = model.assessment().unwrap();
+/// assert!(found.risk.low < found.risk.estimate && found.risk.estimate < found.baseline.estimate);
+/// # Ok::<(), minrisk::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Assessment {
+    /// The rows that the model was fitted on.
+    pub rows: usize,
+    /// Its true risk, allowing for its having been chosen on the same rows.
+    pub risk: Risk,
+    /// How that was estimated, in words.
+    pub method: String,
+    /// Its empirical risk. The distance to `risk` is overfitting.
+    pub training_risk: f64,
+    /// The risk of the best constant answer.
+    pub baseline: Risk,
+    /// Where the lowest possible risk lies; for zero-one, cost-matrix and squared loss.
+    pub bayes_risk: Option<BayesRisk>,
+    /// The held-out risk when fitted on fewer rows, fewest first.
+    pub learning_curve: Vec<CurvePoint>,
+    /// One sentence on what would lower the risk.
+    pub advice: String,
+    /// Each model that was tried, at its best setting, best first.
+    pub candidates: Vec<Candidate>,
+    /// For each column, the most important first. Empty past 1,000 columns.
+    pub importance: Vec<Importance>,
+    /// How the answer moves with each of the most important columns.
+    pub effects: Vec<Effect>,
+    /// For classes, how well held-out probabilities matched what happened.
+    pub calibration: Option<CalibrationFigures>,
+    /// The share of held-out rows that 90% sets or intervals covered, each made without that row's fold.
+    pub coverage: Option<f64>,
+}
+
+/// A model that a search tried.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// As [`Model::name`](crate::Model::name).
+    pub model: String,
+    /// Its features, in words.
+    pub features: String,
+    /// Its best setting, in words.
+    pub setting: String,
+    /// Its held-out risk. The lowest of these flatters its model, unlike [`Assessment::risk`].
+    pub risk: Risk,
+}
+
+/// One point of a learning curve.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct CurvePoint {
+    /// The rows fitted on.
+    pub rows: usize,
+    /// The held-out risk.
+    pub risk: Risk,
+}
+
+/// What a model loses without a column.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Importance {
+    /// The column's name.
+    pub column: String,
+    /// The rise in held-out risk when its values are shuffled among the rows.
+    pub rise: Risk,
+}
+
+/// The mean answer when one column is set to each of some values, and the others stay as they are.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Effect {
+    /// The column's name.
+    pub column: String,
+    /// The values, coded as its [`Column`](crate::Column) says.
+    pub values: Vec<f64>,
+    /// For each value, the probability of each class, or the answer for each target.
+    pub answers: Vec<Vec<f64>>,
+}

@@ -1,0 +1,187 @@
+//! A model's risk on rows that it has not seen.
+
+use super::Model;
+use crate::{
+    data::{Data, Target},
+    decide::{Actions, Conditional, Rule, quantile},
+    error::{Result, ensure},
+    risk::{Risk, Units},
+};
+
+/// How a model did on some examples. Counts are sums of weights.
+///
+/// ```
+/// use minrisk::{Learner, Simulation};
+///
+/// let world: Simulation = "two-gaussians".parse()?;
+/// let (train, test) = (world.sample(500, 1)?, world.sample(2000, 2)?);
+/// let (lda, nearest) = (Learner::lda().fit(&train)?, Learner::knn(1).fit(&train)?);
+/// assert!(lda.evaluate(&test)?.risk.high < 0.35);
+/// assert!(lda.compare(&nearest, &test)?.high < 0.0);
+/// # Ok::<(), minrisk::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Evaluation {
+    /// The number of examples.
+    pub rows: usize,
+    /// The mean loss, with an interval for the true risk.
+    pub risk: Risk,
+    /// For classes, the possible answers: the columns of the confusion matrix.
+    pub actions: Vec<String>,
+    /// For classes, the model's own and then any others that the examples have: the rows of the confusion matrix.
+    pub classes: Vec<ClassFigures>,
+    /// For numbers, figures for each target.
+    pub residuals: Vec<ResidualFigures>,
+}
+
+/// How the examples of one class fared.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ClassFigures {
+    /// The class.
+    pub label: String,
+    /// How many examples it has.
+    pub count: f64,
+    /// How many of them got each answer.
+    pub answers: Vec<f64>,
+    /// The share of them that got their own label, if there are any and it is a possible answer.
+    pub recall: Option<f64>,
+    /// The share of the examples given this label that truly have it, if there are any.
+    pub precision: Option<f64>,
+    /// Their mean loss, if there are any.
+    pub risk: Option<f64>,
+}
+
+/// The residuals, truth less answer, of one target.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ResidualFigures {
+    /// The target's name.
+    pub target: String,
+    /// Their mean.
+    pub mean: f64,
+    /// The root of their mean square.
+    pub root_mean_square: f64,
+    /// Their mean size.
+    pub mean_absolute: f64,
+    /// Their 5%, 25%, 50%, 75% and 95% quantiles.
+    pub quantiles: [f64; 5],
+    /// R², the share of the target's variance that the answers remove, if it has any.
+    pub explained: Option<f64>,
+}
+
+/// Examples and answers in the same coding.
+struct Graded {
+    rule: Rule,
+    target: Target<'static>,
+    actions: Actions,
+    losses: Vec<f64>,
+}
+
+impl Model {
+    /// The risk on these examples under the model's loss. A class that the model never saw has probability 0.
+    pub fn evaluate(&self, data: &Data) -> Result<Evaluation> {
+        let data = &*data.weighty();
+        let Graded { rule, target, actions, losses } = self.grade(data)?;
+        let risk = Risk::of(&losses, &Units::of(data), &rule);
+        let mut evaluation =
+            Evaluation { rows: data.rows(), risk, actions: vec![], classes: vec![], residuals: vec![] };
+        match (&target, actions) {
+            (Target::Classes { codes, labels }, Actions::Choices(choices)) => {
+                let mut counts = vec![vec![0.0; rule.actions.len()]; labels.len()];
+                let (mut sums, mut given) = (vec![0.0; labels.len()], vec![0.0; rule.actions.len()]);
+                for (i, (&y, &action)) in codes.iter().zip(&choices).enumerate() {
+                    counts[y as usize][action as usize] += data.weight(i);
+                    given[action as usize] += data.weight(i);
+                    sums[y as usize] += data.weight(i) * losses[i];
+                }
+                let figures = |((label, answers), sum): ((&String, Vec<f64>), f64)| {
+                    let (own, count) = (rule.actions.iter().position(|action| action == label), answers.iter().sum());
+                    let recall = own.and_then(|own| ratio(answers[own], count));
+                    let precision = own.and_then(|own| ratio(answers[own], given[own]));
+                    ClassFigures { label: label.clone(), count, answers, recall, precision, risk: ratio(sum, count) }
+                };
+                evaluation.classes = labels.iter().zip(counts).zip(sums).map(figures).collect();
+                evaluation.actions = rule.actions;
+            }
+            (_, Actions::Numbers(answers)) => {
+                let figures = |(k, name): (usize, &String)| residual_figures(name, data, k, &answers[k..]);
+                evaluation.residuals = self.targets().iter().enumerate().map(figures).collect();
+            }
+            _ => unreachable!("classes answer classes"),
+        }
+        Ok(evaluation)
+    }
+
+    /// This model's risk less that of `other` on the same examples, each under its own loss. Below 0, this one is better.
+    pub fn compare(&self, other: &Self, data: &Data) -> Result<Risk> {
+        Risk::difference(&self.losses(data)?, &other.losses(data)?, data)
+    }
+
+    /// The loss of each example.
+    pub fn losses(&self, data: &Data) -> Result<Vec<f64>> {
+        Ok(self.grade(data)?.losses)
+    }
+
+    fn grade(&self, data: &Data) -> Result<Graded> {
+        let (known, predictions) = (self.labels().len(), self.predict(&data.x)?);
+        let (target, answer) = match (&data.target, &predictions.actions) {
+            (Target::Classes { codes, labels }, Actions::Choices(_)) => {
+                let mut all = self.labels().to_vec();
+                let mut places = vec![None; labels.len()];
+                let mut place = |&code: &u32| {
+                    *places[code as usize].get_or_insert_with(|| {
+                        let label = &labels[code as usize];
+                        let at = all.iter().position(|known| known == label).unwrap_or(all.len());
+                        all.extend((at == all.len()).then(|| label.clone()));
+                        at as u32
+                    })
+                };
+                let codes: Vec<u32> = codes.iter().map(&mut place).collect();
+                let impossible = std::iter::repeat_n(f64::NEG_INFINITY, all.len() - known);
+                let rows = predictions.answer.values().0.chunks_exact(known);
+                let log_p = rows.flat_map(|row| row.iter().copied().chain(impossible.clone())).collect();
+                (Target::Classes { codes: codes.into(), labels: all.clone() }, Conditional::classes(log_p, all.len()))
+            }
+            (Target::Numbers { values, outputs }, Actions::Numbers(numbers)) => {
+                let own = self.targets().len();
+                ensure!(*outputs == own, "the examples have {outputs} targets, but the model has {own}");
+                let target = Target::Numbers { values: values.to_vec().into(), outputs: own };
+                (target, predictions.answer.like(numbers.clone()))
+            }
+            _ => {
+                let (its, theirs) = if known > 0 { ("classes", "numbers") } else { ("numbers", "classes") };
+                return Err(crate::error::invalid!("the model predicts {its}, but the examples' targets are {theirs}"));
+            }
+        };
+        let rule = Rule::new(self.loss(), target.labels())?;
+        let (actions, losses) = (rule.decide(&answer), rule.losses(&answer, &target));
+        ensure!(losses.iter().all(|loss| loss.is_finite()), "a loss is not finite; check the targets and the loss");
+        Ok(Graded { rule, target, actions, losses })
+    }
+}
+
+/// `answers` starts at the first row's answer for this output.
+fn residual_figures(name: &str, data: &Data, output: usize, answers: &[f64]) -> ResidualFigures {
+    let (truth, total) = (data.target.output(output), data.total_weight());
+    let answers = answers.iter().step_by(data.target.width());
+    let mut residuals: Vec<(f64, f64)> =
+        truth.iter().zip(answers).enumerate().map(|(i, (y, a))| (y - a, data.weight(i) / total)).collect();
+    let mean = |term: &dyn Fn(f64, f64) -> f64| {
+        residuals.iter().zip(&*truth).map(|(&(residual, share), &y)| share * term(residual, y - truth[0])).sum::<f64>()
+    };
+    let (square, centre) = (mean(&|residual, _| residual * residual), mean(&|_, y| y));
+    ResidualFigures {
+        target: name.to_owned(),
+        mean: mean(&|residual, _| residual),
+        root_mean_square: square.sqrt(),
+        mean_absolute: mean(&|residual, _| residual.abs()),
+        explained: ratio(square, mean(&|_, y| (y - centre).powi(2))).map(|left| 1.0 - left),
+        quantiles: [0.05, 0.25, 0.5, 0.75, 0.95].map(|level| quantile(&mut residuals, level)),
+    }
+}
+
+fn ratio(part: f64, whole: f64) -> Option<f64> {
+    (whole > 0.0).then(|| part / whole)
+}

@@ -1,0 +1,110 @@
+//! Signs that a result will be too good to be true, or too unsure.
+
+use std::collections::HashMap;
+
+use crate::{
+    data::{Data, Target},
+    error::Warning,
+    features::{Column, Features, Inputs, Term},
+    learner::Learner,
+    pass::each,
+    predictor::Predictor,
+    random::spread,
+};
+
+pub fn warnings(inputs: &Inputs, columns: &[Column]) -> Vec<Warning> {
+    let data = &inputs.data;
+    let leak = (inputs.sources() > 0 && data.rows() >= 30)
+        .then(|| single_leak(data, columns).or_else(|| linear_leak(inputs, columns)));
+    let leak = leak.flatten().map(|names| {
+        let (names, verb) = (
+            names.iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(" and "),
+            if names.len() > 1 { "give" } else { "gives" },
+        );
+        format!("{names} {verb} the target away; a column that will not be known when predicting must be ignored")
+    });
+    [tiny_classes(data), leak, repeats(data)].into_iter().flatten().map(Warning::Data).collect()
+}
+
+fn tiny_classes(data: &Data) -> Option<String> {
+    let Target::Classes { codes, labels } = &data.target else { return None };
+    let rows = crate::data::rows_by_code(codes, labels.len());
+    let tiny: Vec<_> = labels.iter().zip(rows).filter(|(_, rows)| (1..5).contains(&rows.len())).collect();
+    let named: Vec<String> = tiny.iter().take(5).map(|(label, rows)| format!("{label:?} ({})", rows.len())).collect();
+    let more = if tiny.len() > 5 { format!(" and {} more", tiny.len() - 5) } else { String::new() };
+    (!tiny.is_empty()).then(|| {
+        format!(
+            "a class with under 5 rows can hardly be learned or tested: {}{more}; add rows or merge classes",
+            named.join(", ")
+        )
+    })
+}
+
+/// A column that sorts the classes into runs, or that rises or falls with the target throughout.
+fn single_leak<'a>(data: &Data, columns: &'a [Column]) -> Option<Vec<&'a str>> {
+    let data = data.select(&spread(data.rows(), 3000, 0));
+    let y: Vec<f64> = match &data.target {
+        Target::Classes { codes, .. } => codes.iter().map(|&code| f64::from(code)).collect(),
+        target => target.output(0).into_owned(),
+    };
+    let leaks = |j: usize| {
+        let x = data.x.column(j).into_iter().map(|x| if x.is_nan() { f64::INFINITY } else { x });
+        let mut pairs: Vec<(f64, f64)> = x.zip(y.iter().copied()).collect();
+        pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let count = |keep: &dyn Fn((f64, f64), (f64, f64)) -> bool| {
+            pairs.windows(2).filter(|pair| keep(pair[0], pair[1])).count()
+        };
+        let (rises, falls) = (count(&|a, b| a.1 < b.1), count(&|a, b| a.1 > b.1));
+        let is_function = count(&|a, b| a.0 == b.0 && a.1 != b.1) == 0 && rises + falls > 0;
+        let repeats = count(&|a, b| a.0 != b.0) < pairs.len() / 10;
+        let in_order =
+            if data.target.is_classes() { rises + falls < data.target.width() } else { rises.min(falls) == 0 };
+        is_function && (repeats || (in_order && columns[j].levels().is_none()))
+    };
+    let found = each(columns.len(), leaks).into_iter().zip(columns).filter(|(leaks, _)| *leaks);
+    Some(found.map(|(_, column)| column.name()).take(5).collect::<Vec<_>>())
+        .filter(|names| !names.is_empty() && columns.len() > 1)
+}
+
+/// A few columns of which the target is a weighted sum.
+fn linear_leak<'a>(inputs: &Inputs, columns: &'a [Column]) -> Option<Vec<&'a str>> {
+    let (terms, data) = (inputs.plain(true, true), inputs.data.select(&spread(inputs.data.rows(), 5000, 0)));
+    let width: usize = terms.iter().map(Term::width).sum();
+    if data.target.is_classes() || width > 500.min(data.rows() / 3) {
+        return None;
+    }
+    let (x, y) = (Features::of(terms.clone()).apply(&data.x), data.target.output(0));
+    let fit = Learner::ridge(1e-9).train(&Data::numbers(x.clone(), &*y).ok()?, None).ok()?.predictor;
+    let (answers, mean) = (fit.conditional(&x).ok()?.means(), y.iter().sum::<f64>() / y.len() as f64);
+    let variance = y.iter().map(|y| (y - mean).powi(2)).sum::<f64>() / y.len() as f64;
+    let left = y.iter().zip(answers).map(|(y, a)| (y - a).powi(2)).sum::<f64>() / y.len() as f64;
+    let Predictor::Linear(linear) = fit else { unreachable!("ridge is linear") };
+    let mut w = linear.w.row(0).iter();
+    let counts = |term: &&Term| w.by_ref().take(term.width()).map(|w| w * w).sum::<f64>() > 1e-4 * variance;
+    let names: Vec<&str> =
+        terms.iter().filter(counts).map(|term| columns[term.factors[0].source.column].name()).collect();
+    (left < 1e-5 * variance && (1..=5).contains(&names.len()) && names.len() < columns.len()).then_some(names)
+}
+
+/// Copies of rows, beyond those that few distinct values would explain.
+fn repeats(data: &Data) -> Option<String> {
+    let (x, n) = (&data.x, data.rows());
+    let copies = |value: &dyn Fn(usize, usize) -> f64| {
+        let mut counts: HashMap<u64, usize> = HashMap::with_capacity(n);
+        for i in 0..n {
+            let mut hash = 0u64;
+            x.entries(i, |j, _| hash = crate::random::mix(crate::random::mix(hash, j as u64), value(i, j).to_bits()));
+            *counts.entry(hash).or_default() += 1;
+        }
+        n - counts.len()
+    };
+    let seen = if data.groups.is_none() { copies(&|i, j| x.get(i, j)) } else { 0 };
+    // As many arise by chance when each column is taken from another row.
+    let by_chance = || if x.is_sparse() { 0 } else { copies(&|i, j| x.get((i + j * (n / x.columns()).max(1)) % n, j)) };
+    (seen >= 5.max(n / 50) && seen > 20 * by_chance()).then(|| {
+        format!(
+            "{seen} of {n} rows repeat the inputs of another, so copies land on both sides of a split; if new rows will \
+             not repeat old ones, the risk is too low: drop the copies or put them in groups"
+        )
+    })
+}

@@ -1,0 +1,293 @@
+//! The main job: tune the four families, choose by held-out risk under the user's loss, and say how sure that is.
+
+mod assess;
+mod average;
+mod checks;
+mod correction;
+mod explain;
+mod plan;
+mod recipe;
+mod room;
+mod trial;
+
+use std::{fmt, sync::Arc};
+
+use trial::{Bench, Judged, Trial};
+
+use crate::{
+    data::Data,
+    decide::{Conditional, Loss, Rule},
+    error::{Result, Warning, ensure},
+    features::{Column, Inputs},
+    model::{Candidate, Fitted, Member, Model},
+    pass::each,
+    random::spread,
+    risk::{Buckets, Folds, Risk},
+    threads::parallel,
+};
+
+/// Finds the predictor of lowest expected cost. Its [`Model::assessment`] says how good it is.
+///
+/// ```
+/// use minrisk::{Costs, Loss, Search, Simulation};
+///
+/// let data = "rare-positives".parse::<Simulation>()?.sample(1000, 0)?;
+/// let costs = Costs::new(&["0", "1"], &["pass", "stop"], &[0.0, 1.0, 20.0, 0.0])?;
+/// let model = Search::new().loss(Loss::Costs(costs)).run(&data)?;
+/// let found = model.assessment().unwrap();
+/// assert!(found.risk.high < found.baseline.estimate);
+/// # Ok::<(), minrisk::Error>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Search {
+    loss: Option<Loss>,
+    model: Option<String>,
+    plain: bool,
+    penalty: Option<f64>,
+    neighbors: Option<usize>,
+    columns: Option<Vec<Column>>,
+    targets: Option<Vec<String>>,
+    seed: u64,
+    progress: Option<Progress>,
+}
+
+type Progress = Arc<dyn Fn(f64, &str) + Send + Sync>;
+
+/// The trials that make up the chosen model, with their shares, and their joint held-out answers.
+struct Winner<'a> {
+    trials: Vec<(&'a Trial, f64)>,
+    judged: Judged,
+}
+
+impl Search {
+    /// The names that [`model`](Self::model) takes.
+    pub const MODELS: &[&str] = &[
+        "auto",
+        "least-squares",
+        "ridge",
+        "lasso",
+        "quantile",
+        "logistic",
+        "poisson",
+        "naive-bayes",
+        "lda",
+        "qda",
+        "knn",
+    ];
+
+    /// Every family that suits the data, on built features, under zero-one loss for classes and squared for numbers.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// What a mistake costs.
+    pub fn loss(self, loss: Loss) -> Self {
+        Self { loss: Some(loss), ..self }
+    }
+
+    /// Tunes only this one of [`MODELS`](Self::MODELS).
+    pub fn model(self, name: &str) -> Self {
+        Self { model: Some(name.trim().to_lowercase().replace('_', "-")).filter(|name| name != "auto"), ..self }
+    }
+
+    /// Whether to keep to numbers and one-hot categories: the textbook models.
+    pub fn plain_features(self, plain: bool) -> Self {
+        Self { plain, ..self }
+    }
+
+    /// Fixes the linear models' penalty; 0 means none. For LDA or QDA by name it is the shrinkage, and for naive Bayes
+    /// the pseudo-count. With plain features it acts on the columns in their own units, and otherwise on standard ones.
+    pub fn penalty(self, penalty: f64) -> Self {
+        Self { penalty: Some(penalty), ..self }
+    }
+
+    /// Fixes the number of neighbours. With plain features, distances are in the columns' own units.
+    pub fn neighbors(self, count: usize) -> Self {
+        Self { neighbors: Some(count), ..self }
+    }
+
+    /// What each input column is. By default they are numbers called `x0`, `x1` and so on.
+    pub fn columns(self, columns: Vec<Column>) -> Self {
+        Self { columns: Some(columns), ..self }
+    }
+
+    /// The targets' names: one for classes, and one for each output for numbers.
+    pub fn targets(self, names: Vec<String>) -> Self {
+        Self { targets: Some(names), ..self }
+    }
+
+    /// Decides how rows are dealt into folds. The default is 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Is told the share of the work that is done, and the step that starts.
+    pub fn progress(self, report: impl Fn(f64, &str) + Send + Sync + 'static) -> Self {
+        Self { progress: Some(Arc::new(report)), ..self }
+    }
+
+    /// The best model for these examples, fitted on all of them. NaN in their inputs is a missing value.
+    pub fn run(&self, data: &Data) -> Result<Model> {
+        parallel(|| self.search(&data.weighty()))
+    }
+
+    fn search(&self, all: &Data) -> Result<Model> {
+        let loss = self.loss.clone().unwrap_or(if all.target.is_classes() { Loss::ZeroOne } else { Loss::Squared });
+        let rule = Rule::new(&loss, all.target.labels())?;
+        let mut fitted = self.described(all, loss)?;
+        let columns = fitted.columns.clone();
+        // Many sparse numbers are used as they are.
+        let as_given =
+            all.x.is_sparse() && columns.len() > plan::MOST_SOURCES && columns.iter().all(|c| c.levels().is_none());
+        let profiled = if as_given { &[] } else { &columns[..] };
+        fitted.ranges = ranges(all, profiled)?;
+
+        let affordable = 150_000_000 / (all.x.row_length() * all.target.width().clamp(2, 20));
+        let sample = all.select(&spread(
+            all.rows(),
+            affordable.min(1_000_000 / all.target.width()).clamp(5000, 60_000),
+            self.seed,
+        ));
+        let (inputs, folds) = (Inputs::new(&sample, profiled), Folds::new(&sample, self.seed)?);
+        let fewest = folds.folds.iter().map(|fold| fold.train.len()).min().expect("a fold");
+        let recipes = plan::recipes(self, &rule.loss, all, &inputs, fewest)?;
+        let counts_mistakes = rule.costs.is_some() || rule.loss == Loss::ZeroOne;
+        let bench = Bench {
+            data: &sample,
+            parts: each(folds.folds.len(), |fold| Inputs::new(&sample.select(&folds.folds[fold].train), profiled)),
+            held: sample.select(&folds.held),
+            guide: if counts_mistakes { Rule::new(&Loss::Squared, all.target.labels())? } else { rule.clone() },
+            textbook: self.model.is_some() && (self.plain || self.penalty == Some(0.0)),
+            folds,
+            rule,
+        };
+
+        let (steps, mut buckets) = (recipes.len() as f64 + 3.0, Buckets::new(&bench.folds.units));
+        let report =
+            |step: usize, words: &str| self.progress.iter().for_each(|report| report(step as f64 / steps, words));
+        let (mut trials, mut failure, count) = (vec![], None, recipes.len());
+        for (step, recipe) in recipes.into_iter().enumerate() {
+            report(step, &format!("{}, {}", recipe.path[0].name(), recipe.features()));
+            match bench.run(recipe, &mut buckets) {
+                Ok(trial) => trials.push(trial),
+                Err(error) => failure = failure.or(Some(error)),
+            }
+        }
+        if let Some(error) = failure.filter(|_| trials.is_empty()) {
+            return Err(error);
+        }
+        let mut entrants: Vec<Winner> =
+            trials.iter().map(|trial| Winner { trials: vec![(trial, 1.0)], judged: trial.judged.clone() }).collect();
+        if !self.plain
+            && self.model.is_none()
+            && let Some((shares, judged)) = average::average(&bench, &trials)?
+        {
+            buckets.add(&bench.folds.units, &judged.losses);
+            entrants
+                .push(Winner { trials: shares.into_iter().map(|(at, share)| (&trials[at], share)).collect(), judged });
+        }
+        let figures = |entrant: &Winner| {
+            [&entrant.judged.losses, &entrant.judged.guide].map(|losses| bench.folds.units.mean(losses))
+        };
+        entrants.sort_by(|a, b| figures(a).partial_cmp(&figures(b)).expect("finite risks"));
+        let (candidates, winner) =
+            (entrants.iter().map(|entrant| entrant.candidate(&bench)).collect::<Vec<_>>(), &entrants[0]);
+
+        report(count, "fitting the winner");
+        fitted.warnings = checks::warnings(&inputs, &columns);
+        let inputs = if sample.rows() < all.rows() { Inputs::new(all, profiled) } else { inputs };
+        let (members, warnings) = winner.members(&inputs, 1.0, true)?;
+        if let ([(trial, _)], [member]) = (&winner.trials[..], &members[..])
+            && trial.learner.is_unpenalised()
+            && trial.correction.is_none()
+            && warnings.is_empty()
+            && all.groups.is_none()
+        {
+            fitted.standard_errors =
+                trial.learner.errors_of(&all.with_inputs(member.features.apply(&all.x)), &member.predictor)?;
+        }
+        let Candidate { model, features, setting, .. } = &candidates[0];
+        (fitted.name, fitted.members) = (model.clone(), members);
+        fitted.setting =
+            [features, setting].into_iter().filter(|words| !words.is_empty()).cloned().collect::<Vec<_>>().join(", ");
+        fitted.warnings.extend(warnings);
+        report(count + 1, "measuring it");
+        assess::assess(&mut fitted, (all, profiled), (&bench, winner), (&buckets, candidates, self.seed))?;
+        report(count + 3, "done");
+        Ok(Model::new(fitted))
+    }
+
+    /// A model without members, under the user's names.
+    fn described(&self, data: &Data, loss: Loss) -> Result<Fitted> {
+        let mut fitted = Fitted::new(data, loss, vec![]);
+        let present: Vec<&String> =
+            fitted.labels.iter().zip(&fitted.priors).filter(|(_, p)| **p > 0.0).map(|(l, _)| l).collect();
+        ensure!(present.len() != 1, "every row has the one class {:?}; a classifier needs at least two", present[0]);
+        let (d, k) = (fitted.columns.len(), fitted.targets.len());
+        fitted.columns = self.columns.clone().unwrap_or(fitted.columns);
+        fitted.targets = self.targets.clone().unwrap_or(fitted.targets);
+        ensure!(fitted.columns.len() == d, "X has {d} columns, but {} are described", fitted.columns.len());
+        ensure!(fitted.targets.len() == k, "there are {k} targets, but {} names for them", fitted.targets.len());
+        let penalty = self.penalty.unwrap_or(0.0);
+        ensure!((0.0..=1e300).contains(&penalty), "the penalty must be finite and not negative, not {penalty}");
+        ensure!(self.neighbors != Some(0), "the number of neighbours must be at least 1");
+        Ok(fitted)
+    }
+}
+
+/// The lowest and highest value of each column, or 0 where there is none.
+fn ranges(data: &Data, columns: &[Column]) -> Result<Vec<[f64; 2]>> {
+    let range = |j: usize| {
+        let values = data.x.column(j);
+        let [low, high] = [f64::min, f64::max].map(|end| values.iter().copied().fold(f64::NAN, end));
+        let (name, far) = (columns[j].name(), if high > 1e150 { high } else { low });
+        ensure!(
+            far.is_nan() || far.abs() <= 1e150,
+            "the column {name:?} holds {far:e}, which is too large; replace it"
+        );
+        Ok(if low.is_nan() { [0.0; 2] } else { [low, high] })
+    };
+    each(columns.len(), range).into_iter().collect()
+}
+
+impl Winner<'_> {
+    /// Fitted on these rows, which are this share of those that it was tuned for.
+    fn members(&self, inputs: &Inputs, share: f64, precisely: bool) -> Result<(Vec<Member>, Vec<Warning>)> {
+        let (mut members, mut all) = (vec![], vec![]);
+        for (trial, own) in &self.trials {
+            let precisely = precisely && trial.recipe.is_plain();
+            let (member, warnings) = trial.member(inputs, &trial.learner.retuned(share, precisely))?;
+            members.push(Member { share: *own, ..member });
+            all.extend(warnings);
+        }
+        all.dedup();
+        Ok((members, all))
+    }
+
+    fn uncorrected(&self) -> Option<&Conditional> {
+        if let [(trial, _)] = self.trials[..] { trial.uncorrected.as_ref() } else { None }
+    }
+
+    fn candidate(&self, bench: &Bench) -> Candidate {
+        let risk = Risk::of(&self.judged.losses, &bench.folds.units, &bench.rule);
+        if let [(trial, _)] = self.trials[..] {
+            return Candidate {
+                model: trial.learner.name().into(),
+                features: trial.recipe.features(),
+                setting: trial.setting(),
+                risk,
+            };
+        }
+        let part = |(trial, share): &(&Trial, f64)| {
+            format!("{:.0}% {} ({})", 100.0 * share, trial.learner.name(), trial.recipe.features())
+        };
+        let setting = self.trials.iter().map(part).collect::<Vec<_>>().join(" + ");
+        Candidate { model: "average".into(), features: String::new(), setting, risk }
+    }
+}
+
+impl fmt::Debug for Search {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Search({})", self.model.as_deref().unwrap_or("auto"))
+    }
+}

@@ -1,0 +1,167 @@
+//! One way to make a model: a representation, a scale for the target, and the settings to choose among.
+
+use crate::{
+    data::{Data, Target},
+    decide::{Conditional, Rule},
+    error::{Result, Warning},
+    family::Fit,
+    features::{Features, Inputs, KernelMap, Residuals},
+    learner::{Learner, Method},
+    matrix::Matrix,
+    model::{Member, member::settled},
+    predictor::{Link, Predictor},
+    random::spread,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Representation {
+    /// Sparse columns, untouched.
+    AsGiven,
+    /// Numbers in their own units and one-hot categories, each without its first if the fit has no penalty.
+    Textbook { with_reference: bool },
+    /// Standardised numbers and one-hot categories.
+    Standard,
+    /// One number for each column, for naive Bayes.
+    Coded,
+    /// A slow curve of each column.
+    Coarse,
+    /// A curve of each column.
+    Additive,
+    /// Those curves, and up to this many features of crosses.
+    Crossed { room: usize },
+    /// The columns under learned scales.
+    Scaled,
+    /// A kernel map of the scaled columns.
+    Kernel { landmarks: usize, breadth: f64 },
+}
+
+/// The most rows that a kernel map's dense features are fitted on.
+const MOST_KERNEL_ROWS: usize = 60_000;
+
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    pub representation: Representation,
+    /// If given, the learner sees ln(y + this).
+    pub log_shift: Option<f64>,
+    /// Learners that differ in one setting, the simplest first.
+    pub path: Vec<Learner>,
+}
+
+impl Recipe {
+    /// Whether its coefficients are those of the user's own columns.
+    pub fn is_plain(&self) -> bool {
+        matches!(
+            self.representation,
+            Representation::AsGiven | Representation::Textbook { .. } | Representation::Standard
+        )
+    }
+
+    /// Its features, in words.
+    pub fn features(&self) -> String {
+        let features = match self.representation {
+            Representation::Coarse | Representation::Additive => "splines",
+            Representation::Crossed { .. } => "splines and crosses",
+            Representation::Scaled => "learned scales",
+            Representation::Kernel { breadth, .. } if breadth < 1.0 => "narrow kernel map",
+            Representation::Kernel { .. } => "wide kernel map",
+            _ => "plain",
+        };
+        format!("{features}{}", if self.log_shift.is_some() { ", log target" } else { "" })
+    }
+
+    /// The answers for `x` under each setting.
+    pub fn answers(&self, inputs: &Inputs, x: &Matrix, rule: &Rule) -> Result<Vec<Result<Conditional>>> {
+        let rough: Vec<Learner> = self.path.iter().map(|learner| learner.retuned(1.0, false)).collect();
+        let (features, fits) = self.train(inputs, &rough)?;
+        let (x, shift) = (features.apply(x), self.log_shift.unwrap_or(0.0));
+        let neighbors = |fit: &'_ Result<Fit>| match fit {
+            Ok(Fit { predictor: Predictor::Neighbors(neighbors), .. }) => {
+                Some((neighbors.count, neighbors.index.clone()))
+            }
+            _ => None,
+        };
+        // One search serves every count.
+        let most = fits.iter().filter_map(neighbors).max_by_key(|(count, _)| *count);
+        let found = most.map(|(count, index)| index.search(&x, count)).transpose()?;
+        let answer = |fit: Result<Fit>| {
+            let conditional = match (fit?.predictor, &found) {
+                (Predictor::Neighbors(own), Some(found)) => own.vote(found, own.count, own.by_distance),
+                (predictor, _) => predictor.conditional(&x)?,
+            };
+            Ok(settled(conditional, rule, shift))
+        };
+        Ok(fits.into_iter().map(answer).collect())
+    }
+
+    /// The pipeline under one learner.
+    pub fn member(&self, inputs: &Inputs, learner: &Learner) -> Result<(Member, Vec<Warning>)> {
+        let (features, mut fits) = self.train(inputs, std::slice::from_ref(learner))?;
+        let Fit { predictor, warnings, .. } = fits.remove(0)?;
+        Ok((Member { shift: self.log_shift.unwrap_or(0.0), ..Member::of(features, predictor) }, warnings))
+    }
+
+    fn train(&self, inputs: &Inputs, path: &[Learner]) -> Result<(Features, Vec<Result<Fit>>)> {
+        let (mut data, mut path) = (inputs.data.clone(), path.to_vec());
+        if let (Some(shift), Target::Numbers { values, .. }) = (self.log_shift, &mut data.target) {
+            *values = values.iter().map(|y| (y + shift).ln()).collect();
+        }
+        let bounded = self.log_shift.is_some() || matches!(path[0].method, Method::Poisson);
+        let features = match self.representation {
+            Representation::AsGiven => Features::Identity,
+            Representation::Textbook { with_reference } => Features::of(inputs.plain(false, with_reference)),
+            Representation::Standard => Features::of(inputs.plain(true, false)),
+            Representation::Coded => {
+                let (terms, kinds) = inputs.coded();
+                path.iter_mut().for_each(|learner| learner.method = Method::NaiveBayes(kinds.clone()));
+                Features::of(terms)
+            }
+            Representation::Coarse => Features::of(inputs.coarse()),
+            Representation::Additive => Features::of(inputs.additive(bounded)),
+            Representation::Crossed { room } => {
+                let additive = inputs.additive(bounded);
+                let pilot = data.with_inputs(Features::of(additive.clone()).of_training(&inputs.data));
+                let crosses =
+                    inputs.crosses(residuals(&self.path[self.path.len() / 2].retuned(1.0, false), &pilot)?, room);
+                Features::of([additive, crosses].concat())
+            }
+            Representation::Scaled => Features::of(inputs.scaled().to_vec()),
+            Representation::Kernel { landmarks, breadth } => {
+                let (terms, n) = (inputs.scaled().to_vec(), data.rows());
+                data = data.select(&spread(n, MOST_KERNEL_ROWS, 0));
+                let kernel = KernelMap::new(&Features::of(terms.clone()).of_training(&data), landmarks, breadth);
+                Features::Terms { terms, kernel: Some(kernel) }
+            }
+        };
+        // Tables of targets are made from the user's own, whatever the learner sees.
+        let own = match data.rows() < inputs.data.rows() {
+            true => inputs.data.select(&spread(inputs.data.rows(), MOST_KERNEL_ROWS, 0)),
+            false => inputs.data.clone(),
+        };
+        let mut fits = Learner::train_path(&path, &data.with_inputs(features.of_training(&own)), None)?;
+        for fit in fits.iter_mut().flatten().filter(|_| self.log_shift.is_some()) {
+            if let Predictor::Linear(linear) = &mut fit.predictor {
+                linear.link = Link::Exp;
+            }
+        }
+        Ok((features, fits))
+    }
+}
+
+/// Those of the learner's fit to these rows, for its first few scores.
+fn residuals(learner: &Learner, data: &Data) -> Result<Vec<Residuals>> {
+    let (means, k) = (learner.train(data, None)?.predictor.conditional(&data.x)?.means(), data.target.width());
+    let of_score = |score: usize| {
+        let row = |i: usize| {
+            let mean = means[i * k + score];
+            let curvature = match learner.method {
+                Method::Logistic => mean * (1.0 - mean),
+                Method::Poisson => mean,
+                _ => 1.0,
+            };
+            (data.weight(i) * (data.target.get(i, score) - mean), data.weight(i) * curvature)
+        };
+        let (slopes, curvatures) = (0..data.rows()).map(row).unzip();
+        Residuals { slopes, curvatures }
+    };
+    Ok((usize::from(k == 2 && data.target.is_classes())..k.min(8)).map(of_score).collect())
+}

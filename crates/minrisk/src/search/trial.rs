@@ -1,0 +1,168 @@
+//! One recipe on every fold: its best setting, and its held-out answers there.
+
+use super::{
+    correction::{Correction, Form},
+    recipe::Recipe,
+};
+use crate::{
+    data::Data,
+    decide::{Conditional, Loss, Rule, first_lowest},
+    error::{Result, Warning, ensure},
+    features::Inputs,
+    learner::{Learner, Method},
+    model::Member,
+    pass::each,
+    risk::{Buckets, Folds},
+};
+
+/// The folds, and how answers are judged on them.
+pub struct Bench<'a> {
+    pub data: &'a Data<'a>,
+    pub folds: Folds,
+    /// Each fold's training rows.
+    pub parts: Vec<Inputs<'a>>,
+    /// The held rows.
+    pub held: Data<'a>,
+    pub rule: Rule,
+    /// A smooth loss with the same best predictor: less noisy than counting mistakes.
+    pub guide: Rule,
+    /// Whether the user asked for one model on plain features, and expects it unchanged unless that clearly costs.
+    pub textbook: bool,
+}
+
+/// Held-out answers, with the user's loss and the guide's on each row.
+#[derive(Clone)]
+pub struct Judged {
+    pub answer: Conditional,
+    pub losses: Vec<f64>,
+    pub guide: Vec<f64>,
+}
+
+pub struct Trial {
+    pub recipe: Recipe,
+    pub learner: Learner,
+    pub judged: Judged,
+    pub correction: Option<Correction>,
+    /// The answers before their probabilities were corrected, if they were.
+    pub uncorrected: Option<Conditional>,
+}
+
+impl Bench<'_> {
+    pub fn judge(&self, answer: Conditional) -> Result<Judged> {
+        let losses = self.rule.losses(&answer, &self.held.target);
+        ensure!(
+            losses.iter().all(|loss| loss.abs() < 1e150),
+            "a held-out loss is not finite; check the loss, or rescale"
+        );
+        let guide = if self.guide.loss == self.rule.loss {
+            losses.clone()
+        } else {
+            self.guide.losses(&answer, &self.held.target)
+        };
+        Ok(Judged { answer, losses, guide })
+    }
+
+    /// Whether `a` is lower than `b` by more than this many standard errors.
+    pub fn beats(&self, a: &[f64], b: &[f64], errors: f64) -> bool {
+        let (difference, error) = self.folds.units.difference(a, b);
+        difference < -errors * error
+    }
+
+    /// Adds the losses of every setting to `buckets`. Fails only if no setting can be fitted on all folds.
+    pub fn run(&self, recipe: Recipe, buckets: &mut Buckets) -> Result<Trial> {
+        let (units, form) = (&self.folds.units, self.form(&recipe));
+        let of_fold = |fold: usize| {
+            recipe.answers(&self.parts[fold], &self.data.x.select(&self.folds.folds[fold].test), &self.rule)
+        };
+        let mut by_setting: Vec<Result<Vec<Conditional>>> = recipe.path.iter().map(|_| Ok(vec![])).collect();
+        for answers in each(self.parts.len(), of_fold) {
+            for (all, answer) in by_setting.iter_mut().zip(answers?) {
+                match (&mut *all, answer) {
+                    (Ok(all), Ok(answer)) => all.push(answer),
+                    (Ok(_), Err(error)) => *all = Err(error),
+                    (Err(_), _) => {}
+                }
+            }
+        }
+        let raw = |at: usize| by_setting[at].as_ref().ok().map(|parts| Conditional::joined(parts));
+        let judge = |at: usize| {
+            let answer = raw(at).map(|raw| {
+                form.map(|form| form.cross_fitted(&raw, &self.held, &self.folds, &self.rule)).unwrap_or(raw)
+            });
+            answer.map(|answer| self.judge(answer))
+        };
+        let (mut settings, mut failure) = (vec![], None);
+        for (at, judged) in each(by_setting.len(), judge).into_iter().enumerate() {
+            match judged {
+                Some(Ok(judged)) => settings.push((at, judged)),
+                Some(Err(error)) => failure = Some(error),
+                None => {}
+            }
+        }
+        if settings.is_empty() {
+            return Err(failure.or_else(|| by_setting.pop()?.err()).expect("every setting failed"));
+        }
+        settings.iter().for_each(|(_, judged)| buckets.add(units, &judged.losses));
+        let lowest = |of: fn(&Judged) -> &[f64]| first_lowest(settings.iter().map(|(_, j)| units.mean(of(j)))) as usize;
+        let shrinks = matches!(recipe.path[0].method, Method::Lda | Method::Qda | Method::NaiveBayes(_));
+        let (usual, errors) = if self.textbook && shrinks { (0, 2.5) } else { (lowest(|judged| &judged.guide), 1.5) };
+        let best = lowest(|judged| &judged.losses);
+        let chosen = if self.beats(&settings[best].1.losses, &settings[usual].1.losses, errors) { best } else { usual };
+        let (at, judged) = settings.swap_remove(chosen);
+        let correction = form.and_then(|form| form.fit(&raw(at)?, &self.held, &self.rule));
+        let mut trial = Trial { learner: recipe.path[at].clone(), recipe, judged, correction, uncorrected: None };
+        self.calibrate(&mut trial, buckets)?;
+        Ok(trial)
+    }
+
+    /// The correction without which this recipe's numbers do not answer the loss.
+    fn form(&self, recipe: &Recipe) -> Option<Form> {
+        match (&recipe.path[0].method, recipe.log_shift) {
+            _ if self.data.target.is_classes() => None,
+            (_, Some(shift)) => Some(Form::Factors { shift }),
+            (Method::Knn(_), _) => None,
+            (Method::Quantile(_), _) if matches!(self.rule.loss, Loss::Absolute | Loss::Pinball(_)) => None,
+            (Method::Squares | Method::Poisson, _) if self.rule.loss == Loss::Squared => None,
+            (Method::Poisson, _) => Some(Form::Factors { shift: 0.0 }),
+            _ => Some(Form::Offsets),
+        }
+    }
+
+    /// Corrects the probabilities where that lowers the held-out risk, or leaves it and improves them.
+    fn calibrate(&self, trial: &mut Trial, buckets: &mut Buckets) -> Result<()> {
+        if !self.data.target.is_classes() || self.held.rows() < 30 {
+            return Ok(());
+        }
+        let (old, units) = (&trial.judged, &self.folds.units);
+        let new = self.judge(Form::Probabilities.cross_fitted(&old.answer, &self.held, &self.folds, &self.rule))?;
+        buckets.add(units, &new.losses);
+        let lowers = |errors: f64| self.beats(&new.losses, &old.losses, errors);
+        let pays = match self.rule.loss {
+            Loss::ZeroOne if self.textbook => lowers(2.5),
+            _ => lowers(1.5) || (self.beats(&new.guide, &old.guide, 1.0) && !self.beats(&old.losses, &new.losses, 0.0)),
+        };
+        if pays {
+            trial.correction = Form::Probabilities.fit(&old.answer, &self.held, &self.rule);
+        }
+        if trial.correction.is_some() {
+            trial.uncorrected = Some(std::mem::replace(&mut trial.judged, new).answer);
+        }
+        Ok(())
+    }
+}
+
+impl Trial {
+    /// Its pipeline under `learner`, fitted on these rows.
+    pub fn member(&self, inputs: &Inputs, learner: &Learner) -> Result<(Member, Vec<Warning>)> {
+        let (mut member, warnings) = self.recipe.member(inputs, learner)?;
+        self.correction.iter().for_each(|correction| correction.install(&mut member));
+        Ok((member, warnings))
+    }
+
+    /// Its setting, in words.
+    pub fn setting(&self) -> String {
+        let parts =
+            [self.learner.setting(), if self.uncorrected.is_some() { "calibrated".into() } else { String::new() }];
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ")
+    }
+}
