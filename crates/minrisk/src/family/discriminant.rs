@@ -108,6 +108,9 @@ pub fn pooled_moments(data: &Data, shrinkage: Shrinkage) -> Result<ClassMoments>
     Ok(moments)
 }
 
+/// The share of a column's variance that stands in for a variance of 0. A smaller one would magnify rounding.
+pub const STAND_IN: f64 = 1e-6;
+
 /// ηₖ = μₖ·S⁻¹·x − ½μₖ·S⁻¹·μₖ + ln priorₖ.
 pub fn linear(moments: &ClassMoments, shrinkage: Shrinkage, priors: Option<&[f64]>) -> Result<Fit> {
     let (mut covariance, between, mut warnings) = (shrinkage.apply(&moments.spread), moments.between(), vec![]);
@@ -129,7 +132,7 @@ pub fn linear(moments: &ClassMoments, shrinkage: Shrinkage, priors: Option<&[f64
             "column {column} (from 0), alone or with earlier ones, differs between classes but not within them, \
              so it decides alone and probabilities are 0 or 1; add shrinkage if that is chance"
         )));
-        (0..between.len()).for_each(|j| covariance[(j, j)] += 1e-9 * (between[j] + covariance[(j, j)]));
+        (0..between.len()).for_each(|j| covariance[(j, j)] += STAND_IN * (between[j] + covariance[(j, j)]));
         factor = Cholesky::new(covariance, 1e-11);
         w = solve(&factor);
     }
