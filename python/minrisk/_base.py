@@ -53,8 +53,10 @@ class Estimator(BaseEstimator):
         if self._fitted not in vars(self):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call `fit` first")
 
-    def _examples(self, X: ArrayLike, y: Array, labels: list[str], sample_weight: ArrayLike) -> Examples:
-        x = self._inputs(X, reset=True)
+    def _examples(
+        self, X: ArrayLike, y: Array, labels: list[str], sample_weight: ArrayLike, *, reset: bool = True
+    ) -> Examples:
+        x = self._inputs(X, reset=reset)
         _input.same_rows(x, y)
         return Examples(x, y, labels, _input.weights(sample_weight, len(y)))
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import assert_all_finite, check_array, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import validate_data
 
 from . import _core
@@ -16,7 +16,7 @@ Floats: TypeAlias = NDArray[np.float64]
 # An array, a list, a SciPy sparse matrix, or a pandas or Polars frame or series.
 ArrayLike: TypeAlias = Any
 
-_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
 class Compressed(NamedTuple):
@@ -48,14 +48,19 @@ class Examples(NamedTuple):
 
 def checked(estimator: Any, X: ArrayLike, *, reset: bool) -> Any:
     """X as a matrix of floats. With `reset` the estimator learns its columns, and otherwise they must match."""
-    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in _FLOATS:
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in FLOATS:
         known = vars(estimator)
         if "feature_names_in_" not in known and (reset or X.shape[1] == known.get("n_features_in_")):
             known["n_features_in_"] = X.shape[1]
             return X
-    return validate_data(
-        estimator, X, reset=reset, accept_sparse=("csr", "csc"), dtype=_FLOATS, ensure_all_finite=False
-    )
+    try:
+        return validate_data(
+            estimator, X, reset=reset, accept_sparse=("csr", "csc"), dtype=FLOATS, ensure_all_finite=False
+        )
+    except ValueError as error:
+        if "same order" in str(error):
+            error.args = (f"{error}That order is {estimator.feature_names_in_.tolist()}.",)
+        raise
 
 
 def lent(X: Any) -> Inputs:
@@ -77,7 +82,7 @@ def contiguous(values: ArrayLike, dtype: Any = np.float64) -> Array:
 def numbers(y: ArrayLike, *, several: bool) -> Floats:
     """Targets that are numbers: one for each row, or with `several` also a vector for each."""
     if type(y) is not np.ndarray or y.dtype != np.float64 or y.ndim != 1:
-        y = check_array(_given(y), ensure_2d=False, dtype=np.float64, input_name="y")
+        y = check_array(_given(y), ensure_2d=False, ensure_min_samples=0, dtype=np.float64, input_name="y")
         y = y if several else column_or_1d(y, warn=True)
     return contiguous(y)
 
@@ -92,9 +97,14 @@ def classes_and_codes(y: ArrayLike) -> tuple[Array, NDArray[np.uint32]]:
         if (np.can_cast(y.dtype, np.int64) or (integers == y).all()) and (found := _core.number_classes(integers)):
             return found[0].astype(y.dtype), found[1]
     assert_all_finite(y, input_name="y")
-    check_classification_targets(y)
-    classes = np.unique(y) if y.dtype != object else np.array(sorted(set(y)), object)
-    return classes, contiguous(np.searchsorted(classes, y), np.uint32)
+    # Objects are hashed, as sorting them all is slow.
+    classes = np.array(sorted(set(y)), object) if y.dtype == object else np.unique(y)
+    if (kind := type_of_target(classes, "y")) not in ("binary", "multiclass"):
+        raise ValueError(f"Unknown label type: {kind}. Classes are text, or whole numbers in an array of numbers")
+    if y.dtype != object:
+        return classes, contiguous(np.searchsorted(classes, y), np.uint32)
+    codes = {label: code for code, label in enumerate(classes)}
+    return classes, np.fromiter(map(codes.__getitem__, y), np.uint32, len(y))
 
 
 def labels(classes: Array) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 from sklearn.metrics import get_scorer
+from sklearn.utils.metadata_routing import UNUSED
 
 from . import _core, _input
 from ._folds import Fold, Tuned, defined
@@ -91,7 +92,7 @@ class LogisticRegression(LinearClassifier):
         if self.penalty is None and self.C not in (1, np.inf):
             warnings.warn(f"penalty=None overrides C={self.C}", stacklevel=2)
         C = np.inf if self.penalty is None else self.C
-        (fit,) = self._path(examples, [C], self._l1_ratio(self.l1_ratio), start)
+        (fit,) = _path(examples, self._settings(self._l1_ratio(self.l1_ratio)), [C], start)
         self.coef_, self.intercept_, self._centred = fit["coefficients"]
         self.n_iter_ = np.array([fit["iterations"]], np.int32)
         self._report(fit)
@@ -109,12 +110,8 @@ class LogisticRegression(LinearClassifier):
         self.coef_ = self._coefficients()[0]
         return self
 
-    def _path(
-        self, examples: Examples, Cs: list[float], l1_ratio: float, start: "_core.Coefficients | None" = None
-    ) -> "list[_core.LinearFit]":
-        settings = Settings("log", self.fit_intercept, self.tol, self.max_iter, l1_ratio, n_jobs=self.n_jobs)
-        total = examples.total_weight
-        return fit_path(examples, settings, [1 / (float(C) * total) for C in Cs], start)
+    def _settings(self, l1_ratio: float) -> Settings:
+        return Settings("log", self.fit_intercept, self.tol, self.max_iter, l1_ratio, n_jobs=self.n_jobs)
 
     def _l1_ratio(self, given: float | None) -> float:
         """The ratio that `penalty` leaves in force."""
@@ -152,7 +149,7 @@ class LogisticRegressionCV(Tuned, LogisticRegression):
     l1_ratios : the values of l1_ratio to try. The default is 0 alone.
     cv : a number of stratified folds (by default 5), a splitter or the splits.
     scoring : a scorer or its name. The default is accuracy.
-    refit : whether to fit all rows with the best penalty, or else to average each fold's best fit.
+    refit : whether to fit all rows with the best penalty, to tol², or else to average each fold's best fit.
     use_legacy_attributes : False gives the attributes below. Otherwise they have scikit-learn's older form, by class.
 
     The other parameters are those of `LogisticRegression`.
@@ -238,9 +235,10 @@ class LogisticRegressionCV(Tuned, LogisticRegression):
         at_C, at_ratio = np.divmod(best, len(ratios))
         self.C_, self.l1_ratio_ = float(self.Cs_[at_C].mean()), float(np.take(ratios, at_ratio).mean())
         if self.refit:
-            self.coef_, self.intercept_, self._centred = self._path(examples, [self.C_], self.l1_ratio_)[0][
-                "coefficients"
-            ]
+            # Beside the folds one fit costs little, so the one that is kept gets twice the digits.
+            settings = self._settings(self.l1_ratio_)._replace(tol=self.tol**2, max_iter=2 * self.max_iter)
+            (fit,) = _path(examples, settings, [self.C_])
+            self.coef_, self.intercept_, self._centred = fit["coefficients"]
         else:
             mean = paths[np.arange(len(paths)), at_ratio, at_C].mean(axis=0)
             self.coef_, self.intercept_, self._centred = mean[:, :-1], mean[:, -1], None
@@ -255,7 +253,7 @@ class LogisticRegressionCV(Tuned, LogisticRegression):
         """The score that `scoring` names."""
         return self._scorer()(self, X, y, **self._routed("score", sample_weight, score_params)[1])
 
-    __metadata_request__score: ClassVar[dict[str, str]] = {"sample_weight": "$UNUSED$"}
+    __metadata_request__score: ClassVar[dict[str, str]] = {"sample_weight": UNUSED}
 
     def _scorer(self) -> Any:
         return get_scorer("accuracy" if self.scoring in (None, "warn") else self.scoring)
@@ -279,7 +277,9 @@ class LogisticRegressionCV(Tuned, LogisticRegression):
             score = scorer(model, fold.X, fold.y, **fold.score_params)
             return score, fit["iterations"], np.column_stack([model.coef_, model.intercept_])
 
-        fits = [scored(fit) for ratio in ratios for fit in self._path(fold.training, self.Cs_.tolist(), ratio)]
+        fits = [
+            scored(fit) for ratio in ratios for fit in _path(fold.training, self._settings(ratio), self.Cs_.tolist())
+        ]
         scores, steps, paths = (
             np.reshape(part, (len(ratios), -1, *np.shape(part[0]))) for part in zip(*fits, strict=True)
         )
@@ -295,3 +295,10 @@ class LogisticRegressionCV(Tuned, LogisticRegression):
         self.coefs_paths_ = dict(zip(classes, np.moveaxis(paths, -2, 0), strict=True))
         self.C_ = np.full(len(classes), self.C_)
         self.l1_ratio_ = np.full(len(classes), self.l1_ratio_ if listed or not self.refit else None)
+
+
+def _path(
+    examples: Examples, settings: Settings, Cs: list[float], start: "_core.Coefficients | None" = None
+) -> "list[_core.LinearFit]":
+    total = examples.total_weight
+    return fit_path(examples, settings, [1 / (float(C) * total) for C in Cs], start)

@@ -8,8 +8,8 @@ from scipy import sparse
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
-from . import _core
-from ._input import Array, ArrayLike, Floats, Inputs
+from . import _core, _input
+from ._input import Array, ArrayLike, Examples, Floats, Inputs
 from ._naive_bayes import KINDS, Columns, NaiveBayes, given_priors, log
 from ._parameters import ARRAY, DICT, NONE, SIZE, Allowed, one_of
 
@@ -45,6 +45,8 @@ class MixedNB(NaiveBayes):
 
     _allowed: ClassVar[dict[str, Allowed]] = {"distributions": NONE | one_of(*KINDS) | DICT | ARRAY, "binarize": SIZE}
 
+    categories_: dict[int, list[Any]]
+
     def __init__(
         self,
         distributions: Any = None,
@@ -60,50 +62,47 @@ class MixedNB(NaiveBayes):
         self.binarize = binarize
         self.priors = priors
 
-    def _answer(self, X: ArrayLike, question: "_core.Question") -> Array:
-        self._require_fit()
-        x = self._encoded(X, reset=False, learn=False)
-        return _core.naive_bayes_answer(x, self._columns, *self._shown(), question)
+    def _examples(
+        self, X: ArrayLike, y: Array, labels: list[str], sample_weight: ArrayLike, *, reset: bool = True
+    ) -> Examples:
+        table, weights = self._table(X, reset=reset), _input.weights(sample_weight, len(y))
+        _input.same_rows(table, y)
+        for j, known in self.categories_.items():
+            values = _categories(table, j)
+            known[:] = dict.fromkeys(known + (values if weights is None else values[weights > 0]).tolist())
+        return Examples(self._encoded(table), y, labels, weights)
 
     def _inputs(self, X: ArrayLike, *, reset: bool) -> Inputs:
-        return self._encoded(X, reset=reset, learn=True)
+        return self._encoded(self._table(X, reset=reset))
 
-    def _encoded(self, X: ArrayLike, *, reset: bool, learn: bool) -> Inputs:
-        """X with its categories numbered. With `learn`, new ones get new numbers."""
-        frame = nw.from_native(X, eager_only=True) if nw.dependencies.is_into_dataframe(X) else None
-        if frame is None:
+    def _table(self, X: ArrayLike, *, reset: bool) -> Any:
+        """X as a frame or a matrix, whose values may be of any type. With `reset`, learns the kinds of its columns."""
+        if is_frame := nw.dependencies.is_into_dataframe(X):
+            table = nw.from_native(X, eager_only=True)
+        else:
             X = np.array(X, object) if isinstance(X, (list, tuple)) else X
-            X = check_array(X, accept_sparse=("csr", "csc"), dtype=None, ensure_all_finite=False, estimator=self)
+            table = X = check_array(X, accept_sparse=("csr", "csc"), dtype=None, ensure_all_finite=False)
         validate_data(self, X, reset=reset, skip_check_array=True)
         if reset:
-            self.distributions_ = self._resolved([] if frame is None else frame.schema.dtypes())
-            self.categories_: dict[int, list[Any]] = {
-                j: [] for j, kind in enumerate(self.distributions_) if kind == "categorical"
-            }
-        if not self.categories_:
-            return super()._inputs(X, reset=False)
-        if sparse.issparse(X):
+            self.distributions_ = self._resolved(table.schema.dtypes() if is_frame else [])
+            self.categories_ = {j: [] for j, kind in enumerate(self.distributions_) if kind == "categorical"}
+        if self.categories_ and sparse.issparse(X):
             raise TypeError("MixedNB takes a sparse X only without categorical columns; pass X.toarray()")
-        x = np.empty(X.shape, order="F")
-        for j in range(x.shape[1]):
-            column = X[:, j] if frame is None else frame[:, j]
-            missing = (
-                np.equal(column.astype(object), np.array(None)) | (column != column)
-                if frame is None
-                else column.is_null()
-            )
-            if missing.any():
-                raise ValueError(f"X contains NaN or None in column {j} (from 0); replace it or drop the row")
-            values = column if frame is None else column.to_numpy()
-            x[:, j] = self._codes(values.tolist(), self.categories_[j], learn) if j in self.categories_ else values
-        return x
+        return table
 
-    @staticmethod
-    def _codes(values: list[Any], known: list[Any], learn: bool) -> list[int]:
-        if learn:
-            known[:] = dict.fromkeys(known + values)
-        codes = {label: code for code, label in enumerate(known)}
-        return [codes.get(value, len(known)) for value in values]
+    def _encoded(self, table: Any) -> Inputs:
+        """The table with its categories numbered. All that were not seen get the number after the last."""
+        if not self.categories_:
+            native = nw.to_native(table, pass_through=True)
+            return _input.lent(check_array(native, True, dtype=_input.FLOATS, ensure_all_finite=False))
+        x = np.empty(table.shape, order="F")
+        for j in range(x.shape[1]):
+            if j in self.categories_:
+                codes = {label: code for code, label in enumerate(self.categories_[j])}
+                x[:, j] = [codes.get(label, len(codes)) for label in _categories(table, j).tolist()]
+            else:
+                x[:, j] = np.asarray(table[:, j])
+        return x
 
     def _resolved(self, dtypes: list[Any]) -> list[str]:
         count, given = self.n_features_in_, self.distributions
@@ -146,3 +145,12 @@ class MixedNB(NaiveBayes):
             "means": self.theta_,
             "variances": self.var_,
         }
+
+
+def _categories(table: Any, j: int) -> Array:
+    """The labels in a column."""
+    column = table[:, j]
+    values = np.asarray(column)
+    if (isinstance(column, nw.Series) and column.is_null().any()) or any(v is None or v != v for v in values.tolist()):
+        raise ValueError(f"X contains NaN or None in column {j} (from 0); give it a label or drop the row")
+    return values

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.exceptions import DataConversionWarning
 
 from . import _core, _input
 from ._base import Classifier
@@ -49,13 +50,12 @@ class NaiveBayes(Classifier):
             self.classes_ = _input.classes_and_codes(classes)[0]
         elif classes is not None and not np.array_equal(np.unique(classes), self.classes_):
             raise ValueError(f"classes={classes!r} differs from the first call's, {self.classes_!r}")
-        x, (seen, codes) = self._inputs(X, reset=first), _input.classes_and_codes(y)
-        _input.same_rows(x, codes)
+        seen, codes = _input.classes_and_codes(y)
         if strays := set(seen.tolist()) - set(self.classes_.tolist()):
             raise ValueError(f"y holds {strays}, but the classes are {self.classes_.tolist()}")
         codes = np.searchsorted(self.classes_, seen).astype(np.uint32)[codes]
-        weights = _input.weights(sample_weight, len(codes))
-        return self._add(Examples(x, codes, _input.labels(self.classes_), weights), first=first)
+        examples = self._examples(X, codes, _input.labels(self.classes_), sample_weight, reset=first)
+        return self._add(examples, first=first)
 
     def predict_joint_log_proba(self, X: ArrayLike) -> Floats:
         """ln P(x, y), with a column for each of `classes_`."""
@@ -286,8 +286,17 @@ class CategoricalNB(Discrete):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.categorical = True
+        tags.input_tags.categorical, tags.input_tags.sparse = True, False
         return tags
+
+    def _inputs(self, X: ArrayLike, *, reset: bool) -> Inputs:
+        x = super()._inputs(X, reset=reset)
+        if not isinstance(x, np.ndarray):
+            raise TypeError("CategoricalNB takes no sparse X; pass X.toarray()")
+        whole_parts = np.floor(x)
+        if (x > whole_parts).any():
+            warnings.warn("X holds fractions, which are rounded down", DataConversionWarning, stacklevel=4)
+        return whole_parts
 
     def _new_columns(self) -> Columns:
         columns, least = super()._new_columns(), np.asarray(0 if self.min_categories is None else self.min_categories)

@@ -82,6 +82,8 @@ class Neighbors(Estimator):
 
     def _arrange(self, X: ArrayLike, y: Array, sample_weight: ArrayLike) -> None:
         """Builds the index, and keeps a copy of `y`, which has a column for each output."""
+        if getattr(X, "shape", ())[:1] == (0,):
+            raise ValueError(f"{self.n_neighbors} neighbours were asked for, but there are 0 training rows")
         X = _input.checked(self, X, reset=True)
         _input.same_rows(X, y)
         weights = _input.weights(sample_weight, len(y))

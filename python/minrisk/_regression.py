@@ -6,8 +6,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 from sklearn.metrics import d2_tweedie_score
+from sklearn.utils.metadata_routing import UNUSED
 
-from . import _core
+from . import _core, _input
 from ._input import ArrayLike, Floats
 from ._linear import LinearRegressor, Settings, fit_path
 from ._parameters import ARRAY, DICT, FLAG, NONE, Allowed, number, one_of
@@ -69,7 +70,15 @@ class LinearRegression(LinearRegressor):
         values = _core.eigen(gram / lengths / lengths[:, None])[0]
         return int((values > 1e-13 * values[0]).sum())
 
+    def __getstate__(self) -> dict[str, Any]:
+        # XᵀX may be far larger than what is computed from it.
+        state = dict(super().__getstate__())
+        if state.get("_gram") is not None:
+            state |= {"_gram": None, "rank_": self.rank_, "singular_": self.singular_}
+        return state
+
     def _products(self) -> Floats:
+        self._require_fit()
         if self._gram is None:
             raise AttributeError("rank_ and singular_ are not known after an iterative fit")
         return self._gram
@@ -127,7 +136,7 @@ class ElasticNet(LinearRegressor):
         self.random_state = random_state
         self.selection = selection
 
-    __metadata_request__fit: ClassVar[dict[str, str]] = {"check_input": "$UNUSED$"}
+    __metadata_request__fit: ClassVar[dict[str, str]] = {"check_input": UNUSED}
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike = None, check_input: bool = True) -> Self:
         """Fits each output by itself. The input is always checked, as that takes no pass over it."""
@@ -140,6 +149,38 @@ class ElasticNet(LinearRegressor):
         steps, gaps = max(fit["iterations"], 1), np.asarray(fit["gaps"])
         self.n_iter_, self.dual_gap_ = (steps, gaps[0]) if len(gaps) == 1 else ([steps] * len(gaps), gaps)
         return self
+
+    @staticmethod
+    def path(
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        l1_ratio: float = 0.5,
+        eps: float = 1e-3,
+        alphas: ArrayLike = 100,
+        positive: bool = False,
+        max_iter: int = 1000,
+        tol: float = 1e-4,
+    ) -> tuple[Floats, Floats, Floats]:
+        """The penalties, descending, and for each a column of coefficients and a duality gap. There is no intercept.
+
+        A number for `alphas` spreads that many from the least penalty that leaves no coefficient to `eps` times that.
+        """
+        model = ElasticNet(l1_ratio=l1_ratio, positive=positive, max_iter=max_iter, tol=tol)
+        model._begin_fit()
+        examples = model._examples(X, _input.numbers(y, several=False), [], None)
+        if np.ndim(alphas) == 0:
+            if l1_ratio == 0:
+                raise ValueError("with l1_ratio=0 no penalty leaves all coefficients at 0; give the alphas")
+            pulls = _input.checked(model, X, reset=True).T @ examples.y / len(examples.y)
+            alphas = (pulls if positive else abs(pulls)).max(initial=1e-15) / l1_ratio * np.geomspace(1, eps, alphas)
+        alphas = -np.sort(-np.asarray(alphas, float))
+        fits = fit_path(examples, Settings("squared", False, tol, max_iter, l1_ratio, positive), alphas, extra="gaps")
+        return (
+            alphas,
+            np.vstack([fit["coefficients"][0] for fit in fits]).T,
+            np.array([fit["gaps"] for fit in fits])[:, 0],
+        )
 
     @property
     def sparse_coef_(self) -> Any:

@@ -87,7 +87,8 @@ pub fn discriminant_axes(py: Python, covariance: Table, means: Table, priors: Ve
         if (0..d).any(|j| !factor.keeps(j)) {
             // A direction without variance within the classes may be the very one that separates them.
             (0..d).for_each(|j| {
-                covariance[(j, j)] += 1e-9 * (covariance[(j, j)] + weighted.iter().map(|m| m[j] * m[j]).sum::<f64>());
+                covariance[(j, j)] +=
+                    discriminant::STAND_IN * (covariance[(j, j)] + weighted.iter().map(|m| m[j] * m[j]).sum::<f64>());
             });
             factor = Cholesky::new(covariance, 1e-11);
         }
