@@ -1,10 +1,9 @@
 """What all estimators share."""
 
-import warnings
 from typing import Any, ClassVar
 
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.exceptions import NotFittedError
 
 from . import _core, _input
 from ._input import Array, ArrayLike, Examples, Floats, Inputs
@@ -90,9 +89,3 @@ class Classifier(ClassifierMixin, Estimator):
             raise ValueError(f"y holds only one class, {examples.labels[0]}; {type(self).__name__} needs two")
         self.classes_ = classes
         return examples
-
-
-def warn(messages: list[tuple[bool, str]]) -> None:
-    """Raises the core's warnings as scikit-learn's."""
-    for about_convergence, message in messages:
-        warnings.warn(message, ConvergenceWarning if about_convergence else UserWarning, stacklevel=3)

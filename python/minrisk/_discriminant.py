@@ -1,6 +1,5 @@
 """Gaussian classes, with one covariance or one each."""
 
-import warnings
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -8,10 +7,11 @@ import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from . import _core
-from ._base import Classifier, warn
+from ._base import Classifier
 from ._input import Array, ArrayLike, Floats
 from ._linear import LinearClassifier
 from ._parameters import NONE, SHARE, Allowed, one_of, whole
+from ._warn import relay, warn
 
 
 class LinearDiscriminantAnalysis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, LinearClassifier):
@@ -66,7 +66,7 @@ class LinearDiscriminantAnalysis(ClassNamePrefixFeaturesOutMixin, TransformerMix
         self.xbar_, self._centred_means = fit["centred"]["centre"], fit["centred"]["parts"]
         self.coef_, self.intercept_, self._centred = fit["coefficients"]
         self._axes: list[tuple[Floats, Floats]] = []
-        warn(fit["warnings"])
+        relay(fit["warnings"])
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
@@ -176,5 +176,5 @@ def _priors(priors: ArrayLike) -> list[float] | None:
         return None
     given = np.asarray(priors, float).ravel()
     if given.min(initial=0) >= 0 and abs(given.sum() - 1) > 1e-5:
-        warnings.warn(f"the priors sum to {given.sum():g}, and are scaled to sum to 1", stacklevel=3)
+        warn(f"the priors sum to {given.sum():g}, and are scaled to sum to 1")
     return given.tolist()

@@ -7,8 +7,9 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from . import _core, _input
-from ._base import Classifier, Estimator, warn
+from ._base import Classifier, Estimator
 from ._input import Array, ArrayLike, Examples, Floats
+from ._warn import relay
 
 
 class Settings(NamedTuple):
@@ -44,7 +45,7 @@ def fit_path(
     """A fit for each penalty. They share their work."""
     fits = _core.fit_linear(examples, settings, penalties, start, extra)
     for fit in fits:
-        warn(fit["warnings"])
+        relay(fit["warnings"])
     return fits
 
 

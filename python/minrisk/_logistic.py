@@ -2,7 +2,6 @@
 
 import copy
 import inspect
-import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,6 +14,7 @@ from ._folds import Fold, Tuned, defined
 from ._input import ArrayLike, Examples, Floats
 from ._linear import LinearClassifier, Settings, fit_path
 from ._parameters import ARRAY, FLAG, NONE, POSITIVE, SHARE, Allowed, one_of, whole
+from ._warn import warn
 
 _SOLVERS = one_of("lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga")
 _PENALTIES = one_of("deprecated", "l1", "l2", "elasticnet")
@@ -90,7 +90,7 @@ class LogisticRegression(LinearClassifier):
         self._begin_fit()
         examples = self._class_weighted(self._classified(X, y, sample_weight, least=2))
         if self.penalty is None and self.C not in (1, np.inf):
-            warnings.warn(f"penalty=None overrides C={self.C}", stacklevel=2)
+            warn(f"penalty=None overrides C={self.C}")
         C = np.inf if self.penalty is None else self.C
         (fit,) = _path(examples, self._settings(self._l1_ratio(self.l1_ratio)), [C], start)
         self.coef_, self.intercept_, self._centred = fit["coefficients"]
@@ -119,7 +119,7 @@ class LogisticRegression(LinearClassifier):
             raise ValueError("penalty='elasticnet' needs an l1_ratio")
         ratio = {"l1": 1.0, "l2": 0.0, None: 0.0}.get(self.penalty, given or 0.0)
         if given and given != ratio:
-            warnings.warn(f"penalty={self.penalty!r} overrides the l1_ratio {given}", stacklevel=3)
+            warn(f"penalty={self.penalty!r} overrides the l1_ratio {given}")
         return ratio
 
     def _class_weighted(self, examples: Examples) -> Examples:
@@ -261,7 +261,7 @@ class LogisticRegressionCV(Tuned, LogisticRegression):
     def _scored_paths(self, fold: Fold, ratios: list[float]) -> tuple[Floats, Floats, Floats]:
         """The scores, steps and coefficients, by ratio and C."""
         for label in self.classes_[np.bincount(fold.training.y, fold.training.weights, len(self.classes_)) == 0]:
-            warnings.warn(f"class {label} has no training row in a fold, where its probability is 0", stacklevel=4)
+            warn(f"class {label} has no training row in a fold, where its probability is 0")
         model, scorer = LogisticRegression(n_jobs=self.n_jobs), copy.copy(self._scorer())
         model.classes_ = self.classes_
         # A metric would infer the classes from the fold, which may lack one. Scorers have no public way to be told.

@@ -1,6 +1,5 @@
 """Naive Bayes with one kind of distribution for all columns."""
 
-import warnings
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from . import _core, _input
 from ._base import Classifier
 from ._input import Array, ArrayLike, Examples, Floats, Inputs
 from ._parameters import ARRAY, NONE, SIZE, Allowed, whole
+from ._warn import warn
 
 KINDS = ("gaussian", "multinomial", "bernoulli", "categorical")
 
@@ -175,7 +175,7 @@ class Discrete(NaiveBayes):
         if alpha.shape not in ((), (self.n_features_in_,)) or not 0 <= alpha.min() <= alpha.max() < np.inf:
             raise ValueError(f"alpha must be a number from 0, or one for each of the {self.n_features_in_} columns")
         if not self.force_alpha and alpha.min() < 1e-10:
-            warnings.warn("alpha is raised to 1e-10; set force_alpha=True to keep it", stacklevel=4)
+            warn("alpha is raised to 1e-10; set force_alpha=True to keep it")
             alpha = np.maximum(alpha, 1e-10)
         return (0.0, alpha, 0.0) if alpha.ndim else (float(alpha), np.empty(0), 0.0)
 
@@ -295,7 +295,7 @@ class CategoricalNB(Discrete):
             raise TypeError("CategoricalNB takes no sparse X; pass X.toarray()")
         whole_parts = np.floor(x)
         if (x > whole_parts).any():
-            warnings.warn("X holds fractions, which are rounded down", DataConversionWarning, stacklevel=4)
+            warn("X holds fractions, which are rounded down", DataConversionWarning)
         return whole_parts
 
     def _new_columns(self) -> Columns:

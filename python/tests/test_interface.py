@@ -152,8 +152,9 @@ def test_a_bad_parameter_is_named(model, words):
 
 @pytest.mark.parametrize("model", [mr.LogisticRegression(), mr.PoissonRegressor(), mr.Lasso(1e-3)])
 def test_too_few_steps_warn(model):
-    with pytest.warns(ConvergenceWarning, match="did not converge"):
+    with pytest.warns(ConvergenceWarning, match="did not converge") as caught:
         model.set_params(max_iter=1).fit(X, Y)
+    assert caught[0].filename == __file__
 
 
 def test_fractions_are_rounded_down_to_categories():
