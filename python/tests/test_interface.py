@@ -90,6 +90,8 @@ def test_answers_come_in_the_users_labels(labels, form):
 @pytest.mark.parametrize("form", [np.ascontiguousarray, np.asfortranarray, sparse.csr_array, sparse.csc_array])
 def test_numpy_makes_no_copy_of_x(form, dtype):
     large, y = form(RNG.random((4000, 60)).astype(dtype)), np.arange(4000) % 2
+    # The first large call looks for the thread libraries, which allocates.
+    mr.Ridge().fit(large, y)
     tracemalloc.start()
     for model in (mr.Ridge(), mr.LogisticRegression(), mr.GaussianNB(), mr.LinearDiscriminantAnalysis()):
         model.fit(large, y).predict(large)
