@@ -1,0 +1,63 @@
+//! Every instruction set that this machine has, against the portable one.
+
+use std::{env, process::Command};
+
+use minrisk::matrix::{
+    Grid,
+    kernels::{
+        Isa, dots,
+        math::{exp, ln_1p, sum_pairs},
+        product,
+    },
+};
+
+use crate::support::{Random, assert_close, bits};
+
+#[test]
+fn products_agree_to_rounding() {
+    let mut random = Random::new(1);
+    for _ in 0..200 {
+        let [m, n, depth] = [30, 70, 100].map(|most| 1 + random.below(most));
+        let [a, b, start] = [(m, depth), (depth, n), (m, n)].map(|(i, j)| Grid::from_fn(i, j, |_, _| random.normal()));
+        let both = |isa: Isa| {
+            let (mut sum, mut inner) = (start.clone(), start.clone());
+            product(isa, [m, n, depth], a.transposed().left_transposed(0, 0), b.at(0, 0), sum.at_mut(0, 0));
+            dots(isa, [m, n, depth], a.at(0, 0), b.transposed().at(0, 0), inner.at_mut(0, 0));
+            [sum.to_vec(), inner.to_vec()].concat()
+        };
+        for isa in Isa::available() {
+            assert_close(&both(isa), &both(Isa::available()[0]), 1e-13, (isa, m, n, depth));
+        }
+    }
+}
+
+#[test]
+fn plain_loops_give_the_same_bits() {
+    let mut random = Random::new(2);
+    let x: Vec<f64> = (0..1003).map(|i| random.normal() * [1e-9, 1.0, 400.0][i % 3]).collect();
+    let outcome = |isa: Isa| {
+        isa.run(
+            #[inline(always)]
+            || {
+                let mut out: Vec<f64> = x.iter().map(|&x| exp(x) + ln_1p(x.abs())).collect();
+                out.push(sum_pairs(&x[1..], &x, |a, b| (a - b) * (a - b)));
+                bits(&out)
+            },
+        )
+    };
+    for isa in Isa::available() {
+        assert!(outcome(isa) == outcome(Isa::available()[0]), "{isa:?}");
+    }
+}
+
+/// A process has one instruction set, so the tests that lean on the kernels run again in a child for each of the others.
+#[test]
+fn whole_fits_and_searches_are_right_on_each() {
+    for isa in Isa::available().into_iter().filter(|&isa| isa != Isa::current()) {
+        let tests = ["hard_cases::", "neighbors::", "textbook::", "optimality::tall_problems", "alone_and_in_a_batch"];
+        let run =
+            Command::new(env::current_exe().unwrap()).args(tests).env("MINRISK_ISA", isa.name()).output().unwrap();
+        let report = String::from_utf8_lossy(&run.stdout);
+        assert!(run.status.success() && tests.iter().all(|test| report.contains(test)), "{isa:?}: {report}");
+    }
+}

@@ -1,0 +1,13 @@
+//! The core's tests, in one binary so that it is linked once.
+
+mod conformance;
+mod decisions;
+mod hard_cases;
+mod instruction_sets;
+mod model_file;
+mod neighbors;
+mod optimality;
+mod published;
+mod sample;
+mod support;
+mod textbook;
