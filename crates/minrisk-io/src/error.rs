@@ -20,6 +20,8 @@ pub enum Error {
         /// What the operating system said.
         source: io::Error,
     },
+    /// The caller asked the work to stop.
+    Interrupted,
 }
 
 impl Error {
@@ -30,6 +32,7 @@ impl Error {
             Self::Io { source, .. } => {
                 matches!(source.kind(), ErrorKind::NotFound | ErrorKind::IsADirectory | ErrorKind::NotADirectory)
             }
+            Self::Interrupted => false,
         }
     }
 
@@ -42,11 +45,22 @@ impl Error {
     }
 }
 
+impl From<minrisk::Error> for Error {
+    fn from(error: minrisk::Error) -> Self {
+        match error {
+            minrisk::Error::Io { path, source } => Self::Io { path, source },
+            minrisk::Error::Interrupted => Self::Interrupted,
+            other => Self::Input(other.to_string()),
+        }
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Input(message) => f.write_str(message),
             Self::Io { path, source } => write!(f, "{}: {source}", path.display()),
+            Self::Interrupted => f.write_str("interrupted"),
         }
     }
 }

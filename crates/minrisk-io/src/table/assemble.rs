@@ -7,6 +7,19 @@ use super::typing::{Typer, Wish};
 use super::{Column, Kind, ReadOptions, Table, Values, names, totals};
 use crate::{Error, Result};
 
+/// Gives a table without a header the first of `layouts` that has a name for each of its columns.
+pub(super) fn name_by_position(raw: &mut RawTable, layouts: &[Vec<String>]) {
+    let filled = raw.columns.iter().rposition(|column| !column.is_empty()).map_or(0, |last| last + 1);
+    let fitting = |width: usize| layouts.iter().find(|names| names.len() == width);
+    let (None, Some(names)) = (&raw.header, fitting(raw.columns.len()).or_else(|| fitting(filled))) else { return };
+    if names.iter().any(|name| !names::is_generated(name)) {
+        let (source, names) = (raw.places.source(), names::list(names.iter(), 12));
+        raw.remarks.warnings.push(format!("{source} has no header, so its columns are taken to be {names}"));
+    }
+    raw.columns.truncate(names.len());
+    raw.header = Some(names.clone());
+}
+
 pub(super) fn table(mut raw: RawTable, options: &ReadOptions) -> Result<Table> {
     let source = raw.places.source().to_owned();
     if raw.places.rows() == 0 {
@@ -55,7 +68,9 @@ pub(super) fn table(mut raw: RawTable, options: &ReadOptions) -> Result<Table> {
 
     let (has_header, sparse, places, remarks) = (raw.header.is_some(), raw.sparse, raw.places, raw.remarks);
     let mut table = Table { columns, source_names: names, has_header, sparse, places, remarks };
-    totals::leave_out(&mut table);
+    if !options.every_row {
+        totals::leave_out(&mut table);
+    }
     Ok(table)
 }
 

@@ -198,7 +198,7 @@ impl<'a> Sample<'a> {
         let recurs = |(column, cell): (usize, &String)| {
             !cell.is_empty() && below.iter().any(|row| row.cells.get(column) == Some(cell))
         };
-        let fitted_without = (0..self.width).any(|c| expected.first().is_some_and(|e| e.0 == names::generated(c)));
+        let fitted_without = expected.first().is_some_and(|(name, _)| names::is_generated(name));
         !fitted_without && !first.cells.iter().enumerate().any(recurs)
     }
 

@@ -17,7 +17,7 @@ mod column;
 mod delimited;
 mod formats;
 mod layout;
-mod names;
+pub(crate) mod names;
 mod options;
 mod place;
 mod raw;
@@ -32,11 +32,13 @@ pub use column::{Column, Kind, Labels, Values};
 pub use options::{DateOrder, Decimal, ReadOptions, Separator};
 pub use place::Place;
 pub use raw::Cells;
+pub use source::Source;
 pub use sparse::Sparse;
+pub(crate) use typing::date::format as format_date;
 
 use crate::{Error, Result};
 use place::Places;
-use raw::{RawTable, Remarks};
+pub(crate) use raw::Remarks;
 
 /// Typed columns of equal length, with what was inferred on the way. A table has at least one row.
 #[derive(Clone, Debug)]
@@ -53,13 +55,33 @@ pub struct Table {
 impl Table {
     /// Reads a file, standard input (`-`), or the files of a folder or a glob pattern as one table.
     pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
-        assemble::table(source::read(path.as_ref(), options)?, options)
+        Self::load(path.as_ref().into(), options, &[])
     }
 
     /// Makes a table of named columns in memory, typed by the same rules as a file's.
     pub fn from_columns(columns: Vec<(String, Cells)>, options: &ReadOptions) -> Result<Self> {
-        let columns = columns.into_iter().map(|(name, cells)| (name, cells.into())).collect();
-        assemble::table(RawTable::from_columns("the data", columns)?, options)
+        Self::load(Source::Columns(columns), options, &[])
+    }
+
+    /// If the source has no header, its columns get the first of `layouts` that is as wide.
+    pub(crate) fn load(source: Source, options: &ReadOptions, layouts: &[Vec<String>]) -> Result<Self> {
+        let mut raw = source.read(options)?;
+        assemble::name_by_position(&mut raw, layouts);
+        assemble::table(raw, options)
+    }
+
+    /// What stands for the table in messages.
+    pub(crate) fn source(&self) -> &str {
+        self.places.source()
+    }
+
+    pub(crate) fn source_names(&self) -> &[String] {
+        &self.source_names
+    }
+
+    /// The place of a cell, for a message.
+    pub(crate) fn cell(&self, row: usize, column: &str) -> String {
+        format!("{}, column {}", self.place(row), names::quote(column))
     }
 
     /// The number of rows.

@@ -3,11 +3,15 @@
 use foldhash::HashSet;
 
 use super::typing::labels::tidy;
-use crate::{Error, Result};
+use crate::{Error, Result, printable};
 
 /// The name of an unnamed column.
 pub(super) fn generated(index: usize) -> String {
     format!("column{}", index + 1)
+}
+
+pub(crate) fn is_generated(name: &str) -> bool {
+    name.strip_prefix("column").is_some_and(|position| position.parse::<usize>().is_ok())
 }
 
 /// A distinct name for each of `width` columns. A repeated name gets `_2`, `_3` and so on.
@@ -34,7 +38,7 @@ pub(super) fn fold(name: &str) -> String {
 }
 
 /// Finds many names among many columns without comparing every pair.
-pub(super) struct Index<'a> {
+pub(crate) struct Index<'a> {
     exact: foldhash::HashMap<&'a str, usize>,
     /// `None` where two columns fold to the same name.
     folded: foldhash::HashMap<String, Option<usize>>,
@@ -62,7 +66,7 @@ impl<'a> Index<'a> {
     }
 }
 
-pub(super) fn resolve(names: &[String], col: &str, source: &str) -> Result<usize> {
+pub(crate) fn resolve(names: &[String], col: &str, source: &str) -> Result<usize> {
     if let Some(index) = names.iter().position(|name| name == col).or_else(|| Index::new(names).by_col(col)) {
         return Ok(index);
     }
@@ -79,16 +83,15 @@ pub(super) fn resolve(names: &[String], col: &str, source: &str) -> Result<usize
 }
 
 /// At most `most` of the items, in quotes.
-pub(super) fn list(items: impl ExactSizeIterator<Item = impl AsRef<str>>, most: usize) -> String {
+pub(crate) fn list(items: impl ExactSizeIterator<Item = impl AsRef<str>>, most: usize) -> String {
     let more = items.len().saturating_sub(most);
     let shown = items.take(most).map(|item| quote(item.as_ref())).collect::<Vec<_>>().join(", ");
     if more == 0 { shown } else { format!("{shown} and {more} more") }
 }
 
 /// A text from the data, made short and safe for a terminal.
-pub(super) fn quote(text: &str) -> String {
+pub(crate) fn quote(text: &str) -> String {
     const MOST: usize = 60;
-    let show = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
-    let shown: String = text.chars().take(MOST).map(show).collect();
+    let shown = printable(&text.chars().take(MOST).collect::<String>());
     format!("'{shown}{}'", if text.chars().nth(MOST).is_some() { "..." } else { "" })
 }

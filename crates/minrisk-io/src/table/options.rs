@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
+
 use super::Kind;
 use crate::{Error, Result};
 
@@ -31,10 +33,13 @@ pub struct ReadOptions {
     /// The names and kinds of the columns that a model was fitted on. The names help to find the header, and the
     /// kinds are forced. A name that the table lacks is passed over, and other columns raise no errors.
     pub expected: Vec<(String, Kind)>,
+    /// Keeps rows of empty cells and a row of totals, so that each row of the source can be given an answer.
+    pub every_row: bool,
 }
 
 /// Which number of `01/02/2024` is the day. Parses from `day-first` or `month-first`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum DateOrder {
     /// `01/02/2024` is in February.
     DayFirst,
@@ -55,7 +60,8 @@ impl FromStr for DateOrder {
 }
 
 /// The decimal mark. The other of the two may part thousands. Parses from `point` or `comma`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Decimal {
     /// `1,234.5`
     Point,
@@ -77,7 +83,8 @@ impl FromStr for Decimal {
 
 /// What parts the fields of a line. Parses from `comma`, `semicolon`, `tab`, `pipe`, `spaces`, `none` or the
 /// character itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Separator {
     /// One ASCII character.
     Byte(u8),

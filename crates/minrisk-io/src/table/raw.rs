@@ -147,7 +147,7 @@ impl From<Cells> for Raw {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Remarks {
+pub(crate) struct Remarks {
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
 }

@@ -7,10 +7,40 @@ use std::{fs, io};
 use rayon::prelude::*;
 
 use super::raw::{Raw, RawTable};
-use super::{Kind, ReadOptions, formats, names};
+use super::{Cells, Kind, ReadOptions, formats, names};
 use crate::{Error, Result};
 
-pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<RawTable> {
+/// Where a table comes from. A path converts into one.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Source {
+    /// A file, `-` for standard input, or a folder or pattern of parts.
+    Path(PathBuf),
+    /// Named columns in memory. If every name is empty, they are like a file without a header.
+    Columns(Vec<(String, Cells)>),
+}
+
+impl<P: AsRef<Path>> From<P> for Source {
+    fn from(path: P) -> Self {
+        Self::Path(path.as_ref().to_owned())
+    }
+}
+
+impl Source {
+    pub(super) fn read(self, options: &ReadOptions) -> Result<RawTable> {
+        match self {
+            Self::Path(path) => read(&path, options),
+            Self::Columns(columns) => {
+                let columns = columns.into_iter().map(|(name, cells)| (name, cells.into())).collect();
+                let mut table = RawTable::from_columns("the data", columns)?;
+                table.header.take_if(|names| names.iter().all(String::is_empty));
+                Ok(table)
+            }
+        }
+    }
+}
+
+fn read(path: &Path, options: &ReadOptions) -> Result<RawTable> {
     if path == Path::new("-") {
         let mut bytes = Vec::new();
         io::stdin().read_to_end(&mut bytes).map_err(|error| Error::io(path, error))?;

@@ -40,6 +40,8 @@ pub(super) struct Body<'a> {
     /// Whether `1.234` or `1,234` can be read with that mark without more proof.
     pub decimal_is_sure: bool,
     pub missing: &'a Missing,
+    /// Whether a line of separators alone is a row.
+    pub every_row: bool,
 }
 
 pub(super) struct Rows {
@@ -127,7 +129,7 @@ impl<'a> Body<'a> {
             let (line, position) = (records.lines, records.position);
             records.read(&mut fields).map_err(|_| Fault { line, position, fields: None })?;
             // With one column, a blank line is how a missing value is written.
-            if plans.len() > 1 && are_blank(&fields) {
+            if plans.len() > 1 && are_blank(&fields) && !(self.every_row && fields.len() >= plans.len()) {
                 continue;
             }
             if !fields.get(plans.len()..).is_some_and(are_blank) {

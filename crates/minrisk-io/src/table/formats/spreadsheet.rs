@@ -48,7 +48,7 @@ fn table(file: &str, range: &Range<Data>, options: &ReadOptions) -> Option<RawTa
     let layout = layout::find(&sample, options);
     let above = layout.body.checked_sub(1).map_or(0, |above| sample[above].line);
     // With one column, an empty row is a missing value.
-    rows.retain(|row| row.0 > above && (layout.width == 1 || is_filled(row)));
+    rows.retain(|row| row.0 > above && (layout.width == 1 || options.every_row || is_filled(row)));
 
     let mut take = |column: usize| {
         Raw::Mixed(rows.iter_mut().map(|(_, cells)| std::mem::replace(&mut cells[column], Cell::EMPTY)).collect())

@@ -48,7 +48,7 @@ pub(super) fn proves(text: &str) -> Option<DateOrder> {
 }
 
 /// The ISO form, to the millisecond, without a time at midnight.
-pub(in crate::table) fn format(days: f64) -> String {
+pub(crate) fn format(days: f64) -> String {
     match EPOCH.checked_add(SignedDuration::from_millis((days * SECONDS_A_DAY * 1e3).round() as i64)) {
         Ok(moment) if moment.time() == Time::midnight() => moment.date().to_string(),
         Ok(moment) => moment.to_string(),

@@ -1,0 +1,125 @@
+//! Each command: from its flags to the library, and from the result to its output.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use minrisk::Model;
+use minrisk_io::table::{Cells, ReadOptions};
+use minrisk_io::{Error, EvaluateOptions, FitOptions, PredictOptions, Result, printable};
+
+use crate::flags::{Command, Evaluate, Fit, Inspect, Predict, Simulate};
+use crate::output::Output;
+use crate::{rows, terminal};
+
+pub fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Fit(flags) => fit(*flags),
+        Command::Predict(flags) => predict(flags),
+        Command::Evaluate(flags) => evaluate(flags),
+        Command::Inspect(flags) => inspect(flags),
+        Command::Simulate(flags) => simulate(flags),
+    }
+}
+
+fn fit(flags: Fit) -> Result<()> {
+    let path = flags.output.unwrap_or_else(|| default_model_path(&flags.data));
+    if path == Path::new("-") {
+        return Err(Error::Input("a model cannot go to standard output; name a file with -o".into()));
+    }
+    let output = Output::new(&path, [&flags.data].into_iter().chain(&flags.test).chain(&flags.loss.costs))?;
+    let mut options = FitOptions::default();
+    options.targets = flags.target;
+    options.task = flags.task;
+    options.loss = flags.loss.loss()?;
+    options.model = Some(flags.model).filter(|model| model != "auto");
+    options.plain_features = flags.features == "plain";
+    options.penalty = flags.penalty;
+    options.neighbors = flags.neighbors.map(usize::from);
+    (options.weight, options.group, options.time) = (flags.weight, flags.group, flags.time);
+    options.keep = flags.keep;
+    options.test = flags.test.map(Into::into);
+    options.seed = flags.seed;
+    options.read = ReadOptions { ignore: flags.ignore, categorical: flags.categorical, ..flags.read.into() };
+    let bar = terminal::progress_bar();
+    options.progress = Some(Arc::new(move |share, step| {
+        bar.set_position((1000.0 * share) as u64);
+        bar.set_message(printable(step));
+    }));
+    let fit = minrisk_io::fit(&flags.data, &options)?;
+    // This clears the bar.
+    drop(options);
+
+    output.save(&fit.model)?;
+    let saved = format!("Saved the model as {}", printable(&path.to_string_lossy()));
+    if flags.json {
+        terminal::say(&saved);
+    }
+    report(&fit.warnings, flags.json.then(|| fit.json()), format_args!("{fit}\n{saved}\n"))
+}
+
+/// `data/sales.csv.gz` gives `sales.minrisk`.
+fn default_model_path(data: &Path) -> PathBuf {
+    let plain = if data.extension().is_some_and(|end| end == "gz") { data.with_extension("") } else { data.into() };
+    let stem = plain.file_stem().and_then(|stem| stem.to_str());
+    format!("{}.minrisk", stem.filter(|stem| *stem != "-" && !stem.contains(['*', '?', '['])).unwrap_or("model")).into()
+}
+
+fn predict(flags: Predict) -> Result<()> {
+    let inputs = [&flags.model, &flags.data].into_iter().chain(&flags.loss.costs);
+    let path = flags.output.filter(|path| path != Path::new("-"));
+    let output = path.map(|path| Output::new(&path, inputs)).transpose()?;
+    let model = Model::load(&flags.model)?;
+    let mut options = PredictOptions::default();
+    options.probabilities = flags.proba;
+    options.coverage = flags.coverage;
+    options.loss = flags.loss.loss()?;
+    options.priors = flags.priors.map(|priors| priors.0).unwrap_or_default();
+    options.read = flags.read.into();
+    let predicted = minrisk_io::predict(&model, &flags.data, &options)?;
+    terminal::warn(&predicted.warnings);
+    match output {
+        Some(output) => output.write(|out| rows::write(out, &predicted.columns, false)),
+        None => terminal::print(|out| rows::write(out, &predicted.columns, io::stdout().is_terminal())),
+    }
+}
+
+fn evaluate(flags: Evaluate) -> Result<()> {
+    let model = Model::load(&flags.model)?;
+    let mut options = EvaluateOptions::default();
+    options.against = flags.against.map(Model::load).transpose()?;
+    options.loss = flags.loss.loss()?;
+    options.read = flags.read.into();
+    let evaluated = minrisk_io::evaluate(&model, &flags.data, &options)?;
+    report(&evaluated.warnings, flags.json.then(|| evaluated.json()), &evaluated)
+}
+
+fn inspect(flags: Inspect) -> Result<()> {
+    let model = Model::load(&flags.model)?;
+    let inspection = minrisk_io::inspect(&model);
+    report(model.warnings(), flags.json.then(|| inspection.json()), &inspection)
+}
+
+fn simulate(flags: Simulate) -> Result<()> {
+    let world = flags.distribution;
+    let data = world.sample(flags.rows as usize, flags.seed)?;
+    let inputs = world.columns().into_iter().zip(0..).map(|(name, j)| (name, Cells::Numbers(data.x.column(j))));
+    let y = match data.class_codes("") {
+        Ok((codes, labels)) => Cells::Text(codes.iter().map(|&code| Some(labels[code as usize].clone())).collect()),
+        Err(_) => Cells::Numbers(data.target.output(0).into_owned()),
+    };
+    let columns: Vec<_> = inputs.chain([("y".into(), y)]).collect();
+    terminal::say(&format!("The Bayes risk under {} loss is R* = {:.6}", world.loss(), world.bayes_risk()));
+    terminal::print(|out| rows::write(out, &columns, false))
+}
+
+/// The warnings come last, where they are seen.
+fn report(warnings: &[impl ToString], json: Option<String>, summary: impl Display) -> Result<()> {
+    let printed = terminal::print(|out| match json {
+        Some(json) => writeln!(out, "{json}"),
+        None => write!(out, "{summary}"),
+    });
+    terminal::warn(warnings);
+    printed
+}

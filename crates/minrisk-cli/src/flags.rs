@@ -1,0 +1,264 @@
+//! The command's flags, and its help.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use minrisk::{Loss, Search, Simulation};
+use minrisk_io::table::{DateOrder, Decimal, ReadOptions, Separator};
+use minrisk_io::{Result, Task, read_costs};
+
+/// Give it examples and what a mistake costs. It returns the predictor with the lowest expected cost, how sure that
+/// figure is, and how much room is left.
+#[derive(Parser)]
+#[command(name = "minrisk", bin_name = "minrisk", version, max_term_width = 120)]
+#[command(after_help = "Examples:
+  minrisk fit penguins.csv --target species
+  minrisk predict penguins.minrisk new.csv -o answers.csv")]
+pub struct Flags {
+    #[command(subcommand)]
+    pub command: Command,
+    /// The most threads to use; results do not depend on it [default: one for each core]
+    #[arg(long, global = true, value_name = "N", display_order = 100)]
+    pub threads: Option<NonZeroUsize>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Find the model of lowest risk for a table, and save it
+    Fit(Box<Fit>),
+    /// Write an answer for each row of a table, as CSV
+    Predict(Predict),
+    /// Measure a model's risk on a table that has the true answers
+    Evaluate(Evaluate),
+    /// Show what a model has learned
+    Inspect(Inspect),
+    /// Draw rows from a distribution whose Bayes risk is known, as CSV
+    Simulate(Simulate),
+}
+
+#[derive(Args)]
+#[command(after_help = "COL is a column's name, its position from 1, or last.
+
+Examples:
+  minrisk fit penguins.csv --target species
+  minrisk fit loans.xlsx --target default --costs costs.csv -o loans.minrisk
+  minrisk fit sales.csv --target units --time date --loss pinball:0.9
+  minrisk fit train.csv --target y --test test.csv --model least-squares --features plain")]
+pub struct Fit {
+    /// The examples: a file, - for standard input, or a folder or quoted pattern of parts
+    pub data: PathBuf,
+    /// The column to predict; repeat it for several numbers, or for one-hot classes
+    #[arg(long, value_name = "COL")]
+    pub target: Vec<String>,
+    /// Where to save the model [default: the data's name with .minrisk, in the current folder]
+    #[arg(short, long, value_name = "MODEL")]
+    pub output: Option<PathBuf>,
+    /// Other examples, on which to measure the chosen model
+    #[arg(long, value_name = "DATA")]
+    pub test: Option<PathBuf>,
+    /// What the target is [default: inferred]
+    #[arg(long, value_parser = PossibleValuesParser::new(["classification", "regression"]).try_map(|task| task.parse::<Task>()))]
+    pub task: Option<Task>,
+    #[command(flatten)]
+    pub loss: LossFlags,
+    /// Print one JSON object and no summary
+    #[arg(long)]
+    pub json: bool,
+
+    /// The model to fit; auto tries all that suit the loss
+    #[arg(long, help_heading = "Search", default_value = "auto", value_parser = models())]
+    pub model: String,
+    /// plain is numbers as they are and categories one-hot; auto also tries richer features
+    #[arg(long, help_heading = "Search", default_value = "auto", value_parser = ["auto", "plain"])]
+    pub features: String,
+    /// The weight of the penalty beside the mean training loss; 0 is none [default: tuned]
+    #[arg(long, help_heading = "Search", value_name = "X", allow_negative_numbers = true, value_parser = penalty)]
+    pub penalty: Option<f64>,
+    /// The number of neighbours for knn [default: tuned]
+    #[arg(long, help_heading = "Search", value_name = "K")]
+    pub neighbors: Option<NonZeroUsize>,
+    /// Chooses the random splits
+    #[arg(long, help_heading = "Search", value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+
+    /// Leave a column out; may be repeated
+    #[arg(long, help_heading = "Columns", value_name = "COL")]
+    pub ignore: Vec<String>,
+    /// Use a column although it looks like an identifier; may be repeated
+    #[arg(long, help_heading = "Columns", value_name = "COL")]
+    pub keep: Vec<String>,
+    /// Read a column as categories although it holds numbers; may be repeated
+    #[arg(long, help_heading = "Columns", value_name = "COL")]
+    pub categorical: Vec<String>,
+    /// Each row's weight; a weight of n counts as n copies
+    #[arg(long, help_heading = "Columns", value_name = "COL")]
+    pub weight: Option<String>,
+    /// Keep rows that share this value, such as a patient, on one side of every split
+    #[arg(long, help_heading = "Columns", value_name = "COL")]
+    pub group: Option<String>,
+    /// Test only on rows that are later by this column
+    #[arg(long, help_heading = "Columns", value_name = "COL")]
+    pub time: Option<String>,
+    #[command(flatten)]
+    pub read: ReadFlags,
+}
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  minrisk predict penguins.minrisk new.csv
+  minrisk predict penguins.minrisk new.csv --proba --coverage 0.9 -o answers.csv
+  minrisk predict loans.minrisk new.csv --costs costs.csv --priors good=0.95,bad=0.05")]
+pub struct Predict {
+    /// A model that fit saved
+    pub model: PathBuf,
+    /// The rows to answer; columns are matched by name, and others are ignored
+    pub data: PathBuf,
+    /// Where to write the answers [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Add each class's probability
+    #[arg(long)]
+    pub proba: bool,
+    /// Add a set of labels, or an interval, that holds the truth for this share of rows, such as 0.9
+    #[arg(long, value_name = "SHARE")]
+    pub coverage: Option<f64>,
+    #[command(flatten)]
+    pub loss: LossFlags,
+    /// How common each class is among these rows, if not as in training
+    #[arg(long, value_name = "A=0.9,B=0.1", allow_hyphen_values = true, value_parser = priors)]
+    pub priors: Option<Priors>,
+    #[command(flatten)]
+    pub read: ReadFlags,
+}
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  minrisk evaluate penguins.minrisk test.csv
+  minrisk evaluate new.minrisk test.csv --against old.minrisk --json")]
+pub struct Evaluate {
+    /// A model that fit saved
+    pub model: PathBuf,
+    /// Examples that the model was not fitted on
+    pub data: PathBuf,
+    /// Another model, to compare with on the same rows
+    #[arg(long, value_name = "MODEL")]
+    pub against: Option<PathBuf>,
+    #[command(flatten)]
+    pub loss: LossFlags,
+    /// Print one JSON object and no summary
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub read: ReadFlags,
+}
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  minrisk inspect penguins.minrisk
+  minrisk inspect penguins.minrisk --json")]
+pub struct Inspect {
+    /// A model that fit saved
+    pub model: PathBuf,
+    /// Print one JSON object and no summary
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+#[command(after_help = "The target is the column y. The Bayes risk goes to standard error.
+
+Examples:
+  minrisk simulate two-gaussians --rows 1000 > sample.csv
+  minrisk simulate two-gaussians --rows 1000 --seed 2 | minrisk fit - --target y")]
+pub struct Simulate {
+    /// The distribution to draw from
+    #[arg(value_parser = distributions().try_map(|name| name.parse::<Simulation>()))]
+    pub distribution: Simulation,
+    /// How many rows to draw
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub rows: u32,
+    /// Chooses the rows
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+}
+
+#[derive(Args)]
+pub struct LossFlags {
+    /// What a mistake costs: zero-one, log, squared, absolute or pinball:Q
+    #[arg(long)]
+    loss: Option<Loss>,
+    /// A CSV of costs, with the true labels in its first column and the actions in its header
+    #[arg(long, value_name = "FILE", conflicts_with = "loss")]
+    pub costs: Option<PathBuf>,
+}
+
+impl LossFlags {
+    pub fn loss(&self) -> Result<Option<Loss>> {
+        Ok(self.costs.as_ref().map(read_costs).transpose()?.map(Loss::Costs).or_else(|| self.loss.clone()))
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading (inferred unless given)")]
+pub struct ReadFlags {
+    /// The first row is the header
+    #[arg(long, conflicts_with = "no_header")]
+    header: bool,
+    /// The first row is data
+    #[arg(long)]
+    no_header: bool,
+    /// Another spelling of a missing value; may be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    missing: Vec<String>,
+    /// comma, semicolon, tab, pipe, spaces, none, or a character
+    #[arg(long)]
+    separator: Option<Separator>,
+    /// The decimal mark: point or comma
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<Decimal>,
+    /// How to read 01/02/2024: day-first or month-first
+    #[arg(long, value_name = "ORDER")]
+    dates: Option<DateOrder>,
+    /// A sheet's name, or its position from 1
+    #[arg(long)]
+    sheet: Option<String>,
+}
+
+impl From<ReadFlags> for ReadOptions {
+    fn from(flags: ReadFlags) -> Self {
+        let ReadFlags { header, no_header, missing, separator, decimal, dates, sheet } = flags;
+        let header = (header || no_header).then_some(header);
+        Self { header, missing, separator, decimal, dates, sheet, ..Self::default() }
+    }
+}
+
+fn models() -> PossibleValuesParser {
+    PossibleValuesParser::new(["auto"].into_iter().chain(Search::MODELS.iter().copied().filter(|name| *name != "auto")))
+}
+
+fn distributions() -> PossibleValuesParser {
+    let value = |world: &Simulation| PossibleValue::new(world.to_string()).help(world.description().to_string());
+    PossibleValuesParser::new(Simulation::all().iter().map(value))
+}
+
+fn penalty(text: &str) -> std::result::Result<f64, &'static str> {
+    text.parse().ok().filter(|penalty| (0.0..f64::INFINITY).contains(penalty)).ok_or("give a number that is 0 or more")
+}
+
+#[derive(Clone)]
+pub struct Priors(pub Vec<(String, f64)>);
+
+/// A label may itself hold `=` or `,`, as `<=50K` does, so a pair ends only at `=NUMBER`.
+fn priors(text: &str) -> std::result::Result<Priors, &'static str> {
+    let (mut pairs, mut pending) = (Vec::new(), String::new());
+    for piece in text.split_inclusive(',') {
+        pending.push_str(piece);
+        let Some((label, share)) = pending.rsplit_once('=') else { continue };
+        let Ok(share) = share.trim_end_matches(',').trim().parse() else { continue };
+        pairs.push((label.trim().to_owned(), share));
+        pending.clear();
+    }
+    if pending.is_empty() && !pairs.is_empty() { Ok(Priors(pairs)) } else { Err("write them as in good=0.9,bad=0.1") }
+}

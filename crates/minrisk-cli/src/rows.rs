@@ -1,0 +1,49 @@
+//! Columns as CSV.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use minrisk_io::printable;
+use minrisk_io::table::Cells;
+
+/// `on_terminal` escapes control characters, which a file keeps so that labels stay as they were.
+pub fn write(out: &mut dyn Write, columns: &[(String, Cells)], on_terminal: bool) -> io::Result<()> {
+    let mut csv = csv::Writer::from_writer(out);
+    let text = |text: &str| if on_terminal { printable(&inert(text)) } else { inert(text).into_owned() };
+    let rows = match &columns[0].1 {
+        Cells::Numbers(values) | Cells::Dates(values) => values.len(),
+        Cells::Text(texts) => texts.len(),
+    };
+    csv.write_record(columns.iter().map(|(name, _)| text(name))).map_err(cause)?;
+    for row in 0..rows {
+        let cells = columns.iter().map(|(_, cells)| match cells {
+            Cells::Numbers(values) | Cells::Dates(values) => number(values[row]),
+            Cells::Text(texts) => text(texts[row].as_deref().unwrap_or_default()),
+        });
+        csv.write_record(cells).map_err(cause)?;
+    }
+    csv.flush()
+}
+
+/// The system's own error, by which a closed pipe is known.
+fn cause(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    }
+}
+
+/// The shortest text that reads back as the same number.
+fn number(value: f64) -> String {
+    if value == 0.0 || (1e-5..1e16).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
+}
+
+/// Puts an apostrophe before what a spreadsheet would run as a formula. Signs and numbers, alone or in a set, are safe.
+fn inert(text: &str) -> Cow<'_, str> {
+    let is_safe = |part: &str| matches!(part, "+" | "-") || part.parse().is_ok_and(f64::is_finite);
+    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) && !text.split('|').all(is_safe) {
+        format!("'{text}").into()
+    } else {
+        text.into()
+    }
+}

@@ -1,0 +1,248 @@
+//! From a table's columns to the matrix, targets and weights that a model takes.
+
+use minrisk::{Data, Matrix};
+
+use super::labels;
+use super::schema::Schema;
+use crate::table::names::{Index, is_generated, list, quote};
+use crate::table::{Column, Labels, Sparse, Table, Values};
+use crate::{Error, Result};
+
+/// Codes one table as a schema says.
+pub(super) struct Coder<'a> {
+    schema: &'a Schema,
+    table: &'a Table,
+    warnings: &'a mut Vec<String>,
+}
+
+impl<'a> Coder<'a> {
+    pub fn new(schema: &'a Schema, table: &'a Table, warnings: &'a mut Vec<String>) -> Self {
+        Self { schema, table, warnings }
+    }
+
+    /// The rows that have a target, as examples.
+    pub fn examples(&mut self) -> Result<Data<'static>> {
+        let (schema, table) = (self.schema, self.table);
+        let targets = self.columns(schema.targets.iter().map(String::as_str), "the true answers")?;
+        let (rows, warning) = answered_rows(table, &targets)?;
+        self.warnings.extend(warning);
+        let x = self.inputs(&rows)?;
+        let mut data = if schema.is_one_hot() {
+            Data::coded(x, one_hot(table, &targets, &rows)?, schema.classes.clone())?
+        } else if schema.classes.is_empty() {
+            let columns = targets.iter().map(|column| numbers(table, column)).collect::<Result<Vec<_>>>()?;
+            let values = rows.iter().flat_map(|&row| columns.iter().map(move |values| values[row]));
+            Data::numbers(x, values.collect::<Vec<_>>())?
+        } else {
+            let (codes, classes) = self.classes(targets[0], &rows);
+            Data::coded(x, codes, classes)?
+        };
+        if let Some(column) = self.role(&schema.weight, "weight", &rows)? {
+            data = data.weights(weights(table, column, &rows)?)?;
+        }
+        if let Some(column) = self.role(&schema.group, "group", &rows)? {
+            let groups = column.labels();
+            data = data.groups(rows.iter().map(|&row| groups.codes[row]).collect::<Vec<_>>())?;
+        }
+        if let Some(column) = self.role(&schema.time, "time", &rows)? {
+            let times = if let Values::Dates(days) = column.values() { days } else { numbers(table, column)? };
+            data = data.times(rows.iter().map(|&row| times[row]).collect::<Vec<_>>())?;
+        }
+        Ok(data)
+    }
+
+    pub fn inputs(&mut self, rows: &[usize]) -> Result<Matrix<'static>> {
+        let (schema, table) = (self.schema, self.table);
+        match (schema.sparse, table.sparse()) {
+            (Some(width), Some(sparse)) => return sparse_rows(sparse, rows, width),
+            (Some(_), None) => {
+                return Err(Error::at(table.source(), "the model was fitted on a LIBSVM file; give it another"));
+            }
+            (None, _) => {}
+        }
+        let columns = self.columns(schema.inputs.iter().map(minrisk::Column::name), "the model")?;
+        let mut x = Vec::with_capacity(rows.len() * columns.len());
+        for (input, column) in schema.inputs.iter().zip(columns) {
+            match (input.levels(), column.values()) {
+                (Some(levels), _) => x.extend(self.categories(column, levels, rows)),
+                (None, Values::Dates(days)) if input.is_date() => x.extend(rows.iter().map(|&row| days[row])),
+                (None, _) => {
+                    let values = numbers(table, column)?;
+                    x.extend(rows.iter().map(|&row| values[row]));
+                }
+            }
+        }
+        Ok(Matrix::by_columns(x, schema.inputs.len())?)
+    }
+
+    /// Each name's column, if the table has it.
+    fn find<'n>(&self, names: impl Iterator<Item = &'n str>) -> Vec<(&'n str, Option<&'a Column>)> {
+        let present: Vec<String> = self.table.columns().iter().map(|column| column.name().to_owned()).collect();
+        let (index, columns) = (Index::new(&present), self.table.columns());
+        let names: Vec<&str> = names.collect();
+        let wanted: foldhash::HashSet<&str> = names.iter().copied().collect();
+        // Where a model has both `a` and `A`, neither may stand in for the other.
+        let is_free = |name: &str, column: &Column| column.name() == name || !wanted.contains(column.name());
+        let find = |name| index.by_name(name).map(|at| &columns[at]).filter(|column| is_free(name, column));
+        names.iter().map(|&name| (name, find(name))).collect()
+    }
+
+    fn columns<'n>(&self, names: impl Iterator<Item = &'n str>, purpose: &str) -> Result<Vec<&'a Column>> {
+        let (table, found) = (self.table, self.find(names));
+        let absent: Vec<&str> = found.iter().filter(|(_, column)| column.is_none()).map(|(name, _)| *name).collect();
+        if !table.has_header() && table.source_names() != self.schema.names {
+            let (found, trained) = (table.source_names().len(), &self.schema.names);
+            let order = if trained.iter().all(|name| is_generated(name)) { "the same" } else { "a header, or the same" };
+            let message = format!(
+                "there is no header, and there are {found} columns where training had {}; give it {order} columns in \
+                 the same order",
+                trained.len()
+            );
+            return Err(Error::at(table.source(), message));
+        } else if !absent.is_empty() {
+            let (absent, present) = (list(absent.iter(), 8), list(table.source_names().iter(), 12));
+            let message = format!("there is no column {absent}, needed for {purpose}; add it, or rename one of {present}");
+            return Err(Error::at(table.source(), message));
+        }
+        Ok(found.into_iter().filter_map(|(_, column)| column).collect())
+    }
+
+    /// The column of weights, groups or times, which must have a value in each row if it is there at all.
+    fn role(&mut self, name: &Option<String>, role: &str, rows: &[usize]) -> Result<Option<&'a Column>> {
+        let Some(name) = name else { return Ok(None) };
+        let Some(column) = self.find([name.as_str()].into_iter())[0].1 else {
+            let (source, name) = (self.table.source(), quote(name));
+            self.warnings.push(format!("{source} has no {role} column {name}, so its risk is measured without one"));
+            return Ok(None);
+        };
+        match rows.iter().find(|&&row| is_missing(column, row)) {
+            Some(&row) => {
+                Err(Error::at(self.table.cell(row, name), format!("the {role} is missing; fill it in or delete the row")))
+            }
+            None => Ok(Some(column)),
+        }
+    }
+
+    /// The position among `known` of each of a column's levels, with a warning about those that `rows` have anew.
+    fn positions(&mut self, name: &str, labels: &Labels, known: &[String], rows: &[usize], fate: &str) -> Vec<Option<usize>> {
+        let (found, respelled) = labels::find(&labels.levels, known);
+        let is_new = |row: &&usize| found.get(labels.codes[**row] as usize) == Some(&None);
+        let new_rows: Vec<usize> = rows.iter().filter(is_new).copied().collect();
+        let column = format!("{}, column {}", self.table.source(), quote(name));
+        self.warnings.extend(respelled.map(|warning| format!("{column}: {warning}")));
+        if let Some(&first) = new_rows.first() {
+            let (place, new) = (self.table.cell(first, name), list(labels::used(labels, &new_rows).iter(), 5));
+            let (count, rows) = (new_rows.len(), rows.len());
+            self.warnings.push(format!("{place}: {new} did not occur in training; {fate} ({count} of {rows} rows)"));
+        }
+        found
+    }
+
+    fn categories(&mut self, column: &Column, known: &[String], rows: &[usize]) -> Vec<f64> {
+        let labels = column.labels();
+        let positions = self.positions(column.name(), &labels, known, rows, "the average category stands in");
+        let code = |row: usize| positions.get(labels.codes[row] as usize).map(|at| at.unwrap_or(known.len()) as f64);
+        rows.iter().map(|&row| code(row).unwrap_or(f64::NAN)).collect()
+    }
+
+    /// Each row's class, among those of the schema and then any new ones.
+    fn classes(&mut self, column: &Column, rows: &[usize]) -> (Vec<u32>, Vec<String>) {
+        let (labels, mut classes) = (column.labels(), self.schema.classes.clone());
+        let mut positions = self.positions(column.name(), &labels, &classes, rows, "the model never gives such an answer");
+        let mut code = |level: usize| {
+            *positions[level].get_or_insert_with(|| {
+                classes.push(labels.levels[level].clone());
+                classes.len() - 1
+            }) as u32
+        };
+        (rows.iter().map(|&row| code(labels.codes[row] as usize)).collect(), classes)
+    }
+}
+
+fn is_missing(column: &Column, row: usize) -> bool {
+    match column.values() {
+        Values::Numbers(values) | Values::Dates(values) => values[row].is_nan(),
+        Values::Labels(labels) => labels.codes[row] == Labels::MISSING,
+    }
+}
+
+/// The rows that have every target, and a warning that counts the others.
+pub(super) fn answered_rows(table: &Table, targets: &[&Column]) -> Result<(Vec<usize>, Option<String>)> {
+    let is_answered = |row: &usize| !targets.iter().any(|column| is_missing(column, *row));
+    let (rows, others): (Vec<usize>, Vec<usize>) = (0..table.rows()).partition(is_answered);
+    let names = list(targets.iter().map(|column| column.name()), 6);
+    if rows.is_empty() {
+        return Err(Error::at(table.source(), format!("no row has a value for the target {names}; fill it in")));
+    }
+    let warning = others.first().map(|&first| match others.len() {
+        1 => format!("{}: 1 row has no target {names} and is left out", table.place(first)),
+        count => format!("{}: {count} rows, from this one on, have no target {names} and are left out", table.place(first)),
+    });
+    Ok((rows, warning))
+}
+
+/// The first row of a column of labels that is plainly not a number.
+pub(super) fn first_misfit(column: &Column) -> Option<usize> {
+    let Values::Labels(labels) = column.values() else { return None };
+    (0..labels.codes.len()).find(|&row| labels.get(row).is_some_and(|label| label.parse::<f64>().is_err()))
+}
+
+fn numbers<'c>(table: &Table, column: &'c Column) -> Result<&'c [f64]> {
+    if let Values::Numbers(values) = column.values() {
+        return Ok(values);
+    }
+    let row = first_misfit(column).or_else(|| (0..table.rows()).find(|&row| !is_missing(column, row))).unwrap_or(0);
+    let text = quote(column.labels().get(row).unwrap_or_default());
+    let message = format!("{text} is not a number, which this column must hold; correct it, or choose another column");
+    Err(Error::at(table.cell(row, column.name()), message))
+}
+
+fn weights(table: &Table, column: &Column, rows: &[usize]) -> Result<Vec<f64>> {
+    let weights = numbers(table, column)?;
+    match rows.iter().find(|&&row| weights[row] < 0.0) {
+        Some(&row) => {
+            let message = format!("the weight {} is negative; make it 0 or more", weights[row]);
+            Err(Error::at(table.cell(row, column.name()), message))
+        }
+        None => Ok(rows.iter().map(|&row| weights[row]).collect()),
+    }
+}
+
+/// For each row, which of the columns holds its single 1 or `true`.
+pub(super) fn one_hot(table: &Table, columns: &[&Column], rows: &[usize]) -> Result<Vec<u32>> {
+    let bit = |column: &Column, row: usize| match column.values() {
+        Values::Numbers(values) => Some(values[row]),
+        Values::Labels(labels) => match labels.get(row)?.to_lowercase().as_str() {
+            "true" | "yes" => Some(1.0),
+            "false" | "no" => Some(0.0),
+            other => other.parse().ok(),
+        },
+        Values::Dates(_) => None,
+    };
+    let class = |&row: &usize| {
+        let mut set = columns.iter().map(|column| bit(column, row)).zip(0..).filter(|(bit, _)| *bit != Some(0.0));
+        match (set.next(), set.next()) {
+            (Some((Some(1.0), class)), None) => Ok(class),
+            _ => Err(Error::at(
+                table.place(row),
+                "several targets are classes only if each row has a single 1 and otherwise 0; correct the row, or fit \
+                 one --target at a time",
+            )),
+        }
+    };
+    rows.iter().map(class).collect()
+}
+
+/// Features past `width` were 0 in every training row, so the model has no use for them.
+fn sparse_rows(sparse: &Sparse, rows: &[usize], width: usize) -> Result<Matrix<'static>> {
+    let (mut starts, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
+    for &row in rows {
+        let start = sparse.row_starts[row];
+        let known = sparse.indices[start..sparse.row_starts[row + 1]].partition_point(|&j| (j as usize) < width);
+        indices.extend(&sparse.indices[start..][..known]);
+        values.extend(&sparse.values[start..][..known]);
+        let too_many = |_| Error::Input(format!("there are over {} sparse values; use fewer rows", u32::MAX));
+        starts.push(u32::try_from(indices.len()).map_err(too_many)?);
+    }
+    Ok(Matrix::sparse_rows(starts, indices, values as Vec<f64>, width)?)
+}

@@ -1,0 +1,101 @@
+//! Which columns a model learns from.
+
+use super::labels;
+use crate::table::names::{list, quote};
+use crate::table::{Column, Labels, Remarks, Table, Values};
+use crate::{Error, Result};
+
+/// The last words of names that say that a column identifies its row.
+const IDENTIFYING: [&str; 7] = ["id", "uuid", "key", "idx", "row", "rownames", "rowid"];
+/// A column with one of these words in its name measures something, even if it counts 1, 2, 3.
+const MEASURING: [&str; 13] =
+    ["x", "t", "time", "second", "minute", "hour", "day", "week", "month", "year", "age", "period", "step"];
+
+/// Those of `offered` that can say something about a new row. Columns named in `kept` are never identifiers.
+pub(super) fn choose(
+    table: &Table,
+    offered: Vec<&Column>,
+    kept: &[&str],
+    rows: &[usize],
+    remarks: &mut Remarks,
+) -> Result<Vec<minrisk::Column>> {
+    let (constant, mut varied): (Vec<_>, Vec<_>) = offered.into_iter().partition(|column| is_constant(column, rows));
+    let constant_names = list(constant.iter().map(|column| column.name()), 8);
+    if varied.is_empty() {
+        let cause = match constant.is_empty() {
+            true => "no column is left to predict from; add one, or check --ignore and --separator".into(),
+            false => format!("no input differs between rows ({constant_names}); add a column that does"),
+        };
+        return Err(Error::at(table.source(), cause));
+    } else if !constant.is_empty() {
+        remarks.notes.push(format!("left out as empty or the same in every row: {constant_names}"));
+    }
+
+    let reason = |column: &&Column| why_identifier(column, rows).filter(|_| !kept.contains(&column.name()));
+    let reasons: Vec<Option<&str>> = varied.iter().map(reason).collect();
+    if reasons.contains(&None) {
+        let mut reasons = reasons.into_iter();
+        varied.retain(|column| {
+            let Some(reason) = reasons.next().flatten() else { return true };
+            let name = quote(column.name());
+            let warning = format!("{name} {reason}, so it is left out as an identifier (--keep {name} keeps it)");
+            remarks.warnings.push(warning);
+            false
+        });
+    } else if let Some(column) = varied.iter().find(|column| matches!(column.values(), Values::Labels(_))) {
+        let name = quote(column.name());
+        remarks.warnings.push(format!("{name} is read as categories, and nearly every row has its own, so it says little"));
+    }
+    let describe = |column: &Column| match column.values() {
+        Values::Numbers(_) => minrisk::Column::number(column.name()),
+        Values::Dates(_) => minrisk::Column::date(column.name()),
+        Values::Labels(levels) => minrisk::Column::category(column.name(), &labels::used(levels, rows)),
+    };
+    Ok(varied.into_iter().map(describe).collect())
+}
+
+/// One value and some missing ones are not constant: being missing may be what matters.
+fn is_constant(column: &Column, rows: &[usize]) -> bool {
+    match column.values() {
+        Values::Labels(Labels { codes, .. }) => rows.iter().all(|&row| codes[row] == codes[rows[0]]),
+        Values::Numbers(values) | Values::Dates(values) => {
+            let first = values[rows[0]];
+            rows.iter().all(|&row| values[row] == first || (values[row].is_nan() && first.is_nan()))
+        }
+    }
+}
+
+fn why_identifier(column: &Column, rows: &[usize]) -> Option<&'static str> {
+    const DISTINCT: &str = "differs in nearly every row";
+    // A few repeated rows do not make an identifier a category.
+    let nearly_all = |distinct: usize, present: usize| present >= 10 && 20 * distinct >= 19 * present;
+    match column.values() {
+        Values::Dates(_) => None,
+        Values::Labels(levels) => {
+            let counts = labels::counts(levels, rows);
+            let (distinct, present) = (counts.iter().filter(|&&count| count > 0).count(), counts.iter().sum());
+            (nearly_all(distinct, present) && 2 * present > rows.len()).then_some(DISTINCT)
+        }
+        Values::Numbers(values) => {
+            let (values, words) = (|| rows.iter().map(|&row| values[row]), words(column.name()));
+            if !values().all(|value| value >= 0.0 && value.fract() == 0.0) {
+                return None;
+            }
+            if words.last().is_some_and(|word| IDENTIFYING.contains(&word.as_str())) {
+                let distinct: foldhash::HashSet<u64> = values().map(f64::to_bits).collect();
+                return nearly_all(distinct.len(), rows.len()).then_some(DISTINCT);
+            }
+            let measures = words.iter().any(|word| MEASURING.contains(&word.trim_end_matches('s')));
+            // Row numbers have gaps once some rows are filtered out.
+            let counts = values().is_sorted_by(|a, b| a < b) && values().all(|value| value <= 1.5 * rows.len() as f64);
+            (rows.len() >= 50 && counts && !measures).then_some("numbers the rows")
+        }
+    }
+}
+
+/// The words of `customer_id`, `Customer ID` or `customerId`, in lower case.
+fn words(name: &str) -> Vec<String> {
+    let letters: Vec<char> = name.chars().collect();
+    let runs = letters.chunk_by(|a, b| a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase()));
+    runs.filter(|run| run[0].is_alphabetic()).map(|run| run.iter().collect::<String>().to_lowercase()).collect()
+}

@@ -1,0 +1,124 @@
+//! An answer for each row of a table.
+
+use minrisk::{Loss, Matrix, Model, Predictions};
+
+use super::coding::Coder;
+use super::schema::Schema;
+use super::{costs, labels};
+use crate::table::{Cells, ReadOptions, Source, Table};
+use crate::{Error, Result};
+
+/// What to [`predict`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct PredictOptions {
+    /// `--proba`: adds each class's probability.
+    pub probabilities: bool,
+    /// `--coverage`: adds a set or an interval that holds the truth for this share of rows.
+    pub coverage: Option<f64>,
+    /// `--loss` or `--costs`: the loss to decide by, if not the model's own.
+    pub loss: Option<Loss>,
+    /// `--priors`: the classes' frequencies, if not those of training.
+    pub priors: Vec<(String, f64)>,
+    /// How to read the table, where it differs from the training table.
+    pub read: ReadOptions,
+}
+
+/// The result of [`predict`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Predicted {
+    /// Named columns, with a row for each row of the table: `prediction`, or one column for each of several targets;
+    /// then `p_LABEL` for each class; then `set`, or `low` and `high` (`NAME_low` and `NAME_high` for several).
+    pub columns: Vec<(String, Cells)>,
+    /// What the user should check.
+    pub warnings: Vec<String>,
+}
+
+/// Gives the Bayes action for every row of a table, whose columns are matched to the model's by name.
+pub fn predict(model: &Model, data: impl Into<Source>, options: &PredictOptions) -> Result<Predicted> {
+    let (schema, mut warnings) = (Schema::of(model)?, Vec::new());
+    if options.probabilities && schema.classes.is_empty() {
+        let message = "--proba is for classes, but this model predicts numbers; --coverage 0.9 gives intervals";
+        return Err(Error::Input(message.into()));
+    }
+    let model = adjusted(model, options, &mut warnings)?;
+    let table = schema.read_inputs(data.into(), &options.read)?;
+    warnings.extend_from_slice(table.warnings());
+    let x = Coder::new(&schema, &table, &mut warnings).inputs(&(0..table.rows()).collect::<Vec<_>>())?;
+    warnings.extend(empty_rows(&table, &x));
+    let predictions = model.predict(&x)?;
+    warnings.extend(predictions.warnings().iter().map(ToString::to_string));
+    let columns = match schema.classes.is_empty() {
+        true => of_numbers(&predictions, model.targets(), options)?,
+        false => of_classes(&predictions, &schema, model.loss(), options)?,
+    };
+    Ok(Predicted { columns, warnings })
+}
+
+/// The model under the loss and the priors that were asked for.
+fn adjusted(model: &Model, options: &PredictOptions, warnings: &mut Vec<String>) -> Result<Model> {
+    let model = match &options.loss {
+        Some(loss) => model.with_loss(costs::in_labels(loss, model.labels(), warnings)?)?,
+        None => model.clone(),
+    };
+    if options.priors.is_empty() {
+        return Ok(model);
+    }
+    let (given, priors): (Vec<String>, Vec<f64>) = options.priors.iter().cloned().unzip();
+    let (found, warning) = labels::find(&given, model.labels());
+    warnings.extend(warning.map(|warning| format!("in the priors, {warning}")));
+    let classes = given.iter().zip(found).map(|(given, class)| class.map_or(given, |class| &model.labels()[class]));
+    Ok(model.with_priors(&classes.zip(priors).collect::<Vec<_>>())?)
+}
+
+fn empty_rows(table: &Table, x: &Matrix) -> Option<String> {
+    let mut empty = (0..x.rows()).filter(|&row| (0..x.columns()).all(|column| x.get(row, column).is_nan()));
+    let (first, count) = (table.place(empty.next()?), 1 + empty.count());
+    Some(format!("{first}: every input is missing, so the answer is a guess ({count} of {} rows)", x.rows()))
+}
+
+fn of_numbers(predictions: &Predictions, targets: &[String], options: &PredictOptions) -> Result<Vec<(String, Cells)>> {
+    let count = targets.len();
+    let name = |k: usize| if count == 1 { "prediction".to_owned() } else { targets[k].clone() };
+    let mut columns: Vec<_> = (0..count).map(|k| (name(k), every(predictions.numbers(), k, count))).collect();
+    if let Some(coverage) = options.coverage {
+        let ends = predictions.intervals(coverage)?;
+        for (at, end) in ["low", "high"].into_iter().cycle().take(2 * count).enumerate() {
+            let name = if count == 1 { end.to_owned() } else { format!("{}_{end}", targets[at / 2]) };
+            columns.push((name, every(ends.as_flattened(), at, 2 * count)));
+        }
+    }
+    Ok(columns)
+}
+
+fn of_classes(
+    predictions: &Predictions,
+    schema: &Schema,
+    loss: &Loss,
+    options: &PredictOptions,
+) -> Result<Vec<(String, Cells)>> {
+    let (classes, answers) = (&schema.classes, predictions.labels());
+    // An action such as `review` has no one-hot form.
+    let answers_classes = !matches!(loss, Loss::Costs(costs) if costs.actions.iter().any(|a| !classes.contains(a)));
+    let mut columns = if schema.is_one_hot() && answers_classes {
+        let bits = |class: &String| Cells::Numbers(answers.iter().map(|answer| f64::from(answer == class)).collect());
+        classes.iter().map(|class| (class.clone(), bits(class))).collect()
+    } else {
+        vec![("prediction".into(), Cells::Text(answers.iter().map(|&answer| Some(answer.into())).collect()))]
+    };
+    if options.probabilities {
+        let p = predictions.probabilities();
+        columns.extend(classes.iter().zip(0..).map(|(class, k)| (format!("p_{class}"), every(&p, k, classes.len()))));
+    }
+    if let Some(coverage) = options.coverage {
+        let sets = predictions.sets(coverage)?.iter().map(|set| Some(set.join("|"))).collect();
+        columns.push(("set".into(), Cells::Text(sets)));
+    }
+    Ok(columns)
+}
+
+/// One column of values that lie row after row.
+fn every(values: &[f64], column: usize, width: usize) -> Cells {
+    Cells::Numbers(values[column..].iter().step_by(width).copied().collect())
+}

@@ -1,0 +1,123 @@
+//! What a model remembers of its table, and reading another table like it.
+
+use minrisk::{Column, Model};
+use serde::{Deserialize, Serialize};
+
+use crate::table::{DateOrder, Decimal, Kind, ReadOptions, Separator, Source, Table};
+use crate::{Error, Result};
+
+/// The key of the model's note.
+const NOTE: &str = "table";
+
+/// The columns of a table and their roles. What the model does not itself hold is saved in its note, as JSON.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Schema {
+    /// Empty if the inputs are sparse.
+    #[serde(skip)]
+    pub inputs: Vec<Column>,
+    /// Empty for numbers.
+    #[serde(skip)]
+    pub classes: Vec<String>,
+    /// Every column of the training table, in order, to name those of a file without a header.
+    pub names: Vec<String>,
+    pub targets: Vec<String>,
+    pub weight: Option<String>,
+    pub group: Option<String>,
+    pub time: Option<String>,
+    /// The number of features, if they came from a LIBSVM file.
+    pub sparse: Option<usize>,
+    pub missing: Vec<String>,
+    pub dates: Option<DateOrder>,
+    pub decimal: Option<Decimal>,
+    pub separator: Option<Separator>,
+}
+
+impl Schema {
+    /// A model that was fitted on a matrix has no note: its table is its columns, and then its targets.
+    pub fn of(model: &Model) -> Result<Self> {
+        let damaged = |error| Error::Input(format!("the model's note on its table is damaged ({error}); fit it again"));
+        let mut schema = match model.note(NOTE) {
+            Some(note) => serde_json::from_str(note).map_err(damaged)?,
+            None => {
+                let inputs = model.columns().iter().map(|column| column.name().to_owned());
+                let targets = model.targets().to_vec();
+                Self { names: inputs.chain(targets.clone()).collect(), targets, ..Self::default() }
+            }
+        };
+        schema.classes = model.labels().to_vec();
+        if schema.sparse.is_none() {
+            schema.inputs = model.columns().to_vec();
+        }
+        Ok(schema)
+    }
+
+    pub fn attach(&self, model: Model) -> Model {
+        model.with_note(NOTE, serde_json::to_string(self).expect("names and numbers are valid JSON"))
+    }
+
+    pub fn is_one_hot(&self) -> bool {
+        self.targets.len() > 1 && !self.classes.is_empty()
+    }
+
+    /// Reads rows to predict, of which none may be dropped.
+    pub fn read_inputs(&self, source: Source, options: &ReadOptions) -> Result<Table> {
+        Table::load(source, &ReadOptions { every_row: true, ..self.options(options) }, &self.layouts(false))
+    }
+
+    /// Reads rows with their targets. `more` are the inputs of another model.
+    pub fn read_examples(&self, source: Source, options: &ReadOptions, more: &[Column]) -> Result<Table> {
+        let mut options = self.options(options);
+        // The last mention of a name holds. Numbers can be read as categories later, but not the other way round.
+        let (categories, others): (Vec<_>, Vec<_>) = more.iter().partition(|column| column.levels().is_some());
+        options.expected.splice(..0, categories.into_iter().map(expect));
+        options.expected.extend(others.into_iter().map(expect));
+        if self.classes.is_empty() {
+            options.expected.extend(self.targets.iter().map(|name| (name.clone(), Kind::Numbers)));
+        } else {
+            options.expected.extend(self.targets.iter().map(|name| (name.clone(), Kind::Labels)));
+        }
+        options.expected.extend(self.weight.iter().map(|name| (name.clone(), Kind::Numbers)));
+        Table::load(source, &options, &self.layouts(true))
+    }
+
+    /// The given options, and for the rest those of training.
+    fn options(&self, given: &ReadOptions) -> ReadOptions {
+        ReadOptions {
+            missing: [&self.missing[..], &given.missing].concat(),
+            dates: given.dates.or(self.dates),
+            decimal: given.decimal.or(self.decimal),
+            separator: given.separator.or(self.separator),
+            sheet: given.sheet.clone(),
+            header: given.header,
+            expected: self.inputs.iter().map(expect).collect(),
+            ..ReadOptions::default()
+        }
+    }
+
+    /// What the columns of a file without a header may be: those of training, with or without the targets, and with
+    /// or without those that the model does not use.
+    fn layouts(&self, needs_targets: bool) -> Vec<Vec<String>> {
+        let inputs: foldhash::HashSet<&str> = self.inputs.iter().map(Column::name).collect();
+        let layout = |with_targets: bool, with_unused: bool| {
+            let is_there = |name: &&String| match self.targets.contains(name) {
+                true => with_targets,
+                false => with_unused || inputs.contains(name.as_str()),
+            };
+            self.names.iter().filter(is_there).cloned().collect()
+        };
+        match needs_targets {
+            true => vec![layout(true, true), layout(true, false)],
+            false => vec![layout(true, true), layout(false, true), layout(false, false), layout(true, false)],
+        }
+    }
+}
+
+fn expect(column: &Column) -> (String, Kind) {
+    let kind = match column.levels() {
+        Some(_) => Kind::Labels,
+        None if column.is_date() => Kind::Dates,
+        None => Kind::Numbers,
+    };
+    (column.name().to_owned(), kind)
+}

@@ -1,0 +1,181 @@
+//! Which columns are the targets, and whether they hold classes or numbers.
+
+use std::fmt;
+use std::str::FromStr;
+
+use minrisk::Loss;
+
+use super::{FitOptions, coding, labels};
+use crate::table::names::{list, quote};
+use crate::table::{Column, Kind, Table, Values};
+use crate::{Error, Result};
+
+/// Whole numbers with more distinct values than this are not taken for codes of classes.
+const MOST_CODES: usize = 30;
+/// Counts thin out towards their top, as codes of classes do not.
+const FEWEST_ROWS_OF_A_CODE: usize = 5;
+
+/// What kind of thing is predicted. It parses from, and prints as, `classification` or `regression`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Task {
+    /// A class.
+    Classification,
+    /// A number, or several.
+    Regression,
+}
+
+impl Task {
+    /// The task of a fitted model.
+    pub fn of(model: &minrisk::Model) -> Self {
+        if model.labels().is_empty() { Self::Regression } else { Self::Classification }
+    }
+}
+
+impl FromStr for Task {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let task = [Self::Classification, Self::Regression].into_iter().find(|task| task.to_string() == text);
+        task.ok_or_else(|| Error::Input(format!("--task is classification or regression, not {}", quote(text))))
+    }
+}
+
+impl fmt::Display for Task {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Classification => "classification",
+            Self::Regression => "regression",
+        })
+    }
+}
+
+/// The columns that the options name.
+pub(super) fn columns<'t>(table: &'t Table, options: &FitOptions) -> Result<Vec<&'t Column>> {
+    if options.targets.is_empty() && table.sparse().is_some() {
+        return Ok(vec![&table.columns()[0]]);
+    } else if options.targets.is_empty() {
+        let names = list(table.columns().iter().map(Column::name), 30);
+        let message = format!("say which column to predict with --target NAME, a position or last; there are {names}");
+        return Err(Error::at(table.source(), message));
+    }
+    let mut columns: Vec<&Column> = Vec::new();
+    for col in &options.targets {
+        let column = table.column(col)?;
+        if columns.iter().any(|earlier| earlier.name() == column.name()) {
+            return Err(Error::Input(format!("--target names {} twice; keep one", quote(column.name()))));
+        }
+        columns.push(column);
+    }
+    Ok(columns)
+}
+
+/// The classes of the targets, or none if they are numbers. Several columns are classes only if they are one-hot.
+pub(super) fn classes(
+    table: &Table,
+    targets: &[&Column],
+    rows: &[usize],
+    options: &FitOptions,
+    notes: &mut Vec<String>,
+) -> Result<Vec<String>> {
+    let asked = asked(options)?;
+    let names = list(targets.iter().map(|column| column.name()), 6);
+    let [target] = targets else {
+        let one_hot = coding::one_hot(table, targets, rows);
+        return match (asked, one_hot) {
+            (Some(Task::Classification), Err(error)) => Err(error),
+            (Some(Task::Regression), _) | (None, Err(_)) => Ok(vec![]),
+            (_, Ok(_)) => {
+                notes.push(format!("{names} are one-hot, so each is a class (--task regression changes this)"));
+                Ok(targets.iter().map(|column| column.name().to_owned()).collect())
+            }
+        };
+    };
+    let (distinct, fail) = (Distinct::of(target, rows), |message: String| Err(Error::at(table.source(), message)));
+    if distinct.count < 2 {
+        let only = quote(target.labels().get(rows[0]).unwrap_or_default());
+        return fail(format!(
+            "the target {names} is {only} in every row, so there is only one class or value and nothing to learn; add \
+             other examples, or choose another --target"
+        ));
+    }
+    let task = match (asked, target.kind()) {
+        (Some(task), _) => task,
+        (None, Kind::Labels) => Task::Classification,
+        (None, Kind::Dates) => {
+            return fail(format!("the target {names} holds dates; predict a number of days, or choose another --target"));
+        }
+        (None, Kind::Numbers) => infer(&distinct, options, &names, notes),
+    };
+    if task == Task::Regression {
+        return Ok(vec![]);
+    } else if distinct.count > MOST_CODES && 2 * distinct.count > rows.len() {
+        let remedy = if target.kind() == Kind::Numbers { "pass --task regression" } else { "choose another --target" };
+        let (count, rows) = (distinct.count, rows.len());
+        return fail(format!("the target {names} has {count} values in {rows} rows, too many for classes; {remedy}"));
+    }
+    let labels = target.labels();
+    let mut classes = labels::used(&labels, rows);
+    if let Values::Numbers(values) = target.values() {
+        // A spelling such as `1,5` or `$3` is ordered by the value that it was read as.
+        let value: foldhash::HashMap<_, _> = rows.iter().map(|&row| (labels.get(row), values[row])).collect();
+        classes.sort_by(|a, b| value[&Some(a.as_str())].total_cmp(&value[&Some(b.as_str())]));
+    }
+    Ok(classes)
+}
+
+/// The task that the options leave no choice about.
+fn asked(options: &FitOptions) -> Result<Option<Task>> {
+    let of_task = options.task.map(|task| (task, format!("--task {task}")));
+    let of_loss = options.loss.as_ref().and_then(|loss| match loss {
+        Loss::Costs(_) => Some((Task::Classification, "--costs".into())),
+        Loss::ZeroOne | Loss::Log => Some((Task::Classification, format!("--loss {loss}"))),
+        Loss::Absolute | Loss::Pinball(_) => Some((Task::Regression, format!("--loss {loss}"))),
+        _ => None,
+    });
+    let of_model = options.model.as_deref().and_then(|model| match model {
+        "logistic" | "naive-bayes" | "lda" | "qda" => Some((Task::Classification, format!("--model {model}"))),
+        "quantile" | "poisson" => Some((Task::Regression, format!("--model {model}"))),
+        _ => None,
+    });
+    let mut demands = [of_task, of_loss, of_model].into_iter().flatten();
+    let Some((task, flag)) = demands.next() else { return Ok(None) };
+    match demands.find(|(other, _)| *other != task) {
+        Some((other, its)) => Err(Error::Input(format!("{flag} is for {task}, but {its} is for {other}; change one"))),
+        None => Ok(Some(task)),
+    }
+}
+
+/// The task of one column of numbers.
+fn infer(distinct: &Distinct, options: &FitOptions, name: &str, notes: &mut Vec<String>) -> Task {
+    let is_squared = options.loss == Some(Loss::Squared);
+    let fits_numbers = matches!(options.model.as_deref(), Some("least-squares" | "ridge" | "lasso"));
+    let (task, reason) = match distinct.count {
+        _ if is_squared => return Task::Regression,
+        2 => (Task::Classification, "two values, taken for classes"),
+        _ if distinct.are_codes && !fits_numbers => (Task::Classification, "a few whole numbers, taken for classes"),
+        _ => (Task::Regression, "numbers, taken for amounts"),
+    };
+    let other = if task == Task::Regression { Task::Classification } else { Task::Regression };
+    notes.push(format!("{name} holds {reason} (--task {other} changes this)"));
+    task
+}
+
+struct Distinct {
+    count: usize,
+    /// Whether the values count from 0 or 1 without a gap, as codes of classes do.
+    are_codes: bool,
+}
+
+impl Distinct {
+    fn of(column: &Column, rows: &[usize]) -> Self {
+        let Values::Numbers(values) = column.values() else {
+            return Self { count: labels::used(&column.labels(), rows).len(), are_codes: false };
+        };
+        let mut sorted: Vec<f64> = rows.iter().map(|&row| values[row]).collect();
+        sorted.sort_unstable_by(f64::total_cmp);
+        let runs = || sorted.chunk_by(|a, b| a == b);
+        let first = u32::from(sorted[0] != 0.0);
+        let is_code = |(run, code): (&[f64], u32)| run[0] == f64::from(code) && run.len() >= FEWEST_ROWS_OF_A_CODE;
+        Self { count: runs().count(), are_codes: runs().count() <= MOST_CODES && runs().zip(first..).all(is_code) }
+    }
+}
