@@ -33,7 +33,7 @@ fn fit(flags: Fit) -> Result<()> {
     options.targets = flags.target;
     options.task = flags.task;
     options.loss = flags.loss.loss()?;
-    options.model = Some(flags.model).filter(|model| model != "auto");
+    options.model = Some(flags.model);
     options.plain_features = flags.features == "plain";
     options.penalty = flags.penalty;
     options.neighbors = flags.neighbors.map(usize::from);

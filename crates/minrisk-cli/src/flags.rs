@@ -59,7 +59,7 @@ pub struct Fit {
     #[arg(long, value_name = "DATA")]
     pub test: Option<PathBuf>,
     /// What the target is [default: inferred]
-    #[arg(long, value_parser = PossibleValuesParser::new(["classification", "regression"]).try_map(|task| task.parse::<Task>()))]
+    #[arg(long, value_parser = tasks())]
     pub task: Option<Task>,
     #[command(flatten)]
     pub loss: LossFlags,
@@ -68,7 +68,7 @@ pub struct Fit {
     pub json: bool,
 
     /// The model to fit; auto tries all that suit the loss
-    #[arg(long, help_heading = "Search", default_value = "auto", value_parser = models())]
+    #[arg(long, help_heading = "Search", default_value = "auto", value_parser = Search::MODELS.to_vec())]
     pub model: String,
     /// plain is numbers as they are and categories one-hot; auto also tries richer features
     #[arg(long, help_heading = "Search", default_value = "auto", value_parser = ["auto", "plain"])]
@@ -234,12 +234,12 @@ impl From<ReadFlags> for ReadOptions {
     }
 }
 
-fn models() -> PossibleValuesParser {
-    PossibleValuesParser::new(["auto"].into_iter().chain(Search::MODELS.iter().copied().filter(|name| *name != "auto")))
+fn tasks() -> impl TypedValueParser<Value = Task> {
+    PossibleValuesParser::new(["classification", "regression"]).try_map(|task| task.parse::<Task>())
 }
 
 fn distributions() -> PossibleValuesParser {
-    let value = |world: &Simulation| PossibleValue::new(world.to_string()).help(world.description().to_string());
+    let value = |world: &Simulation| PossibleValue::new(world.to_string()).help(world.description());
     PossibleValuesParser::new(Simulation::all().iter().map(value))
 }
 

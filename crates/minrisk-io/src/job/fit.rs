@@ -27,7 +27,7 @@ pub struct FitOptions {
     pub task: Option<Task>,
     /// `--loss` or `--costs`. The default is zero-one for classes and squared for numbers.
     pub loss: Option<Loss>,
-    /// `--model`: one of [`Search::MODELS`]. `None` tries all that suit the loss.
+    /// `--model`: one of [`Search::MODELS`]. `auto` or `None` tries all that suit the loss.
     pub model: Option<String>,
     /// `--features plain`: numbers as they are, and categories one-hot.
     pub plain_features: bool,

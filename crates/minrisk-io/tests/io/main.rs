@@ -2,6 +2,7 @@
 
 mod cells;
 mod formats;
+mod job;
 mod layout;
 mod options;
 mod properties;

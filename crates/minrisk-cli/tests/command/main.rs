@@ -1,0 +1,9 @@
+//! The command as a user runs it, in one binary to keep the build short.
+
+mod bad_input;
+mod hard_cases;
+mod main_job;
+mod outputs;
+mod public_data;
+mod saved_files;
+mod support;

@@ -1,0 +1,78 @@
+//! Published data sets and figures. These run when `MINRISK_DATA` names the folder that holds them.
+
+use std::fs;
+use std::path::Path;
+
+use crate::support::*;
+
+/// A scratch folder with a copy of each of the tables.
+fn tables() -> Option<Folder> {
+    let (tables, folder) = (Path::new(&std::env::var_os("MINRISK_DATA")?).join("tables"), Folder::new());
+    for entry in fs::read_dir(tables).unwrap().map(Result::unwrap) {
+        folder.write(entry.file_name().to_str().unwrap(), fs::read(entry.path()).unwrap());
+    }
+    Some(folder)
+}
+
+/// Table 4.1 of The Elements of Statistical Learning.
+#[test]
+fn vowel_error_rates() {
+    let Some(folder) = tables() else { return };
+    let cases = [
+        ("least-squares --task classification", [0.48, 0.67], 0.005),
+        ("lda", [0.3163, 0.5563], 0.0001),
+        ("qda", [0.0114, 0.5281], 0.0001),
+        ("logistic", [0.23, 0.51], 0.01),
+    ];
+    for (model, expected, tolerance) in cases {
+        let line = "fit vowel.train.csv --target y --test vowel.test.csv --features plain --penalty 0 --model";
+        let found = folder.json(&format!("{line} {model}"));
+        assert_close(&[number(&found["training_risk"]), number(&found["test"]["estimate"])], &expected, tolerance);
+    }
+}
+
+/// Table 3.2 of the same book, whose coefficients are for standardised columns.
+#[test]
+fn prostate_least_squares() {
+    let Some(folder) = tables() else { return };
+    let text = String::from_utf8(folder.read("prostate.data")).unwrap();
+    for (name, other) in [("train", "F"), ("test", "T")] {
+        folder.write(name, text.lines().filter(|line| !line.ends_with(other)).collect::<Vec<_>>().join("\n"));
+    }
+    let found = folder.json("fit train --target lpsa --test test --model least-squares --features plain");
+    assert_close(&[number(&found["test"]["estimate"])], &[0.52127], 5e-6);
+    let coefficients = &folder.json("inspect train.minrisk")["coefficients"];
+    let standardised = |column: usize| {
+        let cells = text.lines().skip(1).map(|line| line.split('\t').nth(column).unwrap().trim().parse().unwrap());
+        let values: Vec<f64> = cells.collect();
+        let mean = values.iter().sum::<f64>() / 97.0;
+        let deviation = (values.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / 97.0).sqrt();
+        deviation * number(&coefficients[column]["estimate"])
+    };
+    let expected = [0.68, 0.26, -0.14, 0.21, 0.30, -0.29, -0.02, 0.27];
+    assert_close(&(1..=8).map(standardised).collect::<Vec<_>>(), &expected, 0.005);
+}
+
+#[test]
+fn every_table_fits_with_only_its_target() {
+    let Some(folder) = tables() else { return };
+    // The large tables get one model, to keep the test short.
+    let cases = [
+        ("german.data --target last", "classification", 1000, ""),
+        ("prostate.data --target lpsa", "regression", 97, ""),
+        ("vowel.train.csv --target y --features plain", "classification", 528, "'row.names'"),
+        ("ENB2012_data.xlsx --target Y1 --target Y2 --features plain", "regression", 768, ""),
+        ("bike-day.csv --target cnt --features plain", "regression", 731, "registered"),
+        ("bike-hour.csv --target cnt --features plain --model ridge", "regression", 17379, "'instant'"),
+        ("winequality-white.csv --target quality --features plain --model ridge", "regression", 4898, "repeat"),
+        ("california-housing.csv --target median_house_value --features plain --model ridge", "regression", 20640, ""),
+        ("adult.data --target last --test adult.test --features plain --model lda", "classification", 32561, "'>50K.'"),
+    ];
+    for (flags, task, rows, warning) in cases {
+        let found = folder.json(&format!("fit {flags}"));
+        assert_eq!((&found["task"], &found["rows"]), (&task.into(), &rows.into()), "{flags}");
+        let risk = found.get("test").unwrap_or(&found["risk"]);
+        assert!(number(&risk["estimate"]) < 0.95 * number(&found["baseline"]["estimate"]), "{flags}: {risk}");
+        assert_says(&found["warnings"].to_string(), &[warning]);
+    }
+}
