@@ -23,7 +23,8 @@ pub fn warn(warnings: &[impl ToString]) {
 
 /// A bar of 1,000 steps on standard error. It is drawn only on a terminal, and cleared when dropped.
 pub fn progress_bar() -> ProgressBar {
-    let style = ProgressStyle::with_template("{bar:30} {percent:>3}% {elapsed:>3} {wide_msg}").expect("a valid template");
+    let style =
+        ProgressStyle::with_template("{bar:30} {percent:>3}% {elapsed:>3} {wide_msg}").expect("a valid template");
     let bar = ProgressBar::new(1000).with_style(style).with_message("reading").with_finish(ProgressFinish::AndClear);
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(250));

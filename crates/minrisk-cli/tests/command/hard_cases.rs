@@ -53,7 +53,11 @@ fn a_damaged_or_newer_model_file_is_refused() {
     let whole = folder.read("m");
     let changed = |at: usize, bit: u8| [&whole[..at], &[whole[at] ^ bit], &whole[at + 1..]].concat();
     // The format's version follows the eight bytes of the magic number.
-    let cases = [(changed(whole.len() / 2, 1), "damaged"), (whole[..whole.len() - 9].into(), "damaged"), (changed(8, 64), "newer")];
+    let cases = [
+        (changed(whole.len() / 2, 1), "damaged"),
+        (whole[..whole.len() - 9].into(), "damaged"),
+        (changed(8, 64), "newer"),
+    ];
     for (bytes, cause) in cases {
         folder.write("bad.minrisk", bytes);
         folder.refuses("predict bad.minrisk data.csv", &["bad.minrisk", cause]);

@@ -6,7 +6,8 @@ use crate::support::*;
 fn a_table_and_a_target_give_a_model_that_every_command_uses() {
     let folder = Folder::new();
     let fit = folder.run("fit penguins.csv --target species");
-    let parts = ["3 classes", "--no-header", "Candidates", "knn", "95% interval", "constant", "Bayes", "penguins.minrisk"];
+    let parts =
+        ["3 classes", "--no-header", "Candidates", "knn", "95% interval", "constant", "Bayes", "penguins.minrisk"];
     assert_says(&fit.out, &parts);
     assert!(fit.out.lines().count() < 50 && !fit.err.contains('\r'), "{}{}", fit.out, fit.err);
 
@@ -73,7 +74,10 @@ fn costs_and_priors_move_the_decision() {
     folder.write("new.csv", "x\n-2\n0.5\n3\n");
     let fit = "fit data.csv --target y --model lda --features plain";
     folder.run(fit);
-    assert_eq!(folder.run("predict data.minrisk new.csv --costs costs.csv").column("prediction"), ["pass", "review", "stop"]);
+    assert_eq!(
+        folder.run("predict data.minrisk new.csv --costs costs.csv").column("prediction"),
+        ["pass", "review", "stop"]
+    );
     assert_eq!(folder.run("predict data.minrisk new.csv --priors 0=0.999,1=0.001").column("prediction"), ["0"; 3]);
     let costed = folder.json(&format!("{fit} --costs costs.csv"));
     assert!(costed["loss"] == "costs" && number(&costed["risk"]["estimate"]) < 0.28, "{costed}");
@@ -89,7 +93,10 @@ fn two_models_with_different_columns_are_compared_on_the_same_rows() {
     let [own, other] = [&found["risk"], &found["against"]["risk"]].map(|risk| number(&risk["estimate"]));
     assert_close(&[number(&found["against"]["difference"]["estimate"])], &[own - other], 1e-12);
     assert_eq!(other, number(&folder.json("evaluate weak penguins.csv")["risk"]["estimate"]));
-    assert_says(&folder.pipe(PENGUINS, "evaluate weak - --against penguins.minrisk").out, &["the other model is better"]);
+    assert_says(
+        &folder.pipe(PENGUINS, "evaluate weak - --against penguins.minrisk").out,
+        &["the other model is better"],
+    );
 }
 
 #[test]
@@ -100,14 +107,20 @@ fn simulated_rows_can_be_piped_into_a_fit() {
     assert_eq!(sample.column("y").len(), 2000);
     assert_eq!(sample.out, folder.run("simulate two-gaussians --rows 2000 --seed 4").out);
     assert_ne!(sample.out, folder.run("simulate two-gaussians --rows 2000 --seed 5").out);
-    assert_says(&folder.pipe(&sample.out, "fit - --target y --model logistic --features plain").out, &["model.minrisk"]);
+    assert_says(
+        &folder.pipe(&sample.out, "fit - --target y --model logistic --features plain").out,
+        &["model.minrisk"],
+    );
     assert_eq!(folder.pipe("x\n0.3\n0.7\n", "predict model.minrisk -").column("prediction"), ["0", "1"]);
 }
 
 #[test]
 fn many_classes_are_listed_without_a_matrix() {
     let folder = Folder::new();
-    folder.write("many.csv", lines("x,y", 770, |i| format!("{},class{}", (i % 77) as f64 + (i / 77) as f64 / 7.0, i % 77)));
+    folder.write(
+        "many.csv",
+        lines("x,y", 770, |i| format!("{},class{}", (i % 77) as f64 + (i / 77) as f64 / 7.0, i % 77)),
+    );
     folder.run("fit many.csv --target y --model lda --features plain");
     let shown = folder.run("evaluate many.minrisk many.csv").out;
     assert_says(&shown, &["most often mistaken for", "class76"]);

@@ -75,7 +75,11 @@ fn control_characters_are_shown_and_not_sent() {
     let line = |i: usize| format!("{i}.5,k\u{7}{},{}", i % 3, if i < 20 { "a\u{1b}[31m" } else { "b\u{9b}2J" });
     folder.write("data.csv", lines("x\u{1b}[0m,c,y", 40, line));
     folder.write("new.csv", "x\u{1b}[0m,c,y\n9000,\u{1b}c,\u{1b}d\n");
-    for line in ["fit data.csv --target y --model logistic --features plain", "evaluate data.minrisk new.csv", "inspect data.minrisk"] {
+    for line in [
+        "fit data.csv --target y --model logistic --features plain",
+        "evaluate data.minrisk new.csv",
+        "inspect data.minrisk",
+    ] {
         for run in [folder.run(line), folder.run(&format!("{line} --json"))] {
             let shown = run.out + &run.err;
             assert!(shown.contains("[31m") && !shown.contains(|c: char| c.is_control() && c != '\n'), "{shown:?}");

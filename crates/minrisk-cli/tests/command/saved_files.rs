@@ -12,7 +12,10 @@ fn each_way_of_saving_gives_the_same_fit_and_the_same_answers() {
     let clean = folder.json(FIT_PENGUINS);
     let answers = folder.run("predict penguins.minrisk penguins.csv --proba").out;
     let utf16 = format!("\u{feff}{}", PENGUINS.replace(',', "\t")).encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let numbered = PENGUINS.lines().zip(0..).map(|(line, i)| format!("{},{line}\n", if i > 0 { i.to_string() } else { "".into() }));
+    let numbered = PENGUINS
+        .lines()
+        .zip(0..)
+        .map(|(line, i)| format!("{},{line}\n", if i > 0 { i.to_string() } else { "".into() }));
     let variants: [(&str, Vec<u8>); 8] = [
         ("Windows", format!("\u{feff}{}", PENGUINS.replace('\n', "\r\n")).into()),
         ("decimal commas", PENGUINS.replace(',', ";").replace('.', ",").into()),

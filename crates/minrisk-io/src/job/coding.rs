@@ -92,7 +92,8 @@ impl<'a> Coder<'a> {
         let absent: Vec<&str> = found.iter().filter(|(_, column)| column.is_none()).map(|(name, _)| *name).collect();
         if !table.has_header() && table.source_names() != self.schema.names {
             let (found, trained) = (table.source_names().len(), &self.schema.names);
-            let order = if trained.iter().all(|name| is_generated(name)) { "the same" } else { "a header, or the same" };
+            let order =
+                if trained.iter().all(|name| is_generated(name)) { "the same" } else { "a header, or the same" };
             let message = format!(
                 "there is no header, and there are {found} columns where training had {}; give it {order} columns in \
                  the same order",
@@ -101,7 +102,8 @@ impl<'a> Coder<'a> {
             return Err(Error::at(table.source(), message));
         } else if !absent.is_empty() {
             let (absent, present) = (list(absent.iter(), 8), list(table.source_names().iter(), 12));
-            let message = format!("there is no column {absent}, needed for {purpose}; add it, or rename one of {present}");
+            let message =
+                format!("there is no column {absent}, needed for {purpose}; add it, or rename one of {present}");
             return Err(Error::at(table.source(), message));
         }
         Ok(found.into_iter().filter_map(|(_, column)| column).collect())
@@ -116,15 +118,23 @@ impl<'a> Coder<'a> {
             return Ok(None);
         };
         match rows.iter().find(|&&row| is_missing(column, row)) {
-            Some(&row) => {
-                Err(Error::at(self.table.cell(row, name), format!("the {role} is missing; fill it in or delete the row")))
-            }
+            Some(&row) => Err(Error::at(
+                self.table.cell(row, name),
+                format!("the {role} is missing; fill it in or delete the row"),
+            )),
             None => Ok(Some(column)),
         }
     }
 
     /// The position among `known` of each of a column's levels, with a warning about those that `rows` have anew.
-    fn positions(&mut self, name: &str, labels: &Labels, known: &[String], rows: &[usize], fate: &str) -> Vec<Option<usize>> {
+    fn positions(
+        &mut self,
+        name: &str,
+        labels: &Labels,
+        known: &[String],
+        rows: &[usize],
+        fate: &str,
+    ) -> Vec<Option<usize>> {
         let (found, respelled) = labels::find(&labels.levels, known);
         let is_new = |row: &&usize| found.get(labels.codes[**row] as usize) == Some(&None);
         let new_rows: Vec<usize> = rows.iter().filter(is_new).copied().collect();
@@ -148,7 +158,8 @@ impl<'a> Coder<'a> {
     /// Each row's class, among those of the schema and then any new ones.
     fn classes(&mut self, column: &Column, rows: &[usize]) -> (Vec<u32>, Vec<String>) {
         let (labels, mut classes) = (column.labels(), self.schema.classes.clone());
-        let mut positions = self.positions(column.name(), &labels, &classes, rows, "the model never gives such an answer");
+        let mut positions =
+            self.positions(column.name(), &labels, &classes, rows, "the model never gives such an answer");
         let mut code = |level: usize| {
             *positions[level].get_or_insert_with(|| {
                 classes.push(labels.levels[level].clone());
@@ -176,7 +187,9 @@ pub(super) fn answered_rows(table: &Table, targets: &[&Column]) -> Result<(Vec<u
     }
     let warning = others.first().map(|&first| match others.len() {
         1 => format!("{}: 1 row has no target {names} and is left out", table.place(first)),
-        count => format!("{}: {count} rows, from this one on, have no target {names} and are left out", table.place(first)),
+        count => {
+            format!("{}: {count} rows, from this one on, have no target {names} and are left out", table.place(first))
+        }
     });
     Ok((rows, warning))
 }

@@ -57,7 +57,9 @@ pub(super) fn in_labels(loss: &Loss, classes: &[String], warnings: &mut Vec<Stri
     let (truths, actions): (Vec<String>, Vec<String>) = (respell(&costs.truths), respell(&costs.actions));
     if let Some(class) = classes.iter().find(|class| !truths.contains(class)) {
         let (class, truths) = (quote(class), list(truths.iter(), 12));
-        return Err(Error::Input(format!("the cost matrix has no row for the class {class}, only for {truths}; add one")));
+        return Err(Error::Input(format!(
+            "the cost matrix has no row for the class {class}, only for {truths}; add one"
+        )));
     }
     Ok(Loss::Costs(Costs::new(&truths, &actions, &costs.values)?))
 }

@@ -1,6 +1,7 @@
 //! A model's risk on a table, alone or beside another model's.
 
-use minrisk::{Data, Evaluation, Loss, Model, Risk};
+use minrisk::figures::Evaluation;
+use minrisk::{Data, Loss, Model, Risk};
 
 use super::coding::Coder;
 use super::costs;

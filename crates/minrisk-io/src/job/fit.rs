@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use minrisk::{Assessment, Evaluation, Loss, Model, Search};
+use minrisk::figures::{Assessment, Evaluation};
+use minrisk::{Loss, Model, Search};
 
 use super::coding::{self, Coder};
 use super::schema::Schema;
@@ -140,7 +141,8 @@ fn schema(table: &Table, options: &FitOptions, remarks: &mut Remarks) -> Result<
         }
         Some(_) => vec![],
         None => {
-            let ignored_time = time.as_ref().filter(|_| options.time.iter().any(|col| options.read.ignore.contains(col)));
+            let ignored_time =
+                time.as_ref().filter(|_| options.time.iter().any(|col| options.read.ignore.contains(col)));
             let taken: Vec<&String> = targets.iter().chain(&weight).chain(&group).chain(ignored_time).collect();
             let offered = table.columns().iter().filter(|column| !taken.iter().any(|name| *name == column.name()));
             let kept = options.keep.iter().chain(&options.time).map(|col| table.column(col).map(Column::name));

@@ -44,7 +44,9 @@ pub(super) fn choose(
         });
     } else if let Some(column) = varied.iter().find(|column| matches!(column.values(), Values::Labels(_))) {
         let name = quote(column.name());
-        remarks.warnings.push(format!("{name} is read as categories, and nearly every row has its own, so it says little"));
+        remarks
+            .warnings
+            .push(format!("{name} is read as categories, and nearly every row has its own, so it says little"));
     }
     let describe = |column: &Column| match column.values() {
         Values::Numbers(_) => minrisk::Column::number(column.name()),
@@ -96,6 +98,7 @@ fn why_identifier(column: &Column, rows: &[usize]) -> Option<&'static str> {
 /// The words of `customer_id`, `Customer ID` or `customerId`, in lower case.
 fn words(name: &str) -> Vec<String> {
     let letters: Vec<char> = name.chars().collect();
-    let runs = letters.chunk_by(|a, b| a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase()));
+    let runs =
+        letters.chunk_by(|a, b| a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase()));
     runs.filter(|run| run[0].is_alphabetic()).map(|run| run.iter().collect::<String>().to_lowercase()).collect()
 }

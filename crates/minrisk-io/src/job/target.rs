@@ -102,7 +102,9 @@ pub(super) fn classes(
         (Some(task), _) => task,
         (None, Kind::Labels) => Task::Classification,
         (None, Kind::Dates) => {
-            return fail(format!("the target {names} holds dates; predict a number of days, or choose another --target"));
+            return fail(format!(
+                "the target {names} holds dates; predict a number of days, or choose another --target"
+            ));
         }
         (None, Kind::Numbers) => infer(&distinct, options, &names, notes),
     };

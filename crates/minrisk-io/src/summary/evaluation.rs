@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use minrisk::{ClassFigures, Evaluation, Loss};
+use minrisk::Loss;
+use minrisk::figures::{ClassFigures, Evaluation};
 
 use super::text::{Units, count, figure, percent, rest, row, short, table};
 use crate::Evaluated;
@@ -62,7 +63,10 @@ fn classes(f: &mut fmt::Formatter<'_>, found: &Evaluation, units: Units) -> fmt:
     table(f, "<>>>><", [header].into_iter().chain(classes.iter().take(MOST_CLASSES).map(line)))?;
     rest(f, classes.len(), MOST_CLASSES)?;
     if *units.loss == Loss::ZeroOne {
-        writeln!(f, "  Recall is the share of a class that is found; precision, the share of its answers that are right.")?;
+        writeln!(
+            f,
+            "  Recall is the share of a class that is found; precision, the share of its answers that are right."
+        )?;
     }
     Ok(())
 }

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use minrisk::{Assessment, Evaluation, Model};
+use minrisk::Model;
+use minrisk::figures::{Assessment, Evaluation};
 
 use super::text::{Units, count, row, table};
 use crate::table::names::list;

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use minrisk::{Assessment, Column, Effect, Model};
+use minrisk::figures::{Assessment, Effect};
+use minrisk::{Column, Model};
 
 use super::fit::{name, problem, risks, units};
 use super::text::{figure, percent, rest, row, short, table};
@@ -37,7 +38,12 @@ fn checks(f: &mut fmt::Formatter<'_>, model: &Model, found: &Assessment) -> fmt:
     }
     if let Some(calibration) = &found.calibration {
         let before = calibration.uncorrected_error.map(|error| format!(" ({} before correction)", figure(error)));
-        writeln!(f, "  probabilities were off by {} on average{}", figure(calibration.error), before.unwrap_or_default())?;
+        writeln!(
+            f,
+            "  probabilities were off by {} on average{}",
+            figure(calibration.error),
+            before.unwrap_or_default()
+        )?;
     }
     if let Some(coverage) = found.coverage {
         let regions = if model.labels().is_empty() { "intervals" } else { "sets" };
@@ -72,7 +78,8 @@ fn importance(f: &mut fmt::Formatter<'_>, model: &Model, found: &Assessment) -> 
     writeln!(f, "\nImportance: the rise in held-out risk when a column is shuffled")?;
     let units = units(model);
     let lines = found.importance.iter().take(MOST_COLUMNS);
-    let lines = lines.map(|of| vec![short(&of.column), units.value(of.rise.estimate), units.range(of.rise.low, of.rise.high)]);
+    let lines =
+        lines.map(|of| vec![short(&of.column), units.value(of.rise.estimate), units.range(of.rise.low, of.rise.high)]);
     table(f, "<><", [row(["column", "rise", "95% interval"])].into_iter().chain(lines))?;
     rest(f, found.importance.len(), MOST_COLUMNS)
 }

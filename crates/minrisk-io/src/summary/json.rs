@@ -1,6 +1,7 @@
 //! Results for programs. A figure that is not finite is `null`.
 
-use minrisk::{Assessment, Column, Evaluation, Model, Risk};
+use minrisk::figures::{Assessment, Evaluation};
+use minrisk::{Column, Model, Risk};
 use serde_json::{Value, json};
 
 use super::inspection::spell;

@@ -39,7 +39,9 @@ fn answers(model: &Model, data: impl Into<Source>) -> (String, Vec<String>) {
     let show = |(name, cells): &(String, Cells)| {
         let cells: Vec<String> = match cells {
             Cells::Text(texts) => texts.iter().flatten().cloned().collect(),
-            Cells::Numbers(values) | Cells::Dates(values) => values.iter().map(|v| (v.round() + 0.0).to_string()).collect(),
+            Cells::Numbers(values) | Cells::Dates(values) => {
+                values.iter().map(|v| (v.round() + 0.0).to_string()).collect()
+            }
         };
         format!("{name}={}", cells.join(","))
     };
@@ -85,7 +87,8 @@ fn labels_keep_their_spelling_and_come_in_natural_order() {
 
 #[test]
 fn a_name_wins_over_a_position() {
-    let data = || frame([numbers("a", 20, |row| (row as f64).cos()), telling(20, 3), numbers("1", 20, |row| row as f64)]);
+    let data =
+        || frame([numbers("a", 20, |row| (row as f64).cos()), telling(20, 3), numbers("1", 20, |row| row as f64)]);
     for (col, name) in [("1", "1"), ("2", "x"), ("last", "1"), ("A", "a")] {
         assert_eq!(fit(data(), &options(&[col], "ridge")).unwrap().model.targets(), [name]);
     }
@@ -210,9 +213,11 @@ fn a_model_remembers_how_its_table_was_read() {
 
 #[test]
 fn the_loss_may_be_a_function() {
-    let data = || frame([numbers("x", 200, |row| (row % 2) as f64), numbers("y", 200, |row| (row / 2 % 10) as f64 + 0.5)]);
+    let data =
+        || frame([numbers("x", 200, |row| (row % 2) as f64), numbers("y", 200, |row| (row / 2 % 10) as f64 + 0.5)]);
     let mut options = options(&["y"], "ridge");
-    options.loss = Some(Loss::function(|truth, answer| if answer < truth { 50.0 * (truth - answer) } else { answer - truth }));
+    options.loss =
+        Some(Loss::function(|truth, answer| if answer < truth { 50.0 * (truth - answer) } else { answer - truth }));
     let model = fit(data(), &options).unwrap().model;
     let found = evaluate(&model, data(), &EvaluateOptions::default()).unwrap();
     assert!(found.evaluation.residuals[0].mean < -4.0 && found.evaluation.risk.estimate < 6.0, "{found}");

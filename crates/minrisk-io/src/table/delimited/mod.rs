@@ -43,7 +43,8 @@ pub(super) fn read(file: &str, mut text: String, options: &ReadOptions) -> Resul
     let missing = Missing::new(options);
     let plans = plans(rows, layout.header.as_deref(), layout.width, decimal, &missing, options);
     let every_row = options.every_row;
-    let mut body = Body { text: &text, start, first_line, dialect, decimal, decimal_is_sure, missing: &missing, every_row };
+    let mut body =
+        Body { text: &text, start, first_line, dialect, decimal, decimal_is_sure, missing: &missing, every_row };
 
     let mut outcome = body.read(&plans);
     // Tab-separated files and plain lists of texts are often written with no quoting at all.
