@@ -1,37 +1,23 @@
 """Supervised learning as decision theory.
 
-The estimators have scikit-learn's names, parameters and attributes, so a program changes only its import.
+`fit` takes a table and what a mistake costs, and returns the predictor of lowest risk. The estimators have
+scikit-learn's names, parameters and attributes, so a program changes only its import.
 """
 
-from ._core import __version__
-from ._decision import BayesDecision
-from ._discriminant import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
-from ._logistic import LogisticRegression, LogisticRegressionCV
-from ._mixed import MixedNB
-from ._naive_bayes import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB
-from ._neighbors import KNeighborsClassifier, KNeighborsRegressor
-from ._regression import ElasticNet, Lasso, LinearRegression, PoissonRegressor, QuantileRegressor
-from ._ridge import Ridge, RidgeCV
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "BayesDecision",
-    "BernoulliNB",
-    "CategoricalNB",
-    "ElasticNet",
-    "GaussianNB",
-    "KNeighborsClassifier",
-    "KNeighborsRegressor",
-    "Lasso",
-    "LinearDiscriminantAnalysis",
-    "LinearRegression",
-    "LogisticRegression",
-    "LogisticRegressionCV",
-    "MixedNB",
-    "MultinomialNB",
-    "PoissonRegressor",
-    "QuadraticDiscriminantAnalysis",
-    "QuantileRegressor",
-    "Ridge",
-    "RidgeCV",
-    "__version__",
-]
+if TYPE_CHECKING:
+    from ._public import *  # noqa: F403
+else:
+    # Names are imported on first use: the command needs none, and scikit-learn takes a second to import.
+    def __getattr__(name: str) -> object:
+        if not name.startswith("_") or name in ("__all__", "__version__"):
+            public = import_module("._public", __name__)
+            globals().update({known: getattr(public, known) for known in ["__all__", *public.__all__]})
+        if name not in globals():
+            raise AttributeError(f"module 'minrisk' has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __getattr__("__all__")

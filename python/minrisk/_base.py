@@ -33,11 +33,8 @@ class Estimator(BaseEstimator):
         """Checks the parameters, and forgets the last fit with all that was computed from it."""
         state = vars(self)
         for name, value in state.items():
-            allowed = self._allowed.get(name) or COMMON.get(name)
-            if allowed and not allowed.holds(value):
-                raise ValueError(
-                    f"The {name!r} parameter of {type(self).__name__} must be {allowed.words}, not {value!r}"
-                )
+            if allowed := self._allowed.get(name) or COMMON.get(name):
+                allowed.check(name, value)
         for name in [name for name in state if name[-1] == "_" != name[0] or name == self._fitted]:
             delattr(self, name)
 

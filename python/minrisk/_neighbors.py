@@ -12,6 +12,7 @@ from ._base import Estimator
 from ._input import Array, ArrayLike, Floats
 from ._parameters import DICT, FUNCTION, NONE, POSITIVE, Allowed, one_of, whole
 
+_COUNT = whole(1)
 _METRICS = {
     "euclidean": "euclidean",
     "l2": "euclidean",
@@ -107,8 +108,7 @@ class Neighbors(Estimator):
     def _search(self, X: ArrayLike, count: int | None) -> tuple[Floats, Array]:
         self._require_fit()
         count = self.n_neighbors if count is None else count
-        if not _COUNT.holds(count):
-            raise ValueError(f"n_neighbors must be {_COUNT.words}, not {count!r}")
+        _COUNT.check("n_neighbors", count)
         return self._index.search(None if X is None else self._inputs(X, reset=False), count, self.n_jobs)
 
     def _votes(self, X: ArrayLike) -> tuple[Array, Floats | None]:
@@ -123,9 +123,6 @@ class Neighbors(Estimator):
         if self._weights is not None:
             votes = self._weights[rows] * (1 if votes is None else votes)
         return rows, votes
-
-
-_COUNT = whole(1)
 
 
 class KNeighborsClassifier(ClassifierMixin, Neighbors):

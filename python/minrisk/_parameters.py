@@ -13,6 +13,11 @@ class Allowed(NamedTuple):
     words: str
     holds: Callable[[Any], object]
 
+    def check(self, name: str, value: Any) -> None:
+        """Refuses a value outside the set."""
+        if not self.holds(value):
+            raise ValueError(f"the parameter {name!r} must be {self.words}, not {value!r}")
+
     def __or__(self, other: "Allowed") -> "Allowed":
         return Allowed(f"{self.words} or {other.words}", lambda value: self.holds(value) or other.holds(value))
 

@@ -15,7 +15,8 @@ TWINS = {
     for name in minrisk.__all__
     if name in module.__all__
 }
-CLASSES = [value for value in vars(minrisk).values() if inspect.isclass(value) and issubclass(value, BaseEstimator)]
+PUBLIC = [getattr(minrisk, name) for name in minrisk.__all__]
+CLASSES = [value for value in PUBLIC if inspect.isclass(value) and issubclass(value, BaseEstimator)]
 
 
 # scikit-learn tests its own twin with three folds too: some checks have three rows of a class.

@@ -12,6 +12,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 /// Work on no more numbers than this is over before a pool would wake, so it stays on the calling thread.
 const SMALL: usize = 1 << 17;
+/// The size of work that cannot be told beforehand.
+pub const LARGE: usize = usize::MAX;
 
 /// Runs `job`, which works on about `size` numbers.
 pub fn run<T: Send>(
@@ -36,6 +38,7 @@ pub fn run<T: Send>(
     match (py.detach(|| catch_unwind(AssertUnwindSafe(work))), signal) {
         (_, Some(signal)) => Err(signal),
         (Ok(result), None) => result.map_err(exception),
+        (Err(raised), None) if raised.is::<PyErr>() => Err(*raised.downcast().expect("just checked")),
         (Err(panic), None) => {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             Err(PyRuntimeError::new_err(format!("a bug in minrisk; please report it: {}", message.unwrap_or_default())))

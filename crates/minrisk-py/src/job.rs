@@ -1,0 +1,174 @@
+//! The command's job: the same functions, with Python's values for flags.
+
+use std::{ffi::OsString, path::PathBuf, sync::Arc};
+
+use minrisk::Simulation;
+use minrisk_io::{EvaluateOptions, FitOptions, PredictOptions, table::Cells};
+use pyo3::{prelude::*, types::PyBytes};
+
+use crate::{
+    losses::{Callback, GivenLoss},
+    run::{LARGE, exception, run},
+    tables::{Column, GivenSource, Reading, core_error},
+};
+
+/// A result as text for people, and as JSON.
+type Report = (String, String);
+type Columns = Vec<(String, Column)>;
+
+/// `minrisk._job.Search`.
+#[derive(FromPyObject)]
+pub struct Search {
+    targets: Vec<String>,
+    task: Option<String>,
+    loss: Option<GivenLoss>,
+    /// Where `loss` is a function: makes its cost matrix from the classes.
+    tabulate: Option<Callback>,
+    model: String,
+    plain_features: bool,
+    penalty: Option<f64>,
+    neighbors: Option<usize>,
+    weight: Option<String>,
+    group: Option<String>,
+    time: Option<String>,
+    keep: Vec<String>,
+    test: Option<GivenSource>,
+    seed: u64,
+    reading: Reading,
+}
+
+impl Search {
+    fn options(self) -> minrisk_io::Result<FitOptions> {
+        let mut options = FitOptions::default();
+        options.targets = self.targets;
+        options.task = self.task.map(|task| task.parse()).transpose()?;
+        options.loss = self.loss.map(GivenLoss::loss).transpose()?;
+        if let Some(tabulate) = self.tabulate {
+            options.loss_of_classes = Some(Arc::new(move |classes| tabulate.call::<GivenLoss>((classes,)).loss()));
+        }
+        (options.model, options.plain_features) = (Some(self.model), self.plain_features);
+        (options.penalty, options.neighbors, options.seed) = (self.penalty, self.neighbors, self.seed);
+        (options.weight, options.group, options.time, options.keep) = (self.weight, self.group, self.time, self.keep);
+        (options.test, options.read) = (self.test.map(Into::into), self.reading.options()?);
+        Ok(options)
+    }
+}
+
+fn run_job<T: Send>(
+    py: Python,
+    threads: Option<isize>,
+    job: impl FnOnce() -> minrisk_io::Result<T> + Send,
+) -> PyResult<T> {
+    run(py, threads, LARGE, || job().map_err(core_error))
+}
+
+#[pyfunction]
+pub fn fit(py: Python, data: GivenSource, search: Search, threads: Option<isize>) -> PyResult<(Model, Report)> {
+    run_job(py, threads, || {
+        let fit = minrisk_io::fit(data, &search.options()?)?;
+        let report = (fit.to_string(), fit.json());
+        Ok((Model(fit.model), report))
+    })
+}
+
+/// It is pickled as the bytes of its file.
+#[pyclass(frozen, module = "minrisk._core")]
+pub struct Model(minrisk::Model);
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn new(py: Python, bytes: &[u8]) -> PyResult<Self> {
+        run(py, None, LARGE, || minrisk::Model::from_bytes(bytes).map(Self))
+    }
+
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyBytes>,)> {
+        Ok((PyBytes::new(py, &run(py, None, LARGE, || Ok(self.0.to_bytes()))?),))
+    }
+
+    #[staticmethod]
+    fn load(py: Python, path: PathBuf) -> PyResult<Self> {
+        run(py, None, LARGE, || minrisk::Model::load(path).map(Self))
+    }
+
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        run(py, None, LARGE, || self.0.save(path))
+    }
+
+    /// Its kind, its targets, its inputs and its classes.
+    fn names(&self) -> (&str, &[String], Vec<&str>, &[String]) {
+        (self.0.name(), self.0.targets(), self.0.columns().iter().map(|column| column.name()).collect(), self.0.labels())
+    }
+
+    fn note(&self, key: &str) -> Option<&str> {
+        self.0.note(key)
+    }
+
+    fn with_note(&self, key: &str, text: &str) -> Self {
+        Self(self.0.clone().with_note(key, text))
+    }
+
+    /// The command's columns, and the warnings.
+    fn predict(
+        &self,
+        py: Python,
+        data: GivenSource,
+        asked: (bool, Option<f64>, Option<GivenLoss>, Vec<(String, f64)>),
+        reading: Reading,
+        threads: Option<isize>,
+    ) -> PyResult<(Columns, Vec<String>)> {
+        run_job(py, threads, || {
+            let (mut options, (probabilities, coverage, loss, priors)) = (PredictOptions::default(), asked);
+            (options.probabilities, options.coverage, options.priors) = (probabilities, coverage, priors);
+            (options.loss, options.read) = (loss.map(GivenLoss::loss).transpose()?, reading.options()?);
+            let found = minrisk_io::predict(&self.0, data, &options)?;
+            Ok((found.columns.into_iter().map(|(name, cells)| (name, Column(cells))).collect(), found.warnings))
+        })
+    }
+
+    fn evaluate(
+        &self,
+        py: Python,
+        data: GivenSource,
+        loss: Option<GivenLoss>,
+        against: Option<Bound<Self>>,
+        reading: Reading,
+        threads: Option<isize>,
+    ) -> PyResult<Report> {
+        let mut options = EvaluateOptions::default();
+        options.against = against.map(|other| other.get().0.clone());
+        run_job(py, threads, || {
+            (options.loss, options.read) = (loss.map(GivenLoss::loss).transpose()?, reading.options()?);
+            minrisk_io::evaluate(&self.0, data, &options).map(|found| (found.to_string(), found.json()))
+        })
+    }
+
+    fn inspect(&self, py: Python) -> PyResult<Report> {
+        run(py, None, LARGE, || {
+            let found = minrisk_io::inspect(&self.0);
+            Ok((found.to_string(), found.json()))
+        })
+    }
+}
+
+/// The columns, the name of the loss, and the Bayes risk under it. Classes are given by their numbers.
+#[pyfunction]
+pub fn simulate(py: Python, name: &str, rows: u32, seed: u64) -> PyResult<(Columns, String, f64)> {
+    let world: Simulation = name.parse().map_err(exception)?;
+    run(py, None, rows as usize, || {
+        let data = world.sample(rows as usize, seed)?;
+        let y = match data.class_codes("") {
+            Ok((codes, _)) => codes.iter().map(|&code| f64::from(code)).collect(),
+            Err(_) => data.target.output(0).into_owned(),
+        };
+        let inputs = world.columns().into_iter().zip(0..).map(|(name, j)| (name, data.x.column(j)));
+        let columns = inputs.chain([("y".into(), y)]).map(|(name, values)| (name, Column(Cells::Numbers(values))));
+        Ok((columns.collect(), world.loss().to_string(), world.bayes_risk()))
+    })
+}
+
+/// Runs the `minrisk` command, and returns its exit status.
+#[pyfunction]
+pub fn command(py: Python, args: Vec<OsString>) -> u8 {
+    py.detach(|| minrisk_cli::run(args))
+}

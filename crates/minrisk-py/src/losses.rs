@@ -1,0 +1,38 @@
+//! Losses as Python gives them: a name, a cost file, a cost matrix or a function.
+
+use std::{panic::resume_unwind, path::PathBuf};
+
+use minrisk::{Costs, Loss};
+use pyo3::{call::PyCallArgs, prelude::*};
+
+#[derive(FromPyObject)]
+pub enum GivenLoss {
+    Name(String),
+    File(PathBuf),
+    /// The true labels, the actions, and the costs row after row.
+    Costs(Vec<String>, Vec<String>, Vec<f64>),
+    Function(Callback),
+}
+
+impl GivenLoss {
+    pub fn loss(self) -> minrisk_io::Result<Loss> {
+        Ok(match self {
+            Self::Name(name) => name.parse()?,
+            Self::File(path) => Loss::Costs(minrisk_io::read_costs(path)?),
+            Self::Costs(truths, actions, costs) => Loss::Costs(Costs::new(&truths, &actions, &costs)?),
+            Self::Function(cost) => Loss::function(move |truth, answer| cost.call((truth, answer))),
+        })
+    }
+}
+
+/// A Python function that any thread of a job may call.
+#[derive(FromPyObject)]
+pub struct Callback(Py<PyAny>);
+
+impl Callback {
+    /// An exception ends the job: it unwinds to [`run`](crate::run::run), which raises it again.
+    pub fn call<T: for<'py> FromPyObjectOwned<'py>>(&self, args: impl for<'py> PyCallArgs<'py>) -> T {
+        let result: PyResult<T> = Python::attach(|py| self.0.bind(py).call1(args)?.extract().map_err(Into::into));
+        result.unwrap_or_else(|error| resume_unwind(Box::new(error)))
+    }
+}

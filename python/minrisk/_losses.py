@@ -1,0 +1,61 @@
+"""Losses, and the labels that they speak of. The job knows a label only as text."""
+
+import math
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+# A name such as "log" or "pinball:0.9", or the cost as a function of the truth and the answer.
+Loss: TypeAlias = str | Callable[[Any, Any], float]
+# A dict {truth: {action: cost}}, a pandas frame with the truths as its index, or the path of a cost file.
+Costs: TypeAlias = Any
+
+GivenLoss: TypeAlias = str | Path | tuple[list[str], list[str], list[float]] | Callable[[float, float], float] | None
+
+
+def values_of(labels: list[str], *, are_text: bool) -> dict[str, Any]:
+    """What each label stands for: a Boolean or a number if all of them plainly spell one, and otherwise itself."""
+    if not are_text:
+        if sorted(map(str.lower, labels)) == ["false", "true"]:
+            return {label: label.lower() == "true" for label in labels}
+        for kind in (int, float):
+            try:
+                values = {label: kind(label) for label in labels}
+            except ValueError:
+                continue
+            # 007 is a code, and not a number.
+            if all(label.removeprefix("+") in (str(v), str(v).removesuffix(".0")) for label, v in values.items()):
+                return values
+    return {label: label for label in labels}
+
+
+def given(loss: Loss | None, costs: Costs, classes: dict[str, Any]) -> GivenLoss:
+    """The loss as the job takes it. A function of classes becomes their cost matrix, which a model file can hold."""
+    if costs is not None:
+        if loss is not None:
+            raise ValueError("give loss or costs, not both")
+        return Path(costs) if isinstance(costs, (str, os.PathLike)) else _matrix(costs)
+    if loss is None or isinstance(loss, str):
+        return loss
+    if not callable(loss):
+        raise TypeError(f"loss must be a name or a function, not {type(loss).__name__}; a cost matrix goes in `costs`")
+
+    def finite(truth: Any, answer: Any) -> float:
+        if not math.isfinite(cost := loss(truth, answer)):
+            raise ValueError(f"the loss of answering {answer!r} for {truth!r} is {cost}, but it must be finite")
+        return float(cost)
+
+    if not classes:
+        return finite
+    return list(classes), list(classes), [finite(y, a) for y in classes.values() for a in classes.values()]
+
+
+def _matrix(costs: Costs) -> GivenLoss:
+    rows = costs.to_dict("index") if hasattr(costs, "loc") else costs
+    if not (isinstance(rows, Mapping) and all(isinstance(row, Mapping) for row in rows.values())):
+        raise TypeError("costs must be a dict {truth: {action: cost}}, a pandas frame or the path of a cost file")
+    actions = list(dict.fromkeys(action for row in rows.values() for action in row))
+    if gaps := [(truth, action) for truth, row in rows.items() for action in actions if action not in row]:
+        raise ValueError("costs lacks the class {!r} with the action {!r}".format(*gaps[0]))
+    return [*map(str, rows)], [*map(str, actions)], [float(row[action]) for row in rows.values() for action in actions]

@@ -1,0 +1,131 @@
+"""Frames and other tables, as the job takes them and gives them back."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from ._input import Array
+
+# A path, a pandas or Polars frame, a dict of columns, or a 2-D array, whose columns have only positions.
+Table: TypeAlias = Any
+# A name, a position from 1, or "last"; or several.
+Names: TypeAlias = str | int | Iterable[str | int]
+
+Cells: TypeAlias = tuple[Literal["numbers", "days", "text"], Any]
+Source: TypeAlias = Path | list[tuple[str, Cells]]
+
+
+class Reading(TypedDict, total=False):
+    """How to read a table, where that is not inferred. Each is the command's flag of that name."""
+
+    header: bool
+    missing: str | Iterable[str]
+    separator: str
+    decimal: Literal["point", "comma"]
+    dates: Literal["day-first", "month-first"]
+    sheet: str | int
+
+
+class Read(NamedTuple):
+    """The same, as the job takes it."""
+
+    ignore: list[str]
+    categorical: list[str]
+    missing: list[str]
+    sheet: str | None
+    header: bool | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    dates: str | None = None
+
+
+def read(given: Reading, ignore: Names = (), categorical: Names = ()) -> Read:
+    """Refuses a keyword that is not about reading."""
+    if strays := sorted(given.keys() - Reading.__optional_keys__):
+        raise TypeError(f"there is no keyword {strays[0]!r}")
+    rest: dict[str, Any] = dict(given)
+    return Read(
+        names(ignore), names(categorical), names(rest.pop("missing", ())), name(rest.pop("sheet", None)), **rest
+    )
+
+
+def names(given: Names) -> list[str]:
+    """One or several, as text."""
+    return [str(one) for one in (given if isinstance(given, Iterable) and not isinstance(given, str) else [given])]
+
+
+def name(given: str | int | None) -> str | None:
+    """One or none, as text."""
+    return None if given is None else str(given)
+
+
+def source(table: Table) -> Source:
+    """A path as it is, and anything else as named columns."""
+    if isinstance(table, (str, os.PathLike)):
+        return Path(table)
+    if nw.dependencies.is_into_dataframe(table):
+        return [(str(column.name), _of_series(column)) for column in nw.from_native(table).iter_columns()]
+    if isinstance(table, Mapping):
+        return [(str(key), _of_array(np.asarray(values))) for key, values in table.items()]
+    if isinstance(table, np.ndarray) and table.ndim == 2:
+        return [("", _of_array(values)) for values in table.T]
+    raise TypeError(f"the data must be a path, a frame, a dict of columns or a 2-D array, not {type(table).__name__}")
+
+
+def categories(table: Table) -> list[str]:
+    """The columns whose type says that they hold categories."""
+    schema = nw.from_native(table).schema if nw.dependencies.is_into_dataframe(table) else {}
+    return [str(key) for key, kind in schema.items() if kind in (nw.Categorical, nw.Enum)]
+
+
+def holds_text(table: Table, column: str) -> bool:
+    """Whether a table in memory has a column of this name that holds strings."""
+    if nw.dependencies.is_into_dataframe(table):
+        table = {series.name: series.drop_nulls().head(1).to_list() for series in nw.from_native(table).iter_columns()}
+    return isinstance(table, Mapping) and any(isinstance(value, str) for value in table.get(column, ()))
+
+
+def like(table: Table, columns: dict[str, Array]) -> Any:
+    """The columns as a frame of the same kind and index, if `table` is a frame."""
+    if not nw.dependencies.is_into_dataframe(table):
+        return columns
+    if nw.dependencies.is_pandas_dataframe(table):
+        return nw.get_native_namespace(table).DataFrame(columns, index=table.index)
+    # Other frames hold one type in a column, so numbers beside an action such as "review" become text.
+    plain = {key: values.astype(str) if values.dtype == object else values for key, values in columns.items()}
+    return nw.from_dict(plain, backend=nw.get_native_namespace(table)).to_native()
+
+
+def _of_series(series: Any) -> Cells:
+    if series.dtype == nw.Datetime and series.dtype.time_zone:
+        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    if series.dtype.is_temporal() and series.dtype != nw.Time:
+        return _of_array((series.cast(nw.Datetime()) if series.dtype == nw.Date else series).to_numpy())
+    if series.dtype.is_numeric():
+        numbers = series.cast(nw.Float64).to_numpy()
+        if not (series.dtype.is_integer() and _too_long(numbers)):
+            return "numbers", numbers
+    cells = zip(series.to_list(), series.is_null().to_list(), strict=True)
+    return "text", [None if missing else str(value) for value, missing in cells]
+
+
+def _of_array(values: Array) -> Cells:
+    if values.ndim != 1:
+        raise ValueError(f"a column must have one dimension, not the shape {values.shape}")
+    kind, day = values.dtype.kind, np.timedelta64(1, "D")
+    if kind == "M":
+        return "days", (values - np.datetime64(0, "D")) / day
+    if kind == "m":
+        return "numbers", values / day
+    if kind == "f" or (kind in "iu" and not _too_long(values.astype(float))):
+        return "numbers", values
+    return "text", [None if value is None or value != value else str(value) for value in values.tolist()]
+
+
+def _too_long(integers: Array) -> bool:
+    """Whether floats would merge some of these, which may be identifiers."""
+    return bool((abs(integers) >= 2**53).any())
