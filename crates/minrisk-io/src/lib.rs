@@ -27,7 +27,7 @@ pub mod table;
 
 pub use error::{Error, Result};
 pub use job::{
-    Comparison, EvaluateOptions, Evaluated, Fit, FitOptions, Inspection, PredictOptions, Predicted, Progress, Task,
-    evaluate, fit, inspect, predict, read_costs,
+    Comparison, EvaluateOptions, Evaluated, Fit, FitOptions, Inspection, LossOfClasses, PredictOptions, Predicted,
+    Progress, Task, evaluate, fit, inspect, predict, read_costs,
 };
 pub use printable::printable;

@@ -15,6 +15,8 @@ use crate::{
 /// A result as text for people, and as JSON.
 type Report = (String, String);
 type Columns = Vec<(String, Column)>;
+/// Whether probabilities are wanted, the coverage, another loss, and other priors.
+type Asked = (bool, Option<f64>, Option<GivenLoss>, Vec<(String, f64)>);
 
 /// `minrisk._job.Search`.
 #[derive(FromPyObject)]
@@ -97,7 +99,12 @@ impl Model {
 
     /// Its kind, its targets, its inputs and its classes.
     fn names(&self) -> (&str, &[String], Vec<&str>, &[String]) {
-        (self.0.name(), self.0.targets(), self.0.columns().iter().map(|column| column.name()).collect(), self.0.labels())
+        (
+            self.0.name(),
+            self.0.targets(),
+            self.0.columns().iter().map(|column| column.name()).collect(),
+            self.0.labels(),
+        )
     }
 
     fn note(&self, key: &str) -> Option<&str> {
@@ -113,7 +120,7 @@ impl Model {
         &self,
         py: Python,
         data: GivenSource,
-        asked: (bool, Option<f64>, Option<GivenLoss>, Vec<(String, f64)>),
+        asked: Asked,
         reading: Reading,
         threads: Option<isize>,
     ) -> PyResult<(Columns, Vec<String>)> {

@@ -25,6 +25,7 @@ mod error;
 #[doc(hidden)]
 pub mod family;
 mod features;
+mod format;
 mod learner;
 #[doc(hidden)]
 pub mod matrix;

@@ -18,6 +18,9 @@ const MOST_SPARSE_FEATURES: usize = 1 << 25;
 /// Is told the share of the work that is done, from 0 to 1, and the present step.
 pub type Progress = Arc<dyn Fn(f64, &str) + Send + Sync>;
 
+/// Makes a loss from the classes, once the table has shown them.
+pub type LossOfClasses = Arc<dyn Fn(&[String]) -> Result<Loss> + Send + Sync>;
+
 /// What to [`fit`]. Only `targets` is needed. A COL is a name, a position from 1, or `last`.
 #[derive(Clone, Default)]
 #[non_exhaustive]
@@ -28,6 +31,8 @@ pub struct FitOptions {
     pub task: Option<Task>,
     /// `--loss` or `--costs`. The default is zero-one for classes and squared for numbers.
     pub loss: Option<Loss>,
+    /// Takes the place of `loss` if the target holds classes: for a loss function that needs their labels.
+    pub loss_of_classes: Option<LossOfClasses>,
     /// `--model`: one of [`Search::MODELS`]. `auto` or `None` tries all that suit the loss.
     pub model: Option<String>,
     /// `--features plain`: numbers as they are, and categories one-hot.
@@ -101,9 +106,10 @@ pub fn fit(data: impl Into<Source>, options: &FitOptions) -> Result<Fit> {
     };
     let test = options.test.as_ref().map(&mut read_test).transpose()?;
     let mut search = search(&schema, options);
-    if let Some(loss) = &options.loss {
-        // The costs must cover the test rows' classes too, and that is better learned before the search.
-        let classes = test.as_ref().map_or(&schema.classes[..], |test| test.target.labels());
+    // The costs must cover the test rows' classes too, and that is better learned before the search.
+    let classes = test.as_ref().map_or(&schema.classes[..], |test| test.target.labels());
+    let of_classes = options.loss_of_classes.as_ref().filter(|_| !classes.is_empty()).map(|loss| loss(classes));
+    if let Some(loss) = of_classes.transpose()?.as_ref().or(options.loss.as_ref()) {
         search = search.loss(costs::in_labels(loss, classes, &mut warnings)?);
     }
     let model = search.run(&data).map_err(|error| match error {

@@ -12,7 +12,7 @@ mod target;
 
 pub use costs::read_costs;
 pub use evaluate::{Comparison, EvaluateOptions, Evaluated, evaluate};
-pub use fit::{Fit, FitOptions, Progress, fit};
+pub use fit::{Fit, FitOptions, LossOfClasses, Progress, fit};
 pub use predict::{PredictOptions, Predicted, predict};
 pub use target::Task;
 

@@ -42,11 +42,9 @@ impl Tree {
         let (rows, mut leaves) = (keyed.iter().map(|&(_, i)| i).collect::<Vec<u32>>(), vec![[0.0; LEAF]; count * d]);
         fill(&mut leaves, d, block_rows(8 * LEAF * d, 0), |block, part| {
             for (leaf, columns) in block.zip(part.chunks_exact_mut(d)) {
-                for lane in 0..LEAF {
-                    match rows.get(leaf * LEAF + lane) {
-                        Some(&i) => x.entries(i as usize, |j, x| columns[j][lane] = x),
-                        None => columns[0][lane] = f64::INFINITY,
-                    }
+                columns[0].fill(f64::INFINITY);
+                for (lane, &i) in rows[leaf * LEAF..].iter().take(LEAF).enumerate() {
+                    x.entries(i as usize, |j, x| columns[j][lane] = x);
                 }
             }
         });
