@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 import joblib
+import sklearn  # noqa: F401  (it loads the OpenMP library whose limit is read)
 from threadpoolctl import ThreadpoolController
 
 

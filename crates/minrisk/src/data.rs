@@ -1,6 +1,9 @@
 //! Examples: inputs with their targets and weights.
 
-use std::{borrow::Cow, collections::BTreeMap};
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, HashSet},
+};
 
 use crate::{
     error::{Result, ensure, invalid},
@@ -85,6 +88,10 @@ impl<'a> Data<'a> {
             count <= MOST_CLASSES,
             "the target has {count} classes, over the limit of {MOST_CLASSES}; is it a number?"
         );
+        let mut seen = HashSet::new();
+        if let Some(label) = labels.iter().find(|label| !seen.insert(*label)) {
+            return Err(invalid!("the label {label:?} is given twice; keep one"));
+        }
         ensure!(codes.iter().all(|&code| (code as usize) < count), "a class code is past the {count} labels");
         Ok(Self { x, target: Target::Classes { codes, labels }, weights: None, groups: None, times: None })
     }

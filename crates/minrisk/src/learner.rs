@@ -12,7 +12,7 @@ use crate::{
         discriminant::{self, Shrinkage},
         erm,
         leave_one_out::LeaveOneOut,
-        likelihood,
+        likelihood, log_priors,
         naive_bayes::{Distribution, Tallies},
         standard_errors::standard_errors,
     },
@@ -241,7 +241,7 @@ impl Learner {
     }
 
     /// Fits learners that differ only in penalty, shrinkage, smoothing or neighbours, sharing their work. Penalties are
-    /// quickest from the largest down.
+    /// quickest from the largest down. Learners with a [custom](Self::custom) loss must be clones of one.
     ///
     /// ```
     /// use minrisk::{Data, Learner, Matrix};
@@ -285,6 +285,9 @@ impl Learner {
         };
         let mut fitted =
             Fitted { name: self.name().into(), setting: self.setting(), warnings, ..Fitted::new(data, loss, vec![]) };
+        if let Some(priors) = &self.priors {
+            fitted.priors = log_priors(&fitted.priors, Some(priors))?.into_iter().map(f64::exp).collect();
+        }
         if self.with_errors && self.is_unpenalised() && fitted.warnings.is_empty() {
             fitted.standard_errors = self.errors_of(data, &predictor)?;
         }

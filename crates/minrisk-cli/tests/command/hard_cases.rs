@@ -19,9 +19,9 @@ fn tiny_tables_are_scored_or_refused() {
     let folder = Folder::new();
     folder.write("data.csv", lines("x,y", 9, |x| format!("{x},{x}")));
     let found = folder.json("fit data.csv --target y");
-    assert!(number(&found["risk"]["estimate"]) < 0.1 && number(&found["baseline"]["estimate"]) > 6.0, "{found}");
+    assert!(number(&found["risk"]["low"]) < 1e-20 && number(&found["risk"]["high"]) < 1.0, "{found}");
     folder.write("data.csv", "x,y\n0,0\n1,1\n");
-    folder.refuses("fit data.csv --target y --task regression", &["data.csv", "2 rows"]);
+    folder.refuses("fit data.csv --target y --task regression", &["data.csv", "at least 4 rows", "there are 2"]);
 }
 
 #[test]

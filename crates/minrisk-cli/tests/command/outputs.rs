@@ -72,7 +72,7 @@ fn formulas_stay_text_and_numbers_stay_numbers() {
 #[test]
 fn control_characters_are_shown_and_not_sent() {
     let folder = Folder::new();
-    let line = |i: usize| format!("{i}.5,k\u{7}{},{}", i % 3, if i < 20 { "a\u{1b}[31m" } else { "b\u{9b}2J" });
+    let line = |i: usize| format!("{i}.5,k\u{e}{},{}", i % 3, if i < 20 { "a\u{1b}[31m" } else { "b\u{9b}2J" });
     folder.write("data.csv", lines("x\u{1b}[0m,c,y", 40, line));
     folder.write("new.csv", "x\u{1b}[0m,c,y\n9000,\u{1b}c,\u{1b}d\n");
     for line in [

@@ -88,6 +88,8 @@ impl Fit {
 pub fn fit(data: impl Into<Source>, options: &FitOptions) -> Result<Fit> {
     let mut read = options.read.clone();
     read.keep_spelling.extend(options.targets.iter().chain(&options.keep).cloned());
+    // A LIBSVM file's target is its first column, and need not be named.
+    read.keep_spelling.extend(options.targets.is_empty().then(|| "1".into()));
     // An ignored column may still give the weights, groups or times.
     let roles = [&options.weight, &options.group, &options.time];
     read.ignore.retain(|col| !roles.iter().any(|role| role.as_ref() == Some(col)));

@@ -78,7 +78,7 @@ impl Numbers {
         knots
     }
 
-    /// The values that far more rows have than have their neighbours, such as a cap or a round figure.
+    /// The `most` commonest values of those that five rows share, such as a cap or a round figure.
     pub fn frequent(&self, most: usize) -> Vec<f64> {
         let counts = self.counts();
         let mut frequent: Vec<(f64, usize)> = counts.iter().copied().filter(|&(_, rows)| rows >= 5).collect();

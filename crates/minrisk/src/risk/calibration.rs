@@ -77,8 +77,10 @@ impl Calibration {
             weights.push(0.2);
         }
         let penalty = Penalty { l1: 0.0, l2: 0.05 / codes.len() as f64, positive: true };
-        let pairs =
-            Data::coded(Matrix::by_rows(x, 3).ok()?, codes, vec![String::new(); 2]).ok()?.weights(weights).ok()?;
+        let pairs = Data::coded(Matrix::by_rows(x, 3).ok()?, codes, vec!["no".into(), "yes".into()])
+            .ok()?
+            .weights(weights)
+            .ok()?;
         let setup = Setup { intercept: true, stop: Stop { gap: 1e-5, iterations: 50 }, start: None };
         let Predictor::Linear(linear) = likelihood::logistic(&pairs, &[penalty], setup).ok()?.remove(0).predictor
         else {

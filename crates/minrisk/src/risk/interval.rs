@@ -148,14 +148,16 @@ impl Risk {
         let mean = (seen + optimism).min(span);
         // The worst that a unit not yet seen is taken to cost: twice the worst seen, or one row at its very worst.
         let worst_row = if rule.loss == Loss::Log { (rows + 1.0).ln() } else { most.map_or(0.0, |_| span) };
-        let worst = (2.0 * (summary.highest - floor)).max(worst_row * units.count as f64 / rows).min(span);
-        let square = if seen > 0.0 { (summary.variance + seen * seen) * mean / seen } else { mean * worst };
+        let growth = if seen > 0.0 { mean / seen } else { 1.0 };
+        let worst = (2.0 * growth * (summary.highest - floor)).max(worst_row * units.count as f64 / rows).min(span);
+        let square = if seen > 0.0 { (summary.variance + seen * seen) * growth * growth } else { f64::INFINITY };
+        let square = square.min(mean * worst);
         let end = |extra: f64, level: f64| {
             let (mean, square) =
                 ((count * mean + extra) / (count + 1.0), (count * square + extra * extra) / (count + 1.0));
             quantile(mean, (square - mean * mean) / (count + 2.0), span, level)
         };
-        let (low, high) = (end(0.0, 0.025).min(mean), end(worst, 0.975).max(mean));
+        let (low, high) = (end(0.0, 0.025).min(seen), end(worst, 0.975).max(mean));
         Self { estimate: (summary.mean + optimism).min(floor + span), low: floor + low, high: floor + high }
     }
 }

@@ -1,6 +1,6 @@
 //! Signs that a result will be too good to be true, or too unsure.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use crate::{
     data::{Data, Target},
@@ -9,7 +9,7 @@ use crate::{
     learner::Learner,
     pass::each,
     predictor::Predictor,
-    random::spread,
+    random::{mix, shuffled, spread},
 };
 
 pub fn warnings(inputs: &Inputs, columns: &[Column]) -> Vec<Warning> {
@@ -89,19 +89,23 @@ fn linear_leak<'a>(inputs: &Inputs, columns: &'a [Column]) -> Option<Vec<&'a str
 /// Copies of rows, beyond those that few distinct values would explain.
 fn repeats(data: &Data) -> Option<String> {
     let (x, n) = (&data.x, data.rows());
-    let copies = |value: &dyn Fn(usize, usize) -> f64| {
-        let mut counts: HashMap<u64, usize> = HashMap::with_capacity(n);
-        for i in 0..n {
-            let mut hash = 0u64;
-            x.entries(i, |j, _| hash = crate::random::mix(crate::random::mix(hash, j as u64), value(i, j).to_bits()));
-            *counts.entry(hash).or_default() += 1;
-        }
-        n - counts.len()
+    let copies = |hashes: Vec<u64>| n - hashes.into_iter().collect::<HashSet<_>>().len();
+    let hash = |i: usize| {
+        let mut hash = 0;
+        x.entries(i, |j, x| hash = mix(mix(hash, j as u64), x.to_bits()));
+        hash
     };
-    let seen = if data.groups.is_none() { copies(&|i, j| x.get(i, j)) } else { 0 };
-    // As many arise by chance when each column is taken from another row.
-    let by_chance = || if x.is_sparse() { 0 } else { copies(&|i, j| x.get((i + j * (n / x.columns()).max(1)) % n, j)) };
-    (seen >= 5.max(n / 50) && seen > 20 * by_chance()).then(|| {
+    let seen = if data.groups.is_none() { copies((0..n).map(hash).collect()) } else { 0 };
+    // As many arise by chance when each column is shuffled by itself.
+    let by_chance = || {
+        let mut hashes = vec![0; n];
+        for j in 0..x.columns() {
+            let rows = hashes.iter_mut().zip(shuffled(n, j as u64));
+            rows.for_each(|(hash, i)| *hash = mix(*hash, x.get(i as usize, j).to_bits()));
+        }
+        copies(hashes)
+    };
+    (seen >= 5.max(n / 50) && (x.is_sparse() || seen > 20 * by_chance())).then(|| {
         format!(
             "{seen} of {n} rows repeat the inputs of another, so copies land on both sides of a split; if new rows will \
              not repeat old ones, the risk is too low: drop the copies or put them in groups"

@@ -1,7 +1,9 @@
 //! The core's tests, in one binary so that it is linked once.
 
 mod conformance;
+mod coverage;
 mod decisions;
+mod features;
 mod hard_cases;
 mod instruction_sets;
 mod model_file;
@@ -9,5 +11,6 @@ mod neighbors;
 mod optimality;
 mod published;
 mod sample;
+mod search;
 mod support;
 mod textbook;

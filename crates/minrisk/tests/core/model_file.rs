@@ -333,9 +333,9 @@ fn mutate(file: &mut Parts, donor: &Parts, random: &mut Random) -> String {
 fn a_changed_file_with_a_right_checksum_is_refused_or_works() {
     let mut files: Vec<Parts> = searched().iter().map(|(model, _)| Parts::of(model)).collect();
     for (case, layout) in cases().iter().zip([Layout::Rows, Layout::Sparse].into_iter().cycle()) {
-        let (data, is_linear) = (case.sample(80, 6).weighted(&[1.0, 2.0]).data(layout), case.name.contains(", "));
-        let learner = if is_linear { case.learner.clone() } else { case.learner.clone().standard_errors(true) };
-        files.push(Parts::of(&learner.fit(&data).unwrap()));
+        let data = case.sample(80, 6).weighted(&[1.0, 2.0]).data(layout);
+        let with_errors = case.learner.clone().standard_errors(true).fit(&data);
+        files.push(Parts::of(&with_errors.or_else(|_| case.learner.fit(&data)).unwrap()));
     }
     files.extend(vec![written_by_hand(); 15]);
     files.iter_mut().for_each(|file| file.arrays.extend([0; 256]));

@@ -205,8 +205,9 @@ fn every_fit_of_a_path_is_a_minimum() {
         let sample = training.sample(shape, 1.0, 13);
         for kind in [0, 2, 3] {
             let path = [10.0, 0.1, 0.03, 0.01].map(|size| penalties(size)[kind]);
-            let models = Learner::fit_path(&path.map(|penalty| training.learner(penalty)), &sample.data(Layout::Rows));
-            let models = models.unwrap();
+            let first = training.learner(path[0]);
+            let learners = path.map(|penalty| first.clone().penalty(penalty.l1 + penalty.l2));
+            let models = Learner::fit_path(&learners, &sample.data(Layout::Rows)).unwrap();
             assert_eq!(models.len(), path.len());
             models.iter().zip(path).for_each(|(model, penalty)| training.assert_minimum(model, &sample, penalty));
         }
