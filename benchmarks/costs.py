@@ -37,7 +37,7 @@ def examples(model: str) -> tuple[Any, Any]:
     if model == "logistic":
         return X, y > 0
     if model in ("softmax", "Poisson", "Gaussian NB", "LDA", "QDA"):
-        return X, np.clip(y, -5, 4.5, out=y).astype(np.int8) + 5
+        return X, np.clip(y, -2, 2, out=y).astype(np.int8) + 2
     return X, y
 
 

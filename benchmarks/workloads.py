@@ -116,7 +116,8 @@ def logistic(random: Random, n: int, d: int, form: str = "", classes: int = 2, l
         return (scipy.special.logsumexp(z, axis=1) - z[np.arange(n), y]).sum() + (W[:, :d] ** 2).sum() / 2
 
     def fit(estimator: Any, tol: float, **settings: Any) -> Any:
-        return with_intercept(estimator(tol=tol, max_iter=5000, **settings).fit(X, y))
+        # A solver that needs more steps than this has long since lost.
+        return with_intercept(estimator(tol=tol, max_iter=250 if is_narrow else 1000, **settings).fit(X, y))
 
     def by_glum(tol: float) -> Any:
         settings = {"family": "binomial", "alpha": 1 / n, "l1_ratio": 0, "gradient_tol": tol}

@@ -10,6 +10,7 @@ use crate::{
     matrix::{Design, Grid, kernels::math::dot},
     pass::each,
     predictor::{Linear, Link},
+    random::spread,
     solve::{
         Outcome, Penalty, RowLoss,
         coordinate::{Descent, Stored},
@@ -101,15 +102,11 @@ pub fn quantile(data: &Data, level: f64, l1: f64, intercept: bool) -> Result<Fit
     let d = data.x.columns();
     ensure!(d <= MOST_DIRECT, "quantile regression takes at most {MOST_DIRECT} columns, not {d}; drop some");
     data.x.check_finite()?;
-    let (design, total) = (Design::new(&data.x, intercept), data.total_weight());
-    let shares: Vec<f64> = (0..data.rows()).map(|i| data.weight(i) / total).collect();
-    let solve = |k: usize| {
-        let mut targets = data.target.output(k).into_owned();
-        let middle =
-            if intercept { *targets.clone().select_nth_unstable_by(data.rows() / 2, f64::total_cmp).1 } else { 0.0 };
-        targets.iter_mut().for_each(|y| *y -= middle);
-        let (w, outcome) =
-            Problem { design: design.clone(), targets: &targets, shares: &shares, quantile: level, l1 }.solve();
+    let (design, sample) = (Design::new(&data.x, intercept), spread(data.rows(), 1001, 0));
+    let solve = |output: usize| {
+        let mut targets: Vec<f64> = sample.iter().map(|&i| data.target.get(i as usize, output)).collect();
+        let middle = if intercept { *targets.select_nth_unstable_by(sample.len() / 2, f64::total_cmp).1 } else { 0.0 };
+        let (w, outcome) = Problem { design: &design, data, output, middle, quantile: level, l1 }.solve();
         (
             Solution {
                 centre: design.shift.clone(),

@@ -2,10 +2,10 @@
 
 use super::log_priors;
 use crate::{
-    data::Data,
+    data::{Data, rows_by_code},
     error::{Result, ensure, invalid},
     matrix::{Grid, kernels::vectorized},
-    pass::{block_rows, sweep},
+    pass::{block_rows, each, sweep},
     predictor::{Naive, NaiveColumn},
     stats::{ClassMoments, Spread},
 };
@@ -71,30 +71,37 @@ impl Tallies {
         ensure!(cells.saturating_mul(k) <= MOST_CELLS, "the categories are too many to count; number them 0, 1, 2, …");
         // Zeros are not counted, as sparse rows do not hold them; they are what is left of each class's weight.
         let counts_only = kinds.iter().all(|kind| *kind == Distribution::Multinomial);
-        let (mut counts, faults) =
-            sweep(if cells > 0 { x.rows() } else { 0 }, block_rows(3 * x.row_length(), k * cells), |rows| {
-                let (mut counts, mut faults) = (Grid::zeros(k, cells), 0u64);
-                vectorized!(for i in rows {
-                    let (weight, counts) = (data.weight(i), counts.row_mut(codes[i] as usize));
-                    if counts_only {
-                        x.entries(i, |j, x| {
-                            (counts[j], faults) =
-                                (counts[j] + weight * x, faults + u64::from(!Distribution::Multinomial.allows(x)))
-                        });
-                        continue;
-                    }
-                    x.entries(i, |j, x| match kinds[j] {
-                        kind if !kind.allows(x) => faults += 1,
-                        Distribution::Gaussian => {}
-                        Distribution::Multinomial => counts[starts[j]] += weight * x,
-                        Distribution::Bernoulli(threshold) => {
-                            counts[starts[j]] += weight * f64::from((x > threshold) != (0.0 > threshold))
-                        }
-                        Distribution::Categorical(_) => counts[starts[j] + x as usize] += weight,
+        let count = |rows: &[u32]| {
+            let (mut counts, mut faults) = (vec![0.0; cells], 0u64);
+            vectorized!(for (at, i) in rows.iter().map(|&i| i as usize).enumerate() {
+                x.prefetch_row(rows.get(at + 2).map_or(usize::MAX, |&ahead| ahead as usize));
+                let weight = data.weight(i);
+                if counts_only {
+                    x.entries(i, |j, x| {
+                        counts[j] += weight * x;
+                        faults += u64::from(!Distribution::Multinomial.allows(x));
                     });
+                    continue;
+                }
+                x.entries(i, |j, x| match kinds[j] {
+                    kind if !kind.allows(x) => faults += 1,
+                    Distribution::Gaussian => {}
+                    Distribution::Multinomial => counts[starts[j]] += weight * x,
+                    Distribution::Bernoulli(threshold) => {
+                        counts[starts[j]] += weight * f64::from((x > threshold) != (0.0 > threshold))
+                    }
+                    Distribution::Categorical(_) => counts[starts[j] + x as usize] += weight,
                 });
-                (counts, faults as f64)
             });
+            (counts, faults as f64)
+        };
+        // One class at a time, so that its counts stay in the cache.
+        let (rows, block) =
+            (rows_by_code(if cells > 0 { codes } else { &[] }, k), block_rows(3 * x.row_length(), cells));
+        let by_class =
+            each(if cells > 0 { k } else { 0 }, |c| sweep(rows[c].len(), block, |part| count(&rows[c][part])));
+        let mut counts = Grid::from_fn(k, cells, |class, cell| by_class[class].0[cell]);
+        let faults: f64 = by_class.iter().map(|(_, faults)| faults).sum();
         if faults > 0.0 {
             x.check_finite()?;
             let fault =

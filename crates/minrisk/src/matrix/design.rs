@@ -7,7 +7,7 @@ use super::{
     tile::TileValues::{Dense, Sparse},
 };
 use crate::{
-    pass::{block_rows, fill, pieces, sweep},
+    pass::{block_rows, each, fill, pieces, sweep},
     random::spread,
 };
 
@@ -76,7 +76,9 @@ impl<'a> Design<'a> {
     /// The most rows in a tile: about what the nearest cache holds.
     pub fn tile_rows(&self) -> usize {
         let length = if self.is_sparse() { self.row_cost() / 2 } else { self.columns().next_multiple_of(8) };
-        (3000 / length / 12 * 12).clamp(24, 192).min(self.rows().max(1))
+        // Very long dense rows must at least fit the second cache.
+        let fewest = if self.is_sparse() { 24 } else { (48_000 / length / 4 * 4).clamp(4, 24) };
+        (3000 / length / 12 * 12).clamp(fewest, 192).min(self.rows().max(1))
     }
 
     /// Calls `visit` on each tile of `rows`.
@@ -118,17 +120,16 @@ impl<'a> Design<'a> {
 
     #[inline(always)]
     fn push_row(&self, row: usize, out: &mut SparseRows) {
-        match self.shifted.as_deref() {
-            Some([]) | None => self.x.copy_entries(row, out),
-            Some(moved) => {
-                let mut moved = moved.iter().peekable();
-                self.x.entries(row, |j, x| {
-                    while let Some(&k) = moved.next_if(|&&k| k <= j) {
-                        out.push(k, if k < j { -self.shift[k] } else { 0.0 });
-                    }
-                    out.push(j, x - self.shift[j]);
-                });
-                moved.for_each(|&k| out.push(k, -self.shift[k]));
+        let (moved, start) = (self.shifted.as_deref().unwrap_or_default(), out.indices.len());
+        self.x.copy_entries(row, out);
+        // Moved columns are nearly always stored.
+        for &j in moved {
+            match out.indices[start..].binary_search(&(j as u32)) {
+                Ok(at) => out.values[start + at] -= self.shift[j],
+                Err(at) => {
+                    out.indices.insert(start + at, j as u32);
+                    out.values.insert(start + at, -self.shift[j]);
+                }
             }
         }
         if self.ones {
@@ -181,6 +182,16 @@ impl<'a> Design<'a> {
 
     /// These columns, each by itself.
     pub fn extract(&self, columns: &[usize]) -> Vec<ColumnValues> {
+        if !self.x.is_sparse() {
+            let column = |&j: &usize| match self.shift.get(j) {
+                Some(shift) => self.x.column(j).into_iter().map(|x| x - shift).collect(),
+                None => vec![1.0; self.rows()],
+            };
+            let bands = each(columns.len().div_ceil(32), |at| {
+                columns[32 * at..].iter().take(32).map(column).collect::<Vec<_>>()
+            });
+            return bands.into_iter().flatten().map(ColumnValues::Dense).collect();
+        }
         let mut place = vec![usize::MAX; self.columns()];
         columns.iter().enumerate().for_each(|(at, &j)| place[j] = at);
         let empty = |_| match self.shifted {
@@ -219,7 +230,7 @@ fn centre(x: &Matrix) -> Vec<f64> {
     }
     let shift = |(origin, (stored, sum, squares)): (&f64, (f64, f64, f64))| {
         let mean = origin + sum / count;
-        if !x.is_sparse() || (stored == count && mean * mean > 4.0 * squares / count) { mean } else { 0.0 }
+        if !x.is_sparse() || (stored == count && mean * mean > 16.0 * squares / count) { mean } else { 0.0 }
     };
     origin.iter().zip(sums).map(shift).collect()
 }

@@ -4,7 +4,10 @@ use std::ops::{Index, IndexMut};
 
 use faer::MatRef;
 
-use super::kernels::{Isa, Strided, dots, product};
+use super::{
+    Design, Matrix,
+    kernels::{Isa, Strided, dots, product},
+};
 use crate::pass::{Merge, block_rows, fill, pieces};
 
 /// Rows of `f64`, each aligned to a cache line and padded with zeros to a multiple of 8.
@@ -139,6 +142,13 @@ impl Grid {
             }
         });
         out
+    }
+
+    /// self · selfᵀ, in half the work.
+    pub fn row_products(&self) -> Self {
+        // The padding becomes rows of zeros, which add nothing.
+        let transposed = Matrix::by_columns(self.at(0, 0).0, self.rows);
+        transposed.map_or_else(|_| Self::default(), |transposed| Design::new(&transposed, false).gram(None))
     }
 
     pub(crate) fn view(&self) -> MatRef<'_, f64> {

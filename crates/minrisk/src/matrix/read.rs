@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use super::{
     Float, Grid, Layout, Matrix, SparseRows, Values,
-    kernels::{math::sum_pairs, prefetch, vectorized},
+    kernels::{Isa, math::sum_pairs, prefetch, transpose, vectorized},
     sparse::span,
     with_values,
 };
 use crate::{
     error::{Error, Result, invalid},
-    pass::{block_rows, fill, sweep},
+    pass::{block_rows, fill, pieces, sweep},
 };
 
 /// Squares of larger numbers would overflow when added up.
@@ -22,15 +22,17 @@ impl Matrix<'_> {
     #[inline(always)]
     pub fn entries(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
         let i = self.stored(row);
+        // Plain loops: `for_each` is not always inlined, and would then miss the caller's instruction set.
         with_values!(&self.values, values => match &self.layout {
-            Layout::ByRows => {
-                values[i * self.columns..][..self.columns].iter().enumerate().for_each(|(j, &x)| visit(j, wide(x)));
-            }
-            Layout::ByColumns { stored_rows } => (0..self.columns).for_each(|j| visit(j, wide(values[j * stored_rows + i]))),
-            Layout::Sparse { starts, indices } => {
-                let span = span(starts, i);
-                indices[span.clone()].iter().zip(&values[span]).for_each(|(&j, &x)| visit(j as usize, wide(x)));
-            }
+            Layout::ByRows => for (j, &x) in values[i * self.columns..][..self.columns].iter().enumerate() {
+                visit(j, wide(x));
+            },
+            Layout::ByColumns { stored_rows } => for j in 0..self.columns {
+                visit(j, wide(values[j * stored_rows + i]));
+            },
+            Layout::Sparse { starts, indices } => for (&j, &x) in indices[span(starts, i)].iter().zip(&values[span(starts, i)]) {
+                visit(j as usize, wide(x));
+            },
         });
     }
 
@@ -63,7 +65,19 @@ impl Matrix<'_> {
     }
 
     pub fn column(&self, column: usize) -> Vec<f64> {
-        (0..self.rows).map(|i| self.get(i, column)).collect()
+        let mut out = vec![0.0; self.rows];
+        self.read_column(column, out.iter_mut().enumerate());
+        out
+    }
+
+    /// Writes this column's value in each row to its place, in a loop short enough for many reads to be under way.
+    pub fn read_column<'p>(&self, column: usize, places: impl Iterator<Item = (usize, &'p mut f64)>) {
+        let (start, step) = match self.layout {
+            Layout::ByRows => (column, self.columns),
+            Layout::ByColumns { stored_rows } => (column * stored_rows, 1),
+            Layout::Sparse { .. } => return places.for_each(|(i, out)| *out = self.get(i, column)),
+        };
+        with_values!(&self.values, values => places.for_each(|(i, out)| *out = wide(values[start + self.stored(i) * step])));
     }
 
     /// Writes `rows`, less `shift`, to the first rows and columns of `out`.
@@ -78,13 +92,22 @@ impl Matrix<'_> {
                     *out = wide(x) - shift;
                 }
             }),
-            Layout::ByColumns { stored_rows } if self.selection.is_none() => {
-                let (out, stride) = out.at_mut(0, 0);
-                for (j, column) in values.chunks_exact(*stored_rows).enumerate() {
-                    prefetch(&column[rows.end..column.len().min(rows.end + rows.len())]);
-                    for (out, &x) in out.chunks_exact_mut(stride).zip(&column[rows.clone()]) {
-                        out[j] = wide(x) - shift[j];
-                    }
+            Layout::ByColumns { stored_rows } => {
+                // Eight columns are gathered and then transposed, so that each cache line of `out` is written once.
+                const LONGEST: usize = 96;
+                let mut band = [0.0; 8 * LONGEST];
+                for (piece, first) in pieces(rows.clone(), LONGEST).flat_map(|p| (0..d).step_by(8).map(move |j| (p.clone(), j))) {
+                    let columns = values[first * stored_rows..].chunks_exact(*stored_rows).zip(&shift[first..]);
+                    vectorized!(for (band, (column, shift)) in band.chunks_exact_mut(LONGEST).zip(columns) {
+                        if let Some(selection) = &self.selection {
+                            band.iter_mut().zip(&selection[piece.clone()]).for_each(|(out, &i)| *out = wide(column[i as usize]) - shift);
+                        } else {
+                            prefetch(&column[piece.end..column.len().min(piece.end + piece.len())]);
+                            band.iter_mut().zip(&column[piece.clone()]).for_each(|(out, &x)| *out = wide(x) - shift);
+                        }
+                    });
+                    let (shape, to) = ([8.min(d - first), piece.len()], out.at_mut(piece.start - rows.start, first));
+                    transpose(Isa::current(), shape, (&band, LONGEST), to);
                 }
             }
             _ => for (at, i) in rows.enumerate() {
@@ -104,11 +127,21 @@ impl Matrix<'_> {
         with_values!(&self.values, values => out.values.extend(values[span].iter().map(|&x| wide(x))));
     }
 
-    /// Starts to bring a row into the cache, if there is such a row.
+    /// Starts to bring a row into the cache, if there is such a row. The hardware follows a long one by itself.
     #[inline(always)]
     pub fn prefetch_row(&self, row: usize) {
-        if row < self.rows && matches!(self.layout, Layout::ByRows) {
-            with_values!(&self.values, values => prefetch(&values[self.stored(row) * self.columns..][..self.columns]));
+        match &self.layout {
+            _ if row >= self.rows => {}
+            Layout::ByRows => with_values!(&self.values, values => {
+                prefetch(&values[self.stored(row) * self.columns..][..self.columns.min(1024)])
+            }),
+            Layout::Sparse { starts, indices } => {
+                let span = span(starts, self.stored(row));
+                let span = span.start..span.end.min(span.start + 256);
+                prefetch(&indices[span.clone()]);
+                with_values!(&self.values, values => prefetch(&values[span]));
+            }
+            Layout::ByColumns { .. } => {}
         }
     }
 
@@ -136,6 +169,11 @@ impl Matrix<'_> {
         }
         let values: Values = if self.is_f32() { copy(self, |x| x as f32).into() } else { copy(self, |x| x).into() };
         Matrix { rows: self.rows, columns: self.columns, values, layout: Layout::ByRows, selection: None }
+    }
+
+    /// The same rows, copied together if each is scattered over memory: for a few rows that many passes will read.
+    pub fn gathered(&self) -> Self {
+        if matches!(self.layout, Layout::ByColumns { .. }) { self.to_dense() } else { self.clone() }
     }
 
     /// A copy in compressed sparse rows.

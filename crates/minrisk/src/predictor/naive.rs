@@ -6,7 +6,10 @@ use super::{
 };
 use crate::{
     error::{Result, invalid},
-    matrix::{Grid, Matrix, kernels::vectorized},
+    matrix::{
+        Grid, Matrix,
+        kernels::{prefetch, vectorized},
+    },
     pass::{block_rows, fill},
     stats::normalize_logs,
 };
@@ -51,17 +54,39 @@ impl Naive {
             self.log_priors.repeat(x.rows())
         };
         // A sparse row starts from the row of zeros, and its stored values correct that.
-        let mut zeros = vec![0.0; k];
+        let (mut zeros, shares) = (vec![0.0; k], self.count_table());
         self.columns.iter().filter(|_| x.is_sparse()).for_each(|column| column.add(0.0, 1.0, &mut zeros));
         fill(&mut scores, k, block_rows(4 * k * x.row_length(), 0), |rows, part| {
+            let mut sums = vec![[0.0; 8]; k.div_ceil(8)];
             for (i, scores) in rows.zip(part.chunks_exact_mut(k)) {
                 scores.iter_mut().zip(&zeros).for_each(|(score, zero)| *score += zero);
-                x.entries(i, |j, value| {
-                    self.columns[j].add(value, 1.0, scores);
-                    if x.is_sparse() {
-                        self.columns[j].add(0.0, -1.0, scores);
+                if let Some(shares) = &shares {
+                    if x.is_sparse() && i + 1 < x.rows() {
+                        x.entries(i + 1, |j, _| prefetch(&shares.row(j)[..k.min(16)]));
                     }
-                });
+                    vectorized!(for (band, sums) in sums.iter_mut().enumerate() {
+                        let (mut own, (table, stride)) = ([0.0; 8], shares.at(0, 8 * band));
+                        x.entries(
+                            i,
+                            #[inline(always)]
+                            |j, x| {
+                                let logs: &[f64; 8] = table[j * stride..].first_chunk().expect("rows are padded");
+                                for (sum, log) in own.iter_mut().zip(logs) {
+                                    *sum += x * log;
+                                }
+                            },
+                        );
+                        *sums = own;
+                    });
+                    scores.iter_mut().zip(sums.as_flattened()).for_each(|(score, sum)| *score -= not_infinite(-sum));
+                } else {
+                    x.entries(i, |j, value| {
+                        self.columns[j].add(value, 1.0, scores);
+                        if x.is_sparse() {
+                            self.columns[j].add(0.0, -1.0, scores);
+                        }
+                    });
+                }
                 if scale != Scale::Raw {
                     normalize_logs(scores);
                 }
@@ -74,6 +99,16 @@ impl Naive {
         checked(scores, x, true).map_err(|error| {
             self.columns.iter().enumerate().find_map(|(j, column)| column.check(x, j).err()).unwrap_or(error)
         })
+    }
+
+    /// ln θ with a row for each column, if all columns are counts.
+    fn count_table(&self) -> Option<Grid> {
+        let mut table = Grid::zeros(self.columns.len(), self.log_priors.len());
+        for (j, column) in self.columns.iter().enumerate() {
+            let NaiveColumn::Count { log_shares } = column else { return None };
+            table.row_mut(j).iter_mut().zip(log_shares).for_each(|(out, log)| *out = log.max(IMPOSSIBLE));
+        }
+        Some(table)
     }
 
     fn gaussian_scores(&self, x: &Matrix, scale: Scale) -> Result<Vec<f64>> {

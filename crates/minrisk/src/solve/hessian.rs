@@ -1,7 +1,13 @@
 //! The Hessian of an objective, and cheap approximations to its inverse.
 
 use super::{Cholesky, Objective, objective::Curvature};
-use crate::{matrix::Grid, pass::each};
+use crate::{
+    matrix::{
+        Grid,
+        kernels::math::{add_scaled, dot},
+    },
+    pass::each,
+};
 
 /// A column depends on the others, as far as a Hessian can tell, if they leave less than this share of it.
 pub const DEPENDENT: f64 = 1e-12;
@@ -80,7 +86,11 @@ pub fn full(curvature: &Curvature, budget: usize) -> Grid {
 pub enum Preconditioner {
     Full(Cholesky),
     Blocks(Vec<Cholesky>),
-    Diagonal(Grid),
+    /// The inverse diagonal of the columns less their means, which would otherwise tie them all to the intercept.
+    Diagonal {
+        inverse: Grid,
+        means: Grid,
+    },
 }
 
 impl Preconditioner {
@@ -93,7 +103,7 @@ impl Preconditioner {
                 let mut matrix = matrix(budget);
                 for j in 0..matrix.rows() {
                     // A sample may miss a rare column.
-                    let exact = exact.as_ref().map_or(0.0, |exact| exact[(first_class + j / d, j % d)]);
+                    let exact = exact.as_ref().map_or(0.0, |exact| exact.0[(first_class + j / d, j % d)]);
                     matrix[(j, j)] = ridge(j) + if matrix[(j, j)] < exact / 4.0 { exact } else { matrix[(j, j)] };
                 }
                 Cholesky::new(matrix, DEPENDENT)
@@ -103,10 +113,26 @@ impl Preconditioner {
             if exact.is_some() && factor.dependent().is_some() { attempt(usize::MAX) } else { factor }
         };
         match (form, &exact) {
-            (Form::Diagonal, Some(exact)) => Self::Diagonal(Grid::from_fn(w.rows(), d, |class, j| {
-                let curvature = exact[(class, j)] + ridge(j);
-                if curvature > 0.0 { 1.0 / curvature } else { 0.0 }
-            })),
+            (Form::Diagonal, Some((squares, sums))) => {
+                let total = |class| if penalised < d { sums[(class, penalised)] } else { 0.0 };
+                let is_centred = |class, j| j < penalised && total(class) > 0.0;
+                let means =
+                    Grid::from_fn(w.rows(), d, |c, j| if is_centred(c, j) { sums[(c, j)] / total(c) } else { 0.0 });
+                let mut inverse = Grid::from_fn(w.rows(), d, |c, j| {
+                    (squares[(c, j)] - means[(c, j)] * sums[(c, j)]).max(1e-9 * squares[(c, j)]) + ridge(j)
+                });
+                for class in 0..w.rows() {
+                    let row = inverse.row_mut(class);
+                    // With more columns than rows, the answer lies in the span of the rows. Steps stay near it if all
+                    // but the largest columns are scaled alike.
+                    if l2 > 0.0 && penalised > objective.design.rows() {
+                        let floor = 2.0 * *row.to_vec().select_nth_unstable_by(d / 2, f64::total_cmp).1;
+                        row[..penalised].iter_mut().for_each(|curvature| *curvature = curvature.max(floor));
+                    }
+                    row.iter_mut().for_each(|value| *value = if *value > 0.0 { 1.0 / *value } else { 0.0 });
+                }
+                Self::Diagonal { inverse, means }
+            }
             (Form::Full, _) => Self::Full(factor(0, &|budget| pinned(full(&curvature, budget), w.rows()))),
             _ => Self::Blocks(each(w.rows(), |class| factor(class, &|budget| curvature.block(class, class, budget)))),
         }
@@ -117,7 +143,7 @@ impl Preconditioner {
         match self {
             Self::Full(factor) => (0..columns).any(|j| !factor.keeps(j)),
             Self::Blocks(factors) => factors.iter().any(|factor| (0..columns).any(|j| !factor.keeps(j))),
-            Self::Diagonal(inverse) => inverse.iter().flatten().any(|&inverse| inverse == 0.0),
+            Self::Diagonal { inverse, .. } => inverse.iter().flatten().any(|&inverse| inverse == 0.0),
         }
     }
 
@@ -140,7 +166,16 @@ impl Preconditioner {
                 });
                 step
             }
-            Self::Diagonal(inverse) => Grid::from_fn(k, d, |class, j| gradient[(class, j)] * inverse[(class, j)]),
+            Self::Diagonal { inverse, means } => {
+                let mut step = gradient.clone();
+                for (class, (inverse, means)) in inverse.iter().zip(means.iter()).enumerate() {
+                    let step = step.row_mut(class);
+                    add_scaled(step, -gradient[(class, d - 1)], means);
+                    step.iter_mut().zip(inverse).for_each(|(step, inverse)| *step *= inverse);
+                    step[d - 1] -= dot(step, means);
+                }
+                step
+            }
         };
         centre_classes(&mut step, 0..d);
         step

@@ -101,7 +101,7 @@ impl Quadratic for Implicit<'_> {
             for (at, &j) in coordinates.iter().enumerate() {
                 each_of(&self.columns[self.coordinates[j].1], |i, x| rows[(at, i)] = x * factor(class(at), i));
             }
-            rows.times_transposed(&rows)
+            rows.row_products()
         };
         let within = gram(&|class, i| self.weights[(class, i)].sqrt());
         let Some((p, _)) = &self.softmax else { return within };

@@ -56,7 +56,9 @@ impl<'a> Objective<'a> {
                 RowLoss::Softmax { codes: pick(codes, 1, rows).into(), classes: *classes }
             }
         };
-        Self::new(self.design.select(rows), loss, self.weights.as_deref().map(|weights| pick(weights, 1, rows).into()))
+        let mut design = self.design.select(rows);
+        design.x = design.x.gathered();
+        Self::new(design, loss, self.weights.as_deref().map(|weights| pick(weights, 1, rows).into()))
     }
 
     /// The number of scores of a row.
@@ -155,23 +157,22 @@ impl Curvature<'_> {
             }
     }
 
-    /// The Hessian's diagonal, shaped like the coefficients.
-    pub fn diagonal(&self) -> Grid {
+    /// The Hessian's diagonal Σ weight·x², and Σ weight·x, each shaped like the coefficients.
+    pub fn diagonal(&self) -> (Grid, Grid) {
         let (design, k) = (&self.objective.design, self.objective.scores());
         sweep(design.rows(), block_rows(self.objective.row_cost(), k * design.columns()), |block| {
-            let (mut diagonal, mut weights) = (Grid::zeros(k, design.columns()), Grid::zeros(k, design.tile_rows()));
+            let [mut squares, mut sums, mut weights] =
+                [design.columns(), design.columns(), design.tile_rows()].map(|width| Grid::zeros(k, width));
             design.tiles(block, |rows, tile| {
                 for class in 0..k {
-                    weights
-                        .row_mut(class)
-                        .iter_mut()
-                        .zip(rows.clone())
-                        .for_each(|(out, i)| *out = self.weight(i, class, class));
+                    let own = weights.row_mut(class).iter_mut().zip(rows.clone());
+                    own.for_each(|(out, i)| *out = self.weight(i, class, class));
                 }
+                tile.add_product(&weights, &mut sums);
                 tile.map(|_, x| x * x);
-                tile.add_product(&weights, &mut diagonal);
+                tile.add_product(&weights, &mut squares);
             });
-            diagonal
+            (squares, sums)
         })
     }
 

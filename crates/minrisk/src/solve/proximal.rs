@@ -2,7 +2,7 @@
 
 use super::{
     Objective, Outcome, Penalty, Stop,
-    coordinate::{Descent, Stored},
+    coordinate::{Descent, Quadratic, Stored},
     hessian::{centre_classes, full},
     implicit::Implicit,
     quasi_newton::{Point, inner, moved},
@@ -48,12 +48,24 @@ pub fn minimize(objective: &Objective, penalty: Penalty, stop: Stop, w: &mut Gri
             };
             let Some((_, next)) = (0..40).map(|halvings| trial(0.5f64.powi(halvings))).find(falls) else { break };
             point = next;
+            outcome.unconverged = !is_stationary(&point, penalty, penalised);
         }
         last_gain = gain.max(0.0);
     }
     *w = point.w;
     centre_classes(w, penalised..d);
     Ok(outcome)
+}
+
+/// Whether every slope is balanced by the penalty to rounding, as it is after one whole step under squared loss.
+fn is_stationary(point: &Point, Penalty { l1, l2, positive }: Penalty, penalised: usize) -> bool {
+    let excess = |(j, (&w, &slope)): (usize, (&f64, &f64))| match w {
+        _ if j >= penalised => slope.abs(),
+        0.0 => (if positive { -slope } else { slope.abs() }) - l1,
+        _ => (slope + l2 * w + l1 * w.signum()).abs(),
+    };
+    let mut rows = point.w.iter().zip(point.gradient.iter());
+    rows.all(|(w, slopes)| w.iter().zip(slopes).enumerate().map(excess).all(|excess| excess < 1e-12 * l1))
 }
 
 /// The minimum of the quadratic model at `point`, and whether every coordinate that wants to move could.
@@ -76,9 +88,14 @@ fn newton_target(objective: &Objective, penalty: Penalty, point: &Point, toleran
     set.extend(waiting.iter().take(room));
     set.sort_by_key(|at| at % d);
     let (mut part, slopes): (Vec<f64>, Vec<f64>) = set.iter().map(|&at| (w[at], slopes[at])).unzip();
-    let quadratic = Implicit::new(&curvature, &set);
-    Descent { quadratic, slopes: &slopes, penalty, free: &|at| set[at] % d >= penalised }
-        .run(&mut part, tolerance, 300);
+    let (quadratic, free) = (Implicit::new(&curvature, &set), &|at: usize| set[at] % d >= penalised);
+    // A matrix that is small beside its columns is quicker to sweep, and serves every exact solve.
+    if set.len() <= 2 * objective.design.rows() && quadratic.sweeps_per_solve(set.len()) <= 400 {
+        let stored = quadratic.restricted(&(0..set.len()).collect::<Vec<_>>());
+        Descent { quadratic: Stored::new(&stored), slopes: &slopes, penalty, free }.run(&mut part, tolerance, 1000);
+    } else {
+        Descent { quadratic, slopes: &slopes, penalty, free }.run(&mut part, tolerance, 300);
+    }
     set.iter().zip(part).for_each(|(&at, value)| w[at] = value);
     (Grid::from_rows(&w, k, d), waiting.len() <= room)
 }

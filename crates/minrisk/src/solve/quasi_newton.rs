@@ -101,7 +101,7 @@ impl Solver {
             return Err(objective.design.x.why_not_finite());
         }
         let form = Form::suiting(objective, l2);
-        let (patience, floor) =
+        let (mut patience, floor) =
             (form.passes(objective) * if form == Form::Diagonal { 4 } else { 1 }, 1e-4 * point.value.abs());
         let mut history = History::default();
         let (mut age, mut outcome) = (0, Outcome { unconverged: true, ..Outcome::default() });
@@ -109,6 +109,8 @@ impl Solver {
         while outcome.iterations < stop.iterations {
             outcome.iterations += 1;
             if age >= patience || self.preconditioner.is_none() {
+                // A diagonal soon stops changing.
+                patience *= if form == Form::Diagonal && age > 0 { 3 } else { 1 };
                 self.preconditioner = None;
                 self.preconditioner = Some(Preconditioner::new(objective, &point.w, l2, form, budget(objective)));
                 // A new diagonal knows nothing of how columns go together, so what the steps have shown of that is kept.
@@ -133,7 +135,9 @@ impl Solver {
                     history.record(&point, &next);
                     (point, age) = (next, age + passes * passes);
                 }
-                None if age > 0 || !history.pairs.is_empty() => (age, history) = (patience, History::default()),
+                None if age > 0 || !history.pairs.is_empty() => {
+                    (self.preconditioner, age, history) = (None, 0, History::default())
+                }
                 None => {
                     outcome.unconverged = gain > 100.0 * rounding;
                     break;

@@ -34,7 +34,7 @@ impl Kernel {
         (0..n).for_each(|i| rows.row_mut(i).iter_mut().zip(&mean).for_each(|(x, mean)| *x = (*x - mean) * roots[i]));
         let target_mean: Vec<f64> = (0..outputs).map(|k| dot(&shares, &data.target.output(k))).collect();
         let targets = Grid::from_fn(outputs, n, |k, i| (data.target.get(i, k) - target_mean[k]) * roots[i]);
-        let mut matrix = rows.times_transposed(&rows);
+        let mut matrix = rows.row_products();
         let trace: f64 = matrix.diagonal().iter().sum();
         if !trace.is_finite() {
             return Err(data.x.why_not_finite());

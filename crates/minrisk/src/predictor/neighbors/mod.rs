@@ -16,6 +16,7 @@ use crate::{
     decide::Conditional,
     error::{Result, ensure},
     matrix::{Matrix, SparseRows},
+    pass::{block_rows, fill},
 };
 
 /// How far apart two rows are.
@@ -164,7 +165,11 @@ impl Index {
             Metric::Manhattan => sum,
             Metric::Cosine => sum / 2.0,
         };
-        let (distances, rows) = found.into_iter().map(|(sum, row)| (distance(sum), row)).unzip();
+        let (mut distances, mut rows) = (vec![0.0; found.len()], vec![0; found.len()]);
+        fill(&mut distances, 1, 1 << 16, |at, out| {
+            out.iter_mut().zip(&found[at]).for_each(|(out, f)| *out = distance(f.0))
+        });
+        fill(&mut rows, 1, 1 << 16, |at, out| out.iter_mut().zip(&found[at]).for_each(|(out, found)| *out = found.1));
         Ok(Found { count, rows, distances })
     }
 
@@ -205,7 +210,7 @@ fn mapped<'a>(x: &Matrix<'a>, metric: Metric, side: usize) -> Matrix<'a> {
         return rows.finish(d + 2);
     }
     let mut values = vec![0.0; x.rows() * (d + 2)];
-    crate::pass::fill(&mut values, d + 2, crate::pass::block_rows(8 * d, 0), |rows, part| {
+    fill(&mut values, d + 2, block_rows(8 * d, 0), |rows, part| {
         rows.zip(part.chunks_exact_mut(d + 2)).for_each(|(i, out)| unit_row(i, &mut |j, x| out[j] = x));
     });
     Matrix::by_rows(values, d + 2).expect("whole rows")

@@ -1,10 +1,12 @@
 //! A kd-tree, for few columns or few columns that matter.
 
+use rayon::slice::ParallelSliceMut;
+
 use super::{Best, term};
 use crate::{
     matrix::{
         Matrix,
-        kernels::{math::total, vectorized},
+        kernels::{math::total, prefetch, vectorized},
     },
     pass::{block_rows, fill},
     threads::{checkpoint, parallel},
@@ -43,6 +45,7 @@ impl Tree {
         fill(&mut leaves, d, block_rows(8 * LEAF * d, 0), |block, part| {
             for (leaf, columns) in block.zip(part.chunks_exact_mut(d)) {
                 columns[0].fill(f64::INFINITY);
+                rows.iter().skip((leaf + 1) * LEAF).take(LEAF).for_each(|&i| x.prefetch_row(i as usize));
                 for (lane, &i) in rows[leaf * LEAF..].iter().take(LEAF).enumerate() {
                     x.entries(i as usize, |j, x| columns[j][lane] = x);
                 }
@@ -53,27 +56,30 @@ impl Tree {
 
     pub fn search(&self, queries: &Matrix, count: usize, out: &mut [(f64, u32)]) {
         // Queries that share a leaf share most of their path, and find it in the cache.
-        let mut order = vec![(0, 0); queries.rows()];
-        fill(&mut order, 1, 2048, |block, part| {
-            block.zip(part).for_each(|(i, out)| *out = (self.home(queries, i), i as u32))
+        let mut order: Vec<_> = out.chunks_exact_mut(count).zip(0u32..).map(|(slots, i)| (0, i, slots)).collect();
+        fill(&mut order, 1, 2048, |_, part| {
+            part.iter_mut().for_each(|(home, i, _)| *home = self.home(queries, *i as usize))
         });
-        order.sort_unstable();
-        let mut sorted = vec![(0.0, 0); out.len()];
-        fill(&mut sorted, count, 64, |block, part| {
+        if order.len() > 1 << 14 {
+            parallel(|| order.par_sort_unstable_by_key(|query| query.0));
+        } else {
+            order.sort_unstable_by_key(|query| query.0);
+        }
+        fill(&mut order, 1, 64, |_, part| {
             let (mut query, mut gaps, mut stack) = (vec![0.0; self.columns], vec![0.0; self.columns], vec![]);
-            for (at, slots) in block.zip(part.chunks_exact_mut(count)) {
+            for (_, i, slots) in part.iter() {
+                queries.prefetch_row(*i as usize);
+                prefetch(&slots[..count.min(16)]);
+            }
+            for (_, i, slots) in part {
                 checkpoint();
-                queries.read_row(order[at].1 as usize, &mut query);
+                queries.read_row(*i as usize, &mut query);
                 match self.manhattan {
                     true => vectorized!(self.visit::<true>(&query, &mut gaps, &mut stack, Best::new(slots))),
                     false => vectorized!(self.visit::<false>(&query, &mut gaps, &mut stack, Best::new(slots))),
                 }
             }
         });
-        order
-            .iter()
-            .zip(sorted.chunks_exact(count))
-            .for_each(|(&(_, i), found)| out[i as usize * count..][..count].copy_from_slice(found));
     }
 
     fn home(&self, queries: &Matrix, i: usize) -> u32 {
@@ -118,9 +124,13 @@ impl Tree {
                 stack.push(Pending { first: far.0 as u32, end: far.1 as u32, column: column as u32, gap, bound });
                 (first, end) = near;
             }
+            prefetch(&self.rows[first * LEAF..(first * LEAF + LEAF).min(self.rows.len())]);
             let (sums, worst) =
                 (sums::<MANHATTAN>(&self.leaves[first * self.columns..][..self.columns], query), best.worst());
-            let mut near = (0..LEAF).fold(0u32, |set, lane| set | u32::from(sums[lane] <= worst) << lane);
+            let mut near = 0u32;
+            for (lane, &sum) in sums.iter().enumerate() {
+                near |= u32::from(sum <= worst) << lane;
+            }
             while near != 0 {
                 let lane = near.trailing_zeros() as usize;
                 near &= near - 1;
@@ -144,23 +154,32 @@ struct Pending {
 /// The sum for each row of a leaf, added in the order of `sum_pairs`.
 #[inline(always)]
 fn sums<const MANHATTAN: bool>(leaf: &[[f64; LEAF]], query: &[f64]) -> [f64; LEAF] {
-    let part = |first: usize| {
+    #[inline(always)]
+    fn every_eighth<const MANHATTAN: bool>(leaf: &[[f64; LEAF]], query: &[f64], mut j: usize) -> [f64; LEAF] {
         let mut sums = [0.0; LEAF];
-        let mut j = first;
         while j < leaf.len() {
-            (0..LEAF).for_each(|lane| sums[lane] += term(MANHATTAN, leaf[j][lane], query[j]));
+            let (column, own) = (&leaf[j], query[j]);
+            for (sum, &x) in sums.iter_mut().zip(column) {
+                *sum += term(MANHATTAN, x, own);
+            }
             j += 8;
         }
         sums
-    };
+    }
+    macro_rules! parts {
+        ($($first:literal)*) => { [$(every_eighth::<MANHATTAN>(leaf, query, $first)),*] };
+    }
     let mut out = [0.0; LEAF];
     if leaf.len() <= 4 {
-        let (a, b, c, d) = (part(0), part(1), part(2), part(3));
-        (0..LEAF).for_each(|lane| out[lane] = (a[lane] + c[lane]) + (b[lane] + d[lane]));
+        let [a, b, c, d] = parts!(0 1 2 3);
+        for (lane, out) in out.iter_mut().enumerate() {
+            *out = (a[lane] + c[lane]) + (b[lane] + d[lane]);
+        }
     } else {
-        let p = [part(0), part(1), part(2), part(3), part(4), part(5), part(6), part(7)];
-        (0..LEAF)
-            .for_each(|i| out[i] = total([p[0][i], p[1][i], p[2][i], p[3][i], p[4][i], p[5][i], p[6][i], p[7][i]]));
+        let p = parts!(0 1 2 3 4 5 6 7);
+        for (i, out) in out.iter_mut().enumerate() {
+            *out = total([p[0][i], p[1][i], p[2][i], p[3][i], p[4][i], p[5][i], p[6][i], p[7][i]]);
+        }
     }
     out
 }
@@ -178,7 +197,7 @@ fn divide(x: &Matrix, rows: &mut [(f64, u32)], splits: &mut [Split]) {
     });
     let width = |j: usize| sums[j].1 - sums[j].0 * sums[j].0 / count;
     let column = (0..sums.len()).max_by(|&a, &b| width(a).total_cmp(&width(b))).unwrap_or(0);
-    rows.iter_mut().for_each(|(key, i)| *key = x.get(*i as usize, column));
+    x.read_column(column, rows.iter_mut().map(|(key, i)| (*i as usize, key)));
     let middle = splits.len() / 2;
     let high = rows.select_nth_unstable_by(middle * LEAF, |a, b| a.0.total_cmp(&b.0)).1.0;
     let ((lower, upper), (early, late)) = (rows.split_at_mut(middle * LEAF), splits.split_at_mut(middle));
