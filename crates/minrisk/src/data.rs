@@ -7,7 +7,8 @@ use std::{
 
 use crate::{
     error::{Result, ensure, invalid},
-    matrix::Matrix,
+    matrix::{Grid, Matrix},
+    whole::{Pass, Whole},
 };
 
 /// The most classes a target may have. More distinct values are a number or an identifier.
@@ -33,6 +34,9 @@ pub struct Data<'a> {
     pub weights: Option<Cow<'a, [f64]>>,
     pub(crate) groups: Option<Cow<'a, [u32]>>,
     pub(crate) times: Option<Cow<'a, [f64]>>,
+    /// If given, these rows only stand in for others, and passes go over those.
+    #[doc(hidden)]
+    pub whole: Option<Whole<'a>>,
 }
 
 #[derive(Clone, Debug)]
@@ -57,7 +61,14 @@ impl<'a> Data<'a> {
                 values[at]
             ));
         }
-        Ok(Self { x, target: Target::Numbers { values, outputs }, weights: None, groups: None, times: None })
+        Ok(Self {
+            x,
+            target: Target::Numbers { values, outputs },
+            weights: None,
+            groups: None,
+            times: None,
+            whole: None,
+        })
     }
 
     /// Targets that are classes, under any labels. The classes are numbered in sorted order.
@@ -93,7 +104,7 @@ impl<'a> Data<'a> {
             return Err(invalid!("the label {label:?} is given twice; keep one"));
         }
         ensure!(codes.iter().all(|&code| (code as usize) < count), "a class code is past the {count} labels");
-        Ok(Self { x, target: Target::Classes { codes, labels }, weights: None, groups: None, times: None })
+        Ok(Self { x, target: Target::Classes { codes, labels }, weights: None, groups: None, times: None, whole: None })
     }
 
     /// Gives each row a weight. A weight of 0 removes the row, and a weight of n counts as n copies of it.
@@ -140,7 +151,27 @@ impl<'a> Data<'a> {
             weights: self.weights.as_deref().map(|weights| pick(weights, 1, rows).into()),
             groups: self.groups.as_deref().map(|groups| pick(groups, 1, rows).into()),
             times: self.times.as_deref().map(|times| pick(times, 1, rows).into()),
+            whole: None,
         }
+    }
+
+    /// The number of rows that a pass goes over.
+    pub fn all_rows(&self) -> usize {
+        self.whole.map_or(self.rows(), |whole| whole.census.rows)
+    }
+
+    /// An error unless the rows are at hand.
+    pub fn in_memory(&self, model: &str) -> Result<()> {
+        ensure!(
+            self.whole.is_none(),
+            "{model} needs all its rows in memory; allow more, or use another model or fewer rows"
+        );
+        Ok(())
+    }
+
+    /// The sums of a pass over the whole, or else `here`, which computes the same on these rows.
+    pub fn sum(&self, pass: impl FnOnce() -> Pass, here: impl FnOnce() -> Result<Vec<Grid>>) -> Result<Vec<Grid>> {
+        self.whole.map_or_else(here, |whole| Ok((whole.ask)(pass()).added))
     }
 
     /// The rows of positive weight, if some row has none.
@@ -151,7 +182,8 @@ impl<'a> Data<'a> {
 
     /// Without the rows of weight 0. Every fit starts with this.
     pub fn weighty(&self) -> Cow<'_, Self> {
-        self.weighty_rows().map_or(Cow::Borrowed(self), |rows| Cow::Owned(self.select(&rows)))
+        self.weighty_rows()
+            .map_or(Cow::Borrowed(self), |rows| Cow::Owned(Self { whole: self.whole, ..self.select(&rows) }))
     }
 
     /// The same targets and weights with other inputs.
@@ -160,7 +192,7 @@ impl<'a> Data<'a> {
             Target::Classes { codes, labels } => Target::Classes { codes: codes[..].into(), labels: labels.clone() },
             Target::Numbers { values, outputs } => Target::Numbers { values: values[..].into(), outputs: *outputs },
         };
-        Data { x, target, weights: self.weights.as_deref().map(Cow::from), groups: None, times: None }
+        Data { x, target, weights: self.weights.as_deref().map(Cow::from), groups: None, times: None, whole: None }
     }
 
     #[inline(always)]

@@ -417,6 +417,7 @@ impl Learner {
                 });
             }
             Method::Knn(_) => {
+                data.in_memory("knn")?;
                 let (index, n) = (Arc::new(Index::new(&data.x, first.metric, Strategy::Auto)?), data.rows());
                 let all: Vec<u32> = (0..n as u32).collect();
                 return each(&|learner| {

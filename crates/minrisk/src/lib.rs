@@ -21,6 +21,8 @@ pub mod data;
 pub mod datafit;
 #[doc(hidden)]
 pub mod decide;
+#[doc(hidden)]
+pub mod distributed;
 mod error;
 #[doc(hidden)]
 pub mod family;
@@ -43,6 +45,8 @@ pub mod solve;
 #[doc(hidden)]
 pub mod stats;
 mod threads;
+#[doc(hidden)]
+pub mod whole;
 
 pub use data::Data;
 pub use datafit::Datafit;

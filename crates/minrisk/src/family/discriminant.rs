@@ -9,6 +9,7 @@ use crate::{
     predictor::{ClassGaussian, Gaussian, Linear, Link, Predictor},
     solve::Cholesky,
     stats::{ClassMoments, Scatter, Spread},
+    whole::Pass,
 };
 
 /// How a covariance S is pulled toward a simpler one.
@@ -52,33 +53,57 @@ pub fn class_scatters(data: &Data, shrinkage: Shrinkage) -> Result<Vec<Option<Sc
         labels.len() * data.x.columns().pow(2) <= 1 << 28,
         "a covariance for each class would take over 2 GB; use LDA"
     );
-    let rows = rows_by_code(codes, labels.len());
-    let scatter = |rows: &[u32]| {
-        let class = data.select(rows);
-        let mut scatter = Scatter::of(&class, 0, true)?;
-        if shrinkage == Shrinkage::LedoitWolf {
-            shrink_correlations(&class, &mut scatter);
-        }
-        Ok(scatter)
+    let (rows, weights, d) = (rows_by_code(codes, labels.len()), data.class_weights(), data.x.columns());
+    let origins = Grid::from(each(rows.len(), |class| Design::new(&data.x.select(&rows[class]), true).shift));
+    let sums = data.sum(|| Pass::ClassScatters { origins: origins.clone() }, || class_sums(data, &origins))?;
+    let scatter = |class: usize| {
+        let scatter = || Scatter::from_sums(&sums[3 * class..], origins.row(class).to_vec(), vec![], weights[class]);
+        (weights[class] > 0.0).then(|| scatter().ok_or_else(|| data.x.why_not_finite())).transpose()
     };
-    each(rows.len(), |class| (!rows[class].is_empty()).then(|| scatter(&rows[class])).transpose()).into_iter().collect()
+    let mut scatters = (0..rows.len()).map(scatter).collect::<Result<Vec<_>>>()?;
+    if shrinkage == Shrinkage::LedoitWolf {
+        let by_class = |value: &dyn Fn(&Scatter, usize) -> f64| {
+            Grid::from_fn(rows.len(), d, |class, j| scatters[class].as_ref().map_or(1.0, |scatter| value(scatter, j)))
+        };
+        let centres = by_class(&|scatter, j| scatter.shift[j] + scatter.mean[j]);
+        let variances = by_class(&|scatter, j| if scatter.xx[(j, j)] > 0.0 { scatter.xx[(j, j)] } else { 1.0 });
+        let pass = || Pass::FourthMoments { centres: centres.clone(), variances: variances.clone() };
+        let fourths = data.sum(pass, || fourth_moments(data, &centres, &variances))?.remove(0);
+        for (class, scatter) in scatters.iter_mut().enumerate() {
+            scatter.iter_mut().for_each(|own| shrink_correlations(own, variances.row(class), fourths[(0, class)]));
+        }
+    }
+    Ok(scatters)
 }
 
-fn shrink_correlations(class: &Data, scatter: &mut Scatter) {
-    let d = scatter.mean.len();
-    let variances: Vec<f64> =
-        scatter.xx.diagonal().into_iter().map(|variance| if variance > 0.0 { variance } else { 1.0 }).collect();
-    let design = Design::shifted(&class.x, scatter.centre()).dense();
-    let fourth = sweep(class.rows(), block_rows(4 * d, 0), |block| {
-        let mut sum = 0.0;
-        design.tiles(block, |rows, tile| {
-            for (i, row) in rows.zip(tile.grid().iter()) {
-                sum += class.weight(i)
-                    * row.iter().zip(&variances).map(|(x, variance)| x * x / variance).sum::<f64>().powi(2);
-            }
-        });
-        sum
-    });
+/// The sums of a [`Scatter`] for each class in turn, about its own origin.
+pub fn class_sums(data: &Data, origins: &Grid) -> Result<Vec<Grid>> {
+    let rows = rows_by_code(data.class_codes("discriminant analysis")?.0, origins.rows());
+    let of_class = |class: usize| {
+        let own = data.select(&rows[class]);
+        let mut design = Design::shifted(&own.x, origins.row(class).to_vec());
+        design.ones = true;
+        Scatter::sums(&own, &design, &[])
+    };
+    Ok(each(rows.len(), of_class).into_iter().flatten().collect())
+}
+
+/// For each class, Σ ‖z‖⁴ over its standardised rows z.
+pub fn fourth_moments(data: &Data, centres: &Grid, variances: &Grid) -> Result<Vec<Grid>> {
+    let (codes, d) = (data.class_codes("discriminant analysis")?.0, centres.columns());
+    Ok(sweep(data.rows(), block_rows(4 * d, centres.rows()), |rows| {
+        let (mut sums, mut row) = (Grid::zeros(1, centres.rows()), vec![0.0; d]);
+        for (i, class) in rows.map(|i| (i, codes[i] as usize)) {
+            data.x.read_row(i, &mut row);
+            let square: f64 = (0..d).map(|j| (row[j] - centres[(class, j)]).powi(2) / variances[(class, j)]).sum();
+            sums[(0, class)] += data.weight(i) * square * square;
+        }
+        vec![sums]
+    }))
+}
+
+fn shrink_correlations(scatter: &mut Scatter, variances: &[f64], fourth: f64) {
+    let d = variances.len();
     let trace: f64 = (0..d).map(|j| scatter.xx[(j, j)] / variances[j]).sum();
     let square: f64 =
         (0..d * d).map(|at| scatter.xx[(at / d, at % d)].powi(2) / (variances[at / d] * variances[at % d])).sum();
@@ -95,7 +120,7 @@ pub fn pooled_moments(data: &Data, shrinkage: Shrinkage) -> Result<ClassMoments>
     let mut moments = ClassMoments::of(data, codes, Spread::Pooled)?;
     let (classes, total) = (moments.weights.iter().filter(|&&weight| weight > 0.0).count(), data.total_weight());
     ensure!(
-        data.rows() > classes,
+        data.all_rows() > classes,
         "LDA needs more rows than classes to estimate a covariance, but has {classes} of each"
     );
     if shrinkage == Shrinkage::LedoitWolf {

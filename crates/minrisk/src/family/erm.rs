@@ -5,20 +5,20 @@ use std::sync::Arc;
 use super::{Basis, Fit, Setup, likelihood::iterate};
 use crate::{
     data::Data,
-    datafit::Squared,
     error::{Result, ensure},
     matrix::{Design, Grid, kernels::math::dot},
     pass::each,
     predictor::{Linear, Link},
     random::spread,
     solve::{
-        Outcome, Penalty, RowLoss,
+        Objective, Outcome, Penalty,
         coordinate::{Descent, Stored},
         least_squares::{Inverse, Solution, tall},
         quantile::Problem,
         wide::Kernel,
     },
     stats::Scatter,
+    whole::Training,
 };
 
 /// The largest side of a square matrix that a direct method factors.
@@ -33,14 +33,18 @@ pub(super) fn linear(data: &Data, mut solution: Solution) -> Linear {
 
 /// The mean of ½(y − η)² plus each penalty in turn.
 pub fn squares(data: &Data, penalties: &[Penalty], setup: Setup) -> Result<Vec<Fit>> {
-    let (n, d, outputs) = (data.rows(), data.x.columns(), data.target.width());
+    // Rows that are not at hand cannot be multiplied with each other, so they count as many.
+    let (d, outputs) = (data.x.columns(), data.target.width());
+    let n = if data.whole.is_some() { data.all_rows().max(d) } else { data.rows() };
     let (smooth, exact) = (penalties.iter().all(|p| p.is_smooth()), penalties.iter().all(|p| p.l2 == 0.0));
     // A direct method costs this many passes, and an iterative one some hundreds for each output.
     let design = Design::shifted(&data.x, vec![0.0; d]);
     let (side, cycles) = if d <= n { (d, n * design.gram_cost()) } else { (n, n.saturating_mul(n * d) / 6) };
     let passes = cycles.saturating_add(side.saturating_pow(3) / 25) / (3 * n * design.row_cost() * outputs);
-    let direct =
-        side <= 500 || (side <= MOST_DIRECT && n.min(d) * d <= 1 << 28 && (passes <= 400 || (smooth && exact)));
+    let direct = side <= 500
+        || (side <= MOST_DIRECT
+            && n.min(d) * d <= 1 << 28
+            && (passes <= 400 || (smooth && exact) || data.whole.is_some()));
     let finish = |solution, outcome| Fit::solved(linear(data, solution), outcome);
     if direct && smooth && d > n {
         let kernel = Kernel::of(data, outputs, setup.intercept)?;
@@ -48,16 +52,8 @@ pub fn squares(data: &Data, penalties: &[Penalty], setup: Setup) -> Result<Vec<F
         return Ok(solved_from(fits.collect::<Result<_>>()?, Basis::Wide(kernel)));
     }
     if !direct || d > n.max(200) {
-        let path = |k| {
-            iterate(
-                data,
-                RowLoss::Scalar { datafit: &Squared, targets: data.target.output(k) },
-                penalties,
-                setup,
-                k,
-                false,
-            )
-        };
+        let design = Design::new(&data.x, setup.intercept);
+        let path = |k| iterate(&Objective::of(data, design.clone(), &Training::Squared(k)), penalties, setup, k, false);
         let paths = each(outputs, path).into_iter().collect::<Result<Vec<_>>>()?;
         return Ok((0..penalties.len())
             .map(|at| stack(paths.iter().map(|path| &path[at])))
@@ -99,6 +95,7 @@ fn solved_from(fits: Vec<Fit>, basis: Basis) -> Vec<Fit> {
 pub fn quantile(data: &Data, level: f64, l1: f64, intercept: bool) -> Result<Fit> {
     ensure!(!data.target.is_classes(), "quantile regression predicts numbers, but the target is a class");
     ensure!(level > 0.0 && level < 1.0, "the quantile must lie between 0 and 1, not {level}");
+    data.in_memory("quantile regression")?;
     let d = data.x.columns();
     ensure!(d <= MOST_DIRECT, "quantile regression takes at most {MOST_DIRECT} columns, not {d}; drop some");
     data.x.check_finite()?;

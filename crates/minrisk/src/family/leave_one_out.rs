@@ -42,6 +42,7 @@ impl Merge for LeaveOneOut {
 
 impl LeaveOneOut {
     pub fn of(data: &Data, ridges: &[f64], intercept: bool, keep_residuals: bool) -> Result<Self> {
+        data.in_memory("leave-one-out")?;
         let (n, d) = (data.rows(), data.x.columns());
         ensure!(
             !ridges.is_empty() && ridges.iter().all(|&l| l > 0.0 && l.is_finite()),

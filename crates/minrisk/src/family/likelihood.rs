@@ -3,12 +3,13 @@
 use super::{Fit, Setup, erm::stack};
 use crate::{
     data::Data,
-    datafit::{Datafit, Logistic, Poisson},
+    datafit::Datafit,
     error::{Result, ensure},
     matrix::{Design, Grid, kernels::math::dot},
     pass::each,
     predictor::{Linear, Link},
     solve::{Objective, Outcome, Penalty, RowLoss, least_squares::Solution, proximal, quasi_newton::Solver},
+    whole::Training,
 };
 
 /// The most coefficients of one model.
@@ -16,8 +17,7 @@ const MOST_COEFFICIENTS: usize = 1 << 27;
 
 /// Logistic regression for two classes, and softmax for more. A class without rows gets probability 0.
 pub fn logistic(data: &Data, penalties: &[Penalty], setup: Setup) -> Result<Vec<Fit>> {
-    let ((codes, labels), weights, d) =
-        (data.class_codes("logistic regression")?, data.class_weights(), data.x.columns());
+    let (labels, weights, d) = (data.class_codes("logistic regression")?.1, data.class_weights(), data.x.columns());
     let present: Vec<usize> = (0..labels.len()).filter(|&class| weights[class] > 0.0).collect();
     ensure!(present.len() > 1, "every row has the one class {:?}; a classifier needs at least two", labels[present[0]]);
     ensure!(
@@ -25,15 +25,9 @@ pub fn logistic(data: &Data, penalties: &[Penalty], setup: Setup) -> Result<Vec<
         "{} classes by {d} columns is over the limit of 2²⁷ coefficients",
         labels.len()
     );
-    let loss = match present[..] {
-        [_, second] => RowLoss::Scalar { datafit: &Logistic, targets: data.target.output(second) },
-        _ if present.len() == labels.len() => RowLoss::Softmax { codes: codes.into(), classes: present.len() },
-        _ => {
-            let codes =
-                codes.iter().map(|&code| present.partition_point(|&class| class < code as usize) as u32).collect();
-            RowLoss::Softmax { codes, classes: present.len() }
-        }
-    };
+    let training =
+        if let [_, second] = present[..] { Training::Logistic(second) } else { Training::Softmax(present.clone()) };
+    let objective = Objective::of(data, Design::new(&data.x, setup.intercept), &training);
     let finish = |(solution, outcome): (Solution, Outcome)| {
         if labels.len() == 2 {
             return Fit::solved(Linear::new(solution, Link::Logit), outcome);
@@ -47,56 +41,58 @@ pub fn logistic(data: &Data, penalties: &[Penalty], setup: Setup) -> Result<Vec<
         Fit::solved(Linear { centre: solution.centre, w, offsets, link: Link::Softmax }, outcome)
     };
     let setup = Setup { start: setup.start.filter(|_| present.len() == labels.len()), ..setup };
-    Ok(iterate(data, loss, penalties, setup, 0, true)?.into_iter().map(finish).collect())
+    Ok(iterate(&objective, penalties, setup, 0, true)?.into_iter().map(finish).collect())
 }
 
 /// A mean of e^η, for each output by itself.
 pub fn poisson(data: &Data, penalties: &[Penalty], setup: Setup) -> Result<Vec<Fit>> {
     ensure!(!data.target.is_classes(), "Poisson regression predicts counts, but the target is a class");
     for targets in (0..data.target.width()).map(|k| data.target.output(k)) {
-        let lowest = targets.iter().copied().fold(0.0, f64::min);
+        let lowest =
+            targets.iter().copied().chain(data.whole.map(|whole| whole.census.lowest_target)).fold(0.0, f64::min);
         ensure!(lowest == 0.0, "Poisson regression needs targets that are not negative, but one is {lowest}");
         ensure!(targets.iter().any(|&y| y > 0.0), "Poisson regression needs a target above 0, but all are 0");
     }
-    by_output(data, &Poisson, Link::Exp, penalties, setup)
+    let design = Design::new(&data.x, setup.intercept);
+    let objective = |output| Objective::of(data, design.clone(), &Training::Poisson(output));
+    by_output(data.target.width(), objective, Link::Exp, penalties, setup)
 }
 
 /// The user's loss. For two classes its score is taken as the log odds of the second.
 pub fn custom(data: &Data, datafit: &dyn Datafit, penalties: &[Penalty], setup: Setup) -> Result<Vec<Fit>> {
     let classes = data.target.is_classes();
     ensure!(!classes || data.target.width() == 2, "a loss of one score takes two classes, not {}", data.target.width());
-    by_output(data, datafit, if classes { Link::Logit } else { Link::Identity }, penalties, setup)
+    let (design, first) = (Design::new(&data.x, setup.intercept), usize::from(classes));
+    let objective = |output| {
+        let loss = RowLoss::Scalar { datafit, targets: data.target.output(first + output) };
+        Objective::new(design.clone(), loss, data.weights.as_deref().map(Into::into))
+    };
+    let link = if classes { Link::Logit } else { Link::Identity };
+    by_output(data.target.width() - first, objective, link, penalties, setup)
 }
 
-fn by_output(data: &Data, datafit: &dyn Datafit, link: Link, penalties: &[Penalty], setup: Setup) -> Result<Vec<Fit>> {
-    let first = usize::from(link == Link::Logit);
-    let path = |k: usize| {
-        iterate(
-            data,
-            RowLoss::Scalar { datafit, targets: data.target.output(first + k) },
-            penalties,
-            setup,
-            k,
-            link == Link::Exp,
-        )
-    };
-    let paths = each(data.target.width() - first, path).into_iter().collect::<Result<Vec<_>>>()?;
+fn by_output<'a>(
+    outputs: usize,
+    objective: impl Fn(usize) -> Objective<'a> + Sync,
+    link: Link,
+    penalties: &[Penalty],
+    setup: Setup,
+) -> Result<Vec<Fit>> {
+    let path = |k: usize| iterate(&objective(k), penalties, setup, k, link == Link::Exp);
+    let paths = each(outputs, path).into_iter().collect::<Result<Vec<_>>>()?;
     let fits = (0..penalties.len()).map(|at| stack(paths.iter().map(|path| &path[at])));
     Ok(fits.map(|(solution, outcome)| Fit::solved(Linear::new(solution, link), outcome)).collect())
 }
 
 /// Minimises a row loss under each penalty in turn, each from the answer before. `output` is its row in `setup.start`.
 pub(super) fn iterate(
-    data: &Data,
-    loss: RowLoss,
+    objective: &Objective,
     penalties: &[Penalty],
     setup: Setup,
     output: usize,
     may_separate: bool,
 ) -> Result<Vec<(Solution, Outcome)>> {
-    let objective =
-        Objective::new(Design::new(&data.x, setup.intercept), loss, data.weights.as_deref().map(Into::into));
-    let (k, d, design) = (objective.scores(), data.x.columns(), &objective.design);
+    let (k, d, design) = (objective.scores(), objective.design.x.columns(), &objective.design);
     let mut w = Grid::zeros(k, design.columns());
     let start = setup.start.filter(|start| start.centre.len() == d && start.w.rows() >= output + k);
     let start = start.filter(|start| start.offsets[output..][..k].iter().all(|offset| offset.is_finite()));
@@ -115,8 +111,8 @@ pub(super) fn iterate(
     let mut solver = Solver::new(w, start.is_none());
     let solve = |&penalty: &Penalty| {
         let outcome = match penalty.is_smooth() {
-            true => solver.minimize(&objective, penalty.l2, setup.stop, may_separate)?,
-            false => proximal::minimize(&objective, penalty, setup.stop, &mut solver.w)?,
+            true => solver.minimize(objective, penalty.l2, setup.stop, may_separate)?,
+            false => proximal::minimize(objective, penalty, setup.stop, &mut solver.w)?,
         };
         let offsets = solver.w.iter().map(|w| *w.get(d).unwrap_or(&0.0)).collect();
         Ok((

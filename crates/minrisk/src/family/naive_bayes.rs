@@ -8,6 +8,7 @@ use crate::{
     pass::{block_rows, each, sweep},
     predictor::{Naive, NaiveColumn},
     stats::{ClassMoments, Spread},
+    whole::Pass,
 };
 
 /// The distribution of a column within a class, for naive Bayes.
@@ -54,7 +55,7 @@ impl Tallies {
             .then(|| ClassMoments::of(data, codes, Spread::Variances))
             .transpose()?;
         let (k, weights, mut starts) = (labels.len(), data.class_weights(), vec![0usize]);
-        let mut largest = vec![0.0f64; kinds.len()];
+        let mut largest = data.whole.map_or_else(|| vec![0.0; kinds.len()], |whole| whole.census.highest.clone());
         if kinds.iter().any(|kind| matches!(kind, Distribution::Categorical(_))) {
             x.check_finite()?;
             (0..x.rows()).for_each(|i| x.entries(i, |j, x| largest[j] = largest[j].max(x)));
@@ -69,58 +70,9 @@ impl Tallies {
         }
         let cells = starts[kinds.len()];
         ensure!(cells.saturating_mul(k) <= MOST_CELLS, "the categories are too many to count; number them 0, 1, 2, …");
-        // Zeros are not counted, as sparse rows do not hold them; they are what is left of each class's weight.
-        let counts_only = kinds.iter().all(|kind| *kind == Distribution::Multinomial);
-        let count = |rows: &[u32]| {
-            let (mut counts, mut faults) = (vec![0.0; cells], 0u64);
-            vectorized!(for (at, i) in rows.iter().map(|&i| i as usize).enumerate() {
-                x.prefetch_row(rows.get(at + 2).map_or(usize::MAX, |&ahead| ahead as usize));
-                let weight = data.weight(i);
-                if counts_only {
-                    x.entries(i, |j, x| {
-                        counts[j] += weight * x;
-                        faults += u64::from(!Distribution::Multinomial.allows(x));
-                    });
-                    continue;
-                }
-                x.entries(i, |j, x| match kinds[j] {
-                    kind if !kind.allows(x) => faults += 1,
-                    Distribution::Gaussian => {}
-                    Distribution::Multinomial => counts[starts[j]] += weight * x,
-                    Distribution::Bernoulli(threshold) => {
-                        counts[starts[j]] += weight * f64::from((x > threshold) != (0.0 > threshold))
-                    }
-                    Distribution::Categorical(_) => counts[starts[j] + x as usize] += weight,
-                });
-            });
-            (counts, faults as f64)
-        };
-        // One class at a time, so that its counts stay in the cache.
-        let (rows, block) =
-            (rows_by_code(if cells > 0 { codes } else { &[] }, k), block_rows(3 * x.row_length(), cells));
-        let by_class =
-            each(if cells > 0 { k } else { 0 }, |c| sweep(rows[c].len(), block, |part| count(&rows[c][part])));
-        let mut counts = Grid::from_fn(k, cells, |class, cell| by_class[class].0[cell]);
-        let faults: f64 = by_class.iter().map(|(_, faults)| faults).sum();
-        if faults > 0.0 {
-            x.check_finite()?;
-            let fault =
-                |i| x.row(i).into_iter().enumerate().find(|&(j, x)| !kinds[j].allows(x)).map(|(j, x)| (i, j, x));
-            let (i, j, value) = (0..x.rows()).find_map(fault).expect("a fault was counted");
-            let what = if value < 0.0 { "Negative values in data" } else { "A fraction" };
-            return Err(invalid!("{what} cannot be a count or a category: row {i}, column {j} (from 0) holds {value}"));
-        }
-        for (class, j) in (0..k).flat_map(|class| (0..kinds.len()).map(move |j| (class, j))) {
-            match (kinds[j], &mut counts.row_mut(class)[starts[j]..starts[j + 1]]) {
-                (Distribution::Bernoulli(threshold), [above]) if threshold < 0.0 => {
-                    *above = (weights[class] - *above).max(0.0)
-                }
-                (Distribution::Categorical(_), [zeros, rest @ ..]) if x.is_sparse() => {
-                    *zeros = (weights[class] - rest.iter().sum::<f64>()).max(0.0)
-                }
-                _ => {}
-            }
-        }
+        let pass = || Pass::Counts { kinds: kinds.iter().map(|kind| kind.numbers()).collect(), starts: starts.clone() };
+        let counts =
+            if cells > 0 { data.sum(pass, || counts(data, kinds, &starts))?.remove(0) } else { Grid::zeros(k, 0) };
         Ok(Self { weights, moments, counts, starts })
     }
 
@@ -194,7 +146,77 @@ impl Tallies {
     }
 }
 
+/// For each class, the summed weight in each cell.
+pub fn counts(data: &Data, kinds: &[Distribution], starts: &[usize]) -> Result<Vec<Grid>> {
+    let (codes, x, weights) = (data.class_codes("naive Bayes")?.0, &data.x, data.class_weights());
+    let (k, cells) = (weights.len(), starts[kinds.len()]);
+    // Zeros are not counted, as sparse rows do not hold them; they are what is left of each class's weight.
+    let counts_only = kinds.iter().all(|kind| *kind == Distribution::Multinomial);
+    let count = |rows: &[u32]| {
+        let (mut counts, mut faults) = (vec![0.0; cells], 0u64);
+        vectorized!(for (at, i) in rows.iter().map(|&i| i as usize).enumerate() {
+            x.prefetch_row(rows.get(at + 2).map_or(usize::MAX, |&ahead| ahead as usize));
+            let weight = data.weight(i);
+            if counts_only {
+                x.entries(i, |j, x| {
+                    counts[j] += weight * x;
+                    faults += u64::from(!Distribution::Multinomial.allows(x));
+                });
+                continue;
+            }
+            x.entries(i, |j, x| match kinds[j] {
+                kind if !kind.allows(x) => faults += 1,
+                Distribution::Gaussian => {}
+                Distribution::Multinomial => counts[starts[j]] += weight * x,
+                Distribution::Bernoulli(threshold) => {
+                    counts[starts[j]] += weight * f64::from((x > threshold) != (0.0 > threshold))
+                }
+                Distribution::Categorical(_) => counts[starts[j] + x as usize] += weight,
+            });
+        });
+        (counts, faults as f64)
+    };
+    // One class at a time, so that its counts stay in the cache.
+    let (rows, block) = (rows_by_code(codes, k), block_rows(3 * x.row_length(), cells));
+    let by_class = each(k, |c| sweep(rows[c].len(), block, |part| count(&rows[c][part])));
+    let mut counts = Grid::from_fn(k, cells, |class, cell| by_class[class].0[cell]);
+    let faults: f64 = by_class.iter().map(|(_, faults)| faults).sum();
+    if faults > 0.0 {
+        x.check_finite()?;
+        let fault = |i| x.row(i).into_iter().enumerate().find(|&(j, x)| !kinds[j].allows(x)).map(|(j, x)| (i, j, x));
+        let (i, j, value) = (0..x.rows()).find_map(fault).expect("a fault was counted");
+        let what = if value < 0.0 { "Negative values in data" } else { "A fraction" };
+        return Err(invalid!("{what} cannot be a count or a category: row {i}, column {j} (from 0) holds {value}"));
+    }
+    for (class, j) in (0..k).flat_map(|class| (0..kinds.len()).map(move |j| (class, j))) {
+        match (kinds[j], &mut counts.row_mut(class)[starts[j]..starts[j + 1]]) {
+            (Distribution::Bernoulli(threshold), [above]) if threshold < 0.0 => {
+                *above = (weights[class] - *above).max(0.0)
+            }
+            (Distribution::Categorical(_), [zeros, rest @ ..]) if x.is_sparse() => {
+                *zeros = (weights[class] - rest.iter().sum::<f64>()).max(0.0)
+            }
+            _ => {}
+        }
+    }
+    Ok(vec![counts])
+}
+
 impl Distribution {
+    /// Its kind and its threshold, for a [`Pass`].
+    fn numbers(self) -> (u8, f64) {
+        match self {
+            Self::Gaussian => (0, 0.0),
+            Self::Multinomial => (1, 0.0),
+            Self::Bernoulli(threshold) => (2, threshold.clamp(f64::MIN, f64::MAX)),
+            Self::Categorical(_) => (3, 0.0),
+        }
+    }
+
+    pub(crate) fn from_numbers((kind, threshold): (u8, f64)) -> Self {
+        [Self::Gaussian, Self::Multinomial, Self::Bernoulli(threshold), Self::Categorical(0)][usize::from(kind % 4)]
+    }
+
     #[inline(always)]
     fn allows(self, x: f64) -> bool {
         match self {

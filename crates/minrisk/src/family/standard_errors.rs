@@ -2,12 +2,12 @@
 
 use crate::{
     data::Data,
-    datafit::{Logistic, Poisson},
     error::Result,
     matrix::{Design, Grid, kernels::math::dot},
-    predictor::{Linear, Link, Scale},
-    solve::{Cholesky, Objective, RowLoss, exact_hessian, least_squares::Inverse},
+    predictor::{Linear, Link},
+    solve::{Cholesky, Objective, exact_hessian, least_squares::Inverse},
     stats::Scatter,
+    whole::Training,
 };
 
 /// The most coefficients that get standard errors.
@@ -30,18 +30,11 @@ pub fn standard_errors(data: &Data, linear: &Linear, intercept: bool, origin: &[
     let w = |first: usize, rows: usize| {
         Grid::from_fn(rows, width, |c, j| if j < d { linear.w[(first + c, j)] } else { linear.offsets[first + c] })
     };
-    let hessian = |loss, w: Grid| {
-        exact_hessian(&Objective::new(design.clone(), loss, data.weights.as_deref().map(Into::into)), &w)
-    };
-    let scalar = |datafit, output: usize, row: usize| {
-        hessian(RowLoss::Scalar { datafit, targets: data.target.output(output) }, w(row, 1))
-    };
+    let hessian = |training, w: Grid| exact_hessian(&Objective::of(data, design.clone(), &training), &w);
     let hessians = match linear.link {
-        Link::Logit => vec![scalar(&Logistic, 1, 0)],
-        Link::Exp => (0..k).map(|output| scalar(&Poisson, output, output)).collect(),
-        Link::Softmax => {
-            vec![hessian(RowLoss::Softmax { codes: data.class_codes("softmax")?.0.into(), classes: k }, w(0, k))]
-        }
+        Link::Logit => vec![hessian(Training::Logistic(1), w(0, 1))],
+        Link::Exp => (0..k).map(|output| hessian(Training::Poisson(output), w(output, 1))).collect(),
+        Link::Softmax => vec![hessian(Training::Softmax((0..k).collect()), w(0, k))],
         _ => return Ok(None),
     };
     // Softmax is estimated against its last class, and each coefficient is reported against the mean of all classes.
@@ -78,16 +71,16 @@ fn least_squares(data: &Data, linear: &Linear, intercept: bool, origin: &[f64]) 
     if inverse.rank < d {
         return Ok(None);
     }
-    let (root, fits) = (inverse.root(), linear.scores(&data.x, Scale::Raw)?);
+    let (root, mut design) = (inverse.root(), Design::shifted(&data.x, linear.centre.clone()));
+    design.ones = true;
     let gap: Vec<f64> = (0..d).map(|j| (origin[j] - scatter.shift[j]) - scatter.mean[j]).collect();
     let factor = |at: usize| match at {
         0 => f64::from(intercept) * (1.0 + root.iter().map(|row| dot(row, &gap).powi(2)).sum::<f64>()),
         _ => root.iter().map(|row| row[at - 1].powi(2)).sum(),
     };
     let squares = |output: usize| {
-        (0..data.rows())
-            .map(|i| data.weight(i) * (data.target.get(i, output) - fits[i * k + output]).powi(2))
-            .sum::<f64>()
+        let w = Grid::from(vec![[linear.w.row(output), &[linear.offsets[output]]].concat()]);
+        2.0 * scatter.weight * Objective::of(data, design.clone(), &Training::Squared(output)).evaluate(&w, 0.0).0
     };
     let variances: Vec<f64> = (0..k).map(|output| squares(output) / freedom).collect();
     Ok(Some(Grid::from_fn(k, d + 1, |output, at| (variances[output] * factor(at) / scatter.weight).sqrt())))

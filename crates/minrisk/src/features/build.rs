@@ -7,7 +7,7 @@ use super::{
     profile::{Categories, Numbers},
     scales,
 };
-use crate::{data::Data, family::naive_bayes::Distribution, pass::each};
+use crate::{data::Data, family::naive_bayes::Distribution, matrix::Grid, pass::each, whole::Pass};
 
 /// With more categories than this, a column is also encoded by its targets.
 const MANY: usize = 32;
@@ -49,6 +49,34 @@ impl<'a> Inputs<'a> {
         };
         let profiles = each(columns.len(), profiles).into_iter().flatten().collect();
         Self { data: data.clone(), profiles, scaled: OnceLock::new() }
+    }
+
+    /// The pass that gives [`widen`](Self::widen) what it needs.
+    pub fn profile_pass(&self) -> Pass {
+        let wish = |profile: &Profile| match profile {
+            Profile::Numbers(numbers) => (numbers.source.part == Part::Whole).then_some((None, numbers.mean)),
+            Profile::Categories(categories) => Some((Some(categories.shares.len() - 1), 0.0)),
+        };
+        Pass::Profile(self.profiles.iter().filter_map(wish).collect())
+    }
+
+    /// Takes the means, deviations and shares of all the rows of which these are a sample.
+    pub fn widen(&mut self, sums: &[Grid], total_weight: f64) {
+        for profile in &mut self.profiles {
+            match profile {
+                Profile::Numbers(n) if n.source.part == Part::Whole && sums[n.source.column][(0, 0)] > 0.0 => {
+                    let &[weight, first, second, missing] = sums[n.source.column].row(0) else {
+                        unreachable!("four sums")
+                    };
+                    (n.mean, n.has_missing) = (n.mean + first / weight, missing > 0.0);
+                    n.deviation = (second / weight - (first / weight).powi(2)).max(0.0).sqrt();
+                }
+                Profile::Numbers(_) => {}
+                Profile::Categories(c) => {
+                    c.shares = sums[c.source.column].row(0).iter().map(|weight| weight / total_weight).collect();
+                }
+            }
+        }
     }
 
     /// Numbers and one-hot categories. Numbers are standardised, or else left in their own units.

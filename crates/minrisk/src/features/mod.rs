@@ -13,6 +13,7 @@ pub use build::Inputs;
 pub use column::{Column, Kind};
 pub use crosses::Residuals;
 pub use kernel::KernelMap;
+pub use profile::sums as profile_sums;
 pub use term::{Basis, Factor, Part, REFERENCE, Source, Term, UNSEEN, level};
 
 use crate::{

@@ -12,6 +12,7 @@ use std::{
 };
 
 use arrays::Reader;
+pub(crate) use schema::Features;
 use stores::Stores;
 
 use crate::{
@@ -97,6 +98,17 @@ impl Model {
         let model = header.into_model(&mut Reader::new(arrays, bytes.len())).map_err(damaged)?;
         check::model(&model).map_err(damaged)?;
         Ok(model)
+    }
+}
+
+impl Features {
+    /// Features by themselves, as a worker is sent them.
+    pub(crate) fn of(features: &crate::features::Features, arrays: &mut Vec<u8>) -> Self {
+        Stores::store(features, arrays)
+    }
+
+    pub(crate) fn read(self, arrays: &[u8]) -> Result<crate::features::Features> {
+        self.load(&mut Reader::new(arrays, arrays.len()))
     }
 }
 

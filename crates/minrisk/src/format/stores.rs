@@ -74,7 +74,7 @@ macro_rules! records {
     ($($name:ident = $memory:path { $($field:ident: $stored:ty),* $(,)? })*) => {$(
         #[derive(serde::Serialize, serde::Deserialize)]
         #[serde(deny_unknown_fields)]
-        struct $name {
+        pub struct $name {
             $($field: $stored),*
         }
 
@@ -98,7 +98,7 @@ macro_rules! choices {
     })*) => {$(
         #[derive(serde::Serialize, serde::Deserialize)]
         #[serde(tag = "type", deny_unknown_fields)]
-        enum $name {
+        pub enum $name {
             $(#[serde(rename = $tag)] $variant { $($field: $stored),* }),*
         }
 

@@ -2,7 +2,8 @@
 
 use std::ops::{Index, IndexMut};
 
-use faer::MatRef;
+use faer::{Mat, MatRef};
+use serde::{Deserialize, Serialize};
 
 use super::{
     Design, Matrix,
@@ -11,7 +12,8 @@ use super::{
 use crate::pass::{Merge, block_rows, fill, pieces};
 
 /// Rows of `f64`, each aligned to a cache line and padded with zeros to a multiple of 8.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<Vec<f64>>", into = "Vec<Vec<f64>>")]
 pub struct Grid {
     store: Vec<f64>,
     start: usize,
@@ -151,6 +153,13 @@ impl Grid {
         transposed.map_or_else(|_| Self::default(), |transposed| Design::new(&transposed, false).gram(None))
     }
 
+    /// Makes this square triangle R of some rows' QR decomposition that of `count` more rows too.
+    pub fn add_to_triangle(&mut self, count: usize, entry: impl Fn(usize, usize) -> f64) {
+        let d = self.rows;
+        let stacked = Mat::from_fn(d + count, d, |i, j| if i < d { self[(i, j)] } else { entry(i - d, j) });
+        *self = Self::from_view(stacked.qr().thin_R());
+    }
+
     pub(crate) fn view(&self) -> MatRef<'_, f64> {
         MatRef::from_row_major_slice_with_stride(self.at(0, 0).0, self.rows, self.columns, self.stride)
     }
@@ -165,6 +174,18 @@ impl Clone for Grid {
         let mut copy = Self::zeros(self.rows, self.columns);
         copy.at_mut(0, 0).0.copy_from_slice(self.at(0, 0).0);
         copy
+    }
+}
+
+impl From<Vec<Vec<f64>>> for Grid {
+    fn from(rows: Vec<Vec<f64>>) -> Self {
+        Self::from_fn(rows.len(), rows.iter().map(Vec::len).min().unwrap_or(0), |i, j| rows[i][j])
+    }
+}
+
+impl From<Grid> for Vec<Vec<f64>> {
+    fn from(grid: Grid) -> Self {
+        grid.iter().map(<[f64]>::to_vec).collect()
     }
 }
 

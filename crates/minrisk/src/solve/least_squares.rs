@@ -1,9 +1,6 @@
 //! Least squares and ridge by direct methods: the Gram matrix where its condition allows, and otherwise QR.
 
-use super::{
-    Cholesky,
-    spectral::{Triangle, singular},
-};
+use super::{Cholesky, spectral::singular};
 use crate::{
     data::Data,
     error::Result,
@@ -14,8 +11,9 @@ use crate::{
             vectorized,
         },
     },
-    pass::{Merge, block_rows, sweep},
+    pass::{Merge, block_rows, pieces, sweep},
     stats::Scatter,
+    whole::{Frame, Pass, Sums, Whole},
 };
 
 /// Coefficients, one row for each output, and each output's value at `centre`.
@@ -70,18 +68,11 @@ impl Inverse {
 
     /// From the singular values of the rows themselves, scaled so that the rank does not depend on units.
     fn by_qr(data: &Data, scatter: &Scatter, intercept: bool, ridge: f64) -> Result<Self> {
-        let (design, d) = (Design::shifted(&data.x, scatter.shift.clone()).dense(), data.x.columns());
-        let (first, chunk) = (usize::from(intercept), 500.max(3 * d));
-        let Triangle(r) = sweep(data.rows(), 8 * chunk, |block| {
-            let (mut triangle, mut rows) = (Triangle::empty(first + d), Grid::zeros(chunk.min(block.len()), d));
-            for piece in crate::pass::pieces(block, chunk) {
-                design.x.load(piece.clone(), &design.shift, &mut rows);
-                let roots: Vec<f64> = piece.map(|i| (data.weight(i) / scatter.weight).sqrt()).collect();
-                // With the ones first, the rest of R belongs to the centred columns.
-                triangle.add_rows(roots.len(), |i, j| roots[i] * if j < first { 1.0 } else { rows[(i, j - first)] });
-            }
-            triangle
-        });
+        let (mut design, d) = (Design::shifted(&data.x, scatter.shift.clone()), data.x.columns());
+        design.ones = intercept;
+        let ask = |whole: Whole| (whole.ask)(Pass::Triangle(Frame::of(&design), scatter.weight));
+        let r = data.whole.map_or_else(|| triangle(data, &design, scatter.weight), ask).triangles.remove(0);
+        let first = usize::from(intercept);
         let inverse_scale = |square: f64| if square > 0.0 { square.sqrt().recip() } else { 0.0 };
         let scales: Vec<f64> = scatter.ridged(ridge).diagonal().into_iter().map(inverse_scale).collect();
         let entry =
@@ -128,6 +119,22 @@ impl Inverse {
             Factor::Root(root) => root.clone(),
         }
     }
+}
+
+/// R of the QR decomposition of the rows, each times the root of its share of `total`. With any ones put first, the
+/// rest of R belongs to the centred columns.
+pub fn triangle(data: &Data, design: &Design, total: f64) -> Sums {
+    let (first, d) = (usize::from(design.ones), data.x.columns());
+    let chunk = 500.max(3 * d);
+    sweep(data.rows(), 8 * chunk, |block| {
+        let (mut r, mut rows) = (Grid::zeros(first + d, first + d), Grid::zeros(chunk.min(block.len()), d));
+        for piece in pieces(block, chunk) {
+            design.x.load(piece.clone(), &design.shift, &mut rows);
+            let roots: Vec<f64> = piece.map(|i| (data.weight(i) / total).sqrt()).collect();
+            r.add_to_triangle(roots.len(), |i, j| roots[i] * if j < first { 1.0 } else { rows[(i, j - first)] });
+        }
+        Sums { triangles: vec![r], ..Sums::default() }
+    })
 }
 
 fn remove(vector: &mut [f64], unit: &[f64]) {
@@ -185,10 +192,18 @@ impl Merge for Precise {
     }
 }
 
-/// The means of (x − shift)·r and of r, for the residuals r, from the inputs as they are stored.
+/// The means of (x − shift)·r and of r, for the residuals r.
 fn precise_gradient(data: &Data, output: usize, scatter: &Scatter, w: &[f64], offset: f64) -> (Vec<f64>, f64) {
+    let ask = |whole: Whole| (whole.ask)(Pass::Residuals { shift: scatter.shift.clone(), output, w: w.into(), offset });
+    let mut sums = data.whole.map_or_else(|| residual_sums(data, &scatter.shift, output, w, offset), ask).added;
+    sums[0].scale(1.0 / scatter.weight);
+    (sums[0].row(0)[..w.len()].to_vec(), sums[0][(0, w.len())])
+}
+
+/// Their sums, side by side, from the inputs as they are stored.
+pub fn residual_sums(data: &Data, shift: &[f64], output: usize, w: &[f64], offset: f64) -> Sums {
     let mut start = Precise(-offset, 0.0);
-    scatter.shift.iter().zip(w).for_each(|(&shift, &w)| start.add_product(shift, w));
+    shift.iter().zip(w).for_each(|(&shift, &w)| start.add_product(shift, w));
     let (sums, level) = sweep(data.rows(), block_rows(10 * data.x.row_length(), w.len()), |rows| {
         let (mut sums, mut level) = (vec![Precise::default(); w.len()], Precise::default());
         vectorized!(for i in rows {
@@ -204,7 +219,7 @@ fn precise_gradient(data: &Data, output: usize, scatter: &Scatter, w: &[f64], of
     let centred = |(mut sum, &shift): (Precise, &f64)| {
         sum.add_product(-shift, level.0);
         sum.add_product(-shift, level.1);
-        (sum.0 + sum.1) / scatter.weight
+        sum.0 + sum.1
     };
-    (sums.into_iter().zip(&scatter.shift).map(centred).collect(), (level.0 + level.1) / scatter.weight)
+    vec![Grid::from(vec![sums.into_iter().zip(shift).map(centred).chain([level.0 + level.1]).collect()])].into()
 }

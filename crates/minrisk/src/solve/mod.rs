@@ -14,8 +14,8 @@ pub mod spectral;
 pub mod wide;
 
 pub use cholesky::Cholesky;
-pub use hessian::{centre_classes, exact_hessian};
-pub use objective::{Objective, RowLoss};
+pub use hessian::{centre_classes, exact_hessian, hessian};
+pub use objective::{Objective, RowLoss, largest_score};
 
 /// l1·‖w‖₁ + l2/2·‖w‖², and whether w must not be negative. The intercept is free.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -1,14 +1,15 @@
 //! A mean training loss over a design: its value and gradient in one pass.
 
 use crate::{
-    data::pick,
-    datafit::Datafit,
+    data::{Data, Target, pick},
+    datafit::{Datafit, Logistic, Poisson, Squared},
     matrix::{
         Design, Grid,
         kernels::{math::sum_pairs, vectorized},
     },
-    pass::{block_rows, pieces, sweep},
+    pass::{block_rows, each, pieces, sweep},
     stats::softmax,
+    whole::{Frame, Pass, Training, Whole},
 };
 use std::borrow::Cow;
 
@@ -31,15 +32,36 @@ pub struct Objective<'a> {
     pub design: Design<'a>,
     pub loss: RowLoss<'a>,
     weights: Option<Cow<'a, [f64]>>,
-    total_weight: f64,
+    pub total_weight: f64,
     /// The mean of the lowest loss that each row allows.
     pub least: f64,
+    /// If the rows only stand in for others: those, and the loss as they are told it.
+    pub whole: Option<(Whole<'a>, Training)>,
 }
 
 impl<'a> Objective<'a> {
+    /// The weighted mean of a known loss over all the rows of `data`.
+    pub fn of(data: &'a Data, design: Design<'a>, training: &Training) -> Self {
+        let scalar = |datafit, output| RowLoss::Scalar { datafit, targets: data.target.output(output) };
+        let loss = match (training, &data.target) {
+            (&Training::Squared(output), _) => scalar(&Squared as &dyn Datafit, output),
+            (&Training::Logistic(class), _) => scalar(&Logistic, class),
+            (&Training::Poisson(output), _) => scalar(&Poisson, output),
+            (Training::Softmax(present), Target::Classes { codes, labels }) => {
+                let place = |&code: &u32| present.partition_point(|&class| class < code as usize) as u32;
+                let codes =
+                    if present.len() == labels.len() { codes[..].into() } else { codes.iter().map(place).collect() };
+                RowLoss::Softmax { codes, classes: present.len() }
+            }
+            (Training::Softmax(_), _) => unreachable!("softmax is of classes"),
+        };
+        let whole = data.whole.map(|whole| (whole, training.clone()));
+        Self { whole, ..Self::new(design, loss, data.weights.as_deref().map(Into::into)) }
+    }
+
     pub fn new(design: Design<'a>, loss: RowLoss<'a>, weights: Option<Cow<'a, [f64]>>) -> Self {
         let total_weight = weights.as_ref().map_or(design.rows() as f64, |weights| weights.iter().sum());
-        let mut objective = Self { design, loss, weights, total_weight, least: 0.0 };
+        let mut objective = Self { design, loss, weights, total_weight, least: 0.0, whole: None };
         if let RowLoss::Scalar { datafit, targets } = &objective.loss {
             let sum = |rows: std::ops::Range<usize>| rows.map(|i| objective.share(i) * datafit.least(targets[i])).sum();
             objective.least = sweep(targets.len(), 1 << 15, sum);
@@ -56,9 +78,12 @@ impl<'a> Objective<'a> {
                 RowLoss::Softmax { codes: pick(codes, 1, rows).into(), classes: *classes }
             }
         };
-        let mut design = self.design.select(rows);
-        design.x = design.x.gathered();
-        Self::new(design, loss, self.weights.as_deref().map(|weights| pick(weights, 1, rows).into()))
+        Self::new(self.design.select(rows), loss, self.weights.as_deref().map(|weights| pick(weights, 1, rows).into()))
+    }
+
+    /// The number of rows that a pass goes over.
+    pub fn rows(&self) -> usize {
+        self.whole.as_ref().map_or(self.design.rows(), |(whole, _)| whole.census.rows)
     }
 
     /// The number of scores of a row.
@@ -93,8 +118,28 @@ impl<'a> Objective<'a> {
 
     /// The mean loss above its least, plus l2/2·‖w‖², and the gradient.
     pub fn evaluate(&self, w: &Grid, l2: f64) -> (f64, Grid) {
+        let (sum, mut gradient) = match &self.whole {
+            None => self.sums(w),
+            Some(_) if !w.iter().flatten().all(|w| w.is_finite()) => return (f64::NAN, w.clone()),
+            Some((whole, training)) => {
+                let mut sums = (whole.ask)(Pass::Value(Frame::of(&self.design), training.clone(), w.clone())).added;
+                (sums[0][(0, 0)], sums.remove(1))
+            }
+        };
+        gradient.scale(1.0 / self.total_weight);
+        let (mut value, penalised) = (sum / self.total_weight, self.design.x.columns());
+        vectorized!(for class in 0..w.rows() {
+            let w = &w.row(class)[..penalised];
+            value += 0.5 * l2 * sum_pairs(w, w, |a, b| a * b);
+            gradient.row_mut(class).iter_mut().zip(w).for_each(|(slope, w)| *slope += l2 * w);
+        });
+        (value, gradient)
+    }
+
+    /// The weighted sum of the loss above its least, and its gradient.
+    fn sums(&self, w: &Grid) -> (f64, Grid) {
         let (k, d, height) = (w.rows(), w.columns(), self.design.tile_rows());
-        let (sum, mut gradient) = sweep(self.design.rows(), block_rows(self.row_cost(), k * d), |block| {
+        let (sum, gradient) = sweep(self.design.rows(), block_rows(self.row_cost(), k * d), |block| {
             let (mut sum, mut gradient) = (0.0, Grid::zeros(k, d));
             let (mut scores, mut values, ones) = (Grid::zeros(k, height), vec![0.0; height], vec![1.0; height]);
             self.design.tiles(block, |rows, tile| {
@@ -119,14 +164,15 @@ impl<'a> Objective<'a> {
             });
             (sum, gradient)
         });
-        gradient.scale(1.0 / self.total_weight);
-        let (mut value, penalised) = (sum / self.total_weight - self.least, self.design.x.columns());
-        vectorized!(for class in 0..k {
-            let w = &w.row(class)[..penalised];
-            value += 0.5 * l2 * sum_pairs(w, w, |a, b| a * b);
-            gradient.row_mut(class).iter_mut().zip(w).for_each(|(slope, w)| *slope += l2 * w);
-        });
-        (value, gradient)
+        (sum - self.least * self.total_weight, gradient)
+    }
+
+    /// The most that any row's score is from 0.
+    pub fn largest_score(&self, w: &Grid) -> f64 {
+        match &self.whole {
+            None => largest_score(&self.design, w),
+            Some((whole, _)) => (whole.ask)(Pass::LargestScore(Frame::of(&self.design), w.clone())).highest[0][(0, 0)],
+        }
     }
 
     /// What the Hessian at `w` is made from.
@@ -137,6 +183,19 @@ impl<'a> Objective<'a> {
         });
         Curvature { objective: self, values }
     }
+}
+
+/// The most that the score of any of these rows is from 0.
+pub fn largest_score(design: &Design, w: &Grid) -> f64 {
+    let of_block = |at: usize| {
+        let (mut largest, mut scores) = (0.0f64, Grid::zeros(w.rows(), design.tile_rows()));
+        design.tiles(at << 13..design.rows().min((at + 1) << 13), |_, tile| {
+            tile.times(w, &mut scores);
+            largest = scores.iter().flatten().fold(largest, |largest, score| largest.max(score.abs()));
+        });
+        largest
+    };
+    each(design.rows().div_ceil(1 << 13), of_block).into_iter().fold(0.0, f64::max)
 }
 
 /// For each row, its curvature, or for softmax its probabilities.

@@ -3,15 +3,22 @@
 use super::{
     Objective, Outcome, Penalty, Stop,
     coordinate::{Descent, Quadratic, Stored},
-    hessian::{centre_classes, full},
+    hessian::{centre_classes, exact_hessian},
     implicit::Implicit,
     quasi_newton::{Point, inner, moved},
 };
-use crate::{error::Result, matrix::Grid};
+use crate::{
+    error::{Result, ensure},
+    matrix::Grid,
+};
 
 /// Moves `w` to the minimum of the objective plus the penalty.
 pub fn minimize(objective: &Objective, penalty: Penalty, stop: Stop, w: &mut Grid) -> Result<Outcome> {
     let (d, penalised) = (w.columns(), objective.design.x.columns());
+    ensure!(
+        objective.whole.is_none() || w.rows() * d <= 3000,
+        "on rows that are not in memory, an L1 penalty takes at most 3000 coefficients; use an L2 penalty"
+    );
     let size = |w: &Grid| {
         w.iter().flat_map(|row| &row[..penalised]).map(|w| penalty.l1 * w.abs() + 0.5 * penalty.l2 * w * w).sum::<f64>()
     };
@@ -71,9 +78,9 @@ fn is_stationary(point: &Point, Penalty { l1, l2, positive }: Penalty, penalised
 /// The minimum of the quadratic model at `point`, and whether every coordinate that wants to move could.
 fn newton_target(objective: &Objective, penalty: Penalty, point: &Point, tolerance: f64) -> (Grid, bool) {
     let (k, d, penalised) = (point.w.rows(), point.w.columns(), objective.design.x.columns());
-    let (curvature, mut w, slopes) = (objective.curvature(&point.w), point.w.to_vec(), point.gradient.to_vec());
-    if k * d <= 200.min(objective.design.rows()) {
-        let hessian = full(&curvature, usize::MAX);
+    let (mut w, slopes) = (point.w.to_vec(), point.gradient.to_vec());
+    if k * d <= 200.min(objective.rows()) || objective.whole.is_some() {
+        let hessian = exact_hessian(objective, &point.w);
         Descent { quadratic: Stored::new(&hessian), slopes: &slopes, penalty, free: &|at| at % d >= penalised }
             .run(&mut w, tolerance, 1000);
         return (Grid::from_rows(&w, k, d), true);
@@ -88,6 +95,7 @@ fn newton_target(objective: &Objective, penalty: Penalty, point: &Point, toleran
     set.extend(waiting.iter().take(room));
     set.sort_by_key(|at| at % d);
     let (mut part, slopes): (Vec<f64>, Vec<f64>) = set.iter().map(|&at| (w[at], slopes[at])).unzip();
+    let curvature = objective.curvature(&point.w);
     let (quadratic, free) = (Implicit::new(&curvature, &set), &|at: usize| set[at] % d >= penalised);
     // A matrix that is small beside its columns is quicker to sweep, and serves every exact solve.
     if set.len() <= 2 * objective.design.rows() && quadratic.sweeps_per_solve(set.len()) <= 400 {

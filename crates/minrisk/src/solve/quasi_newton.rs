@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::{
     Objective, Outcome, Stop,
-    hessian::{Form, Preconditioner, budget},
+    hessian::{Preconditioner, budget},
 };
 use crate::{
     error::Result,
@@ -13,6 +13,7 @@ use crate::{
         kernels::math::{add_scaled, dot},
     },
     random::spread,
+    whole::Form,
 };
 
 /// Pairs of steps and gradient changes that are remembered.
@@ -67,7 +68,7 @@ impl Solver {
     fn runs_away(&self, objective: &Objective) -> bool {
         let (form, point) = (Form::suiting(objective, 0.0), Point::at(objective, self.w.clone(), 0.0));
         let step = Preconditioner::new(objective, &self.w, 0.0, form, usize::MAX).apply(&point.gradient);
-        point.value < 1e-9 || objective.design.scores(&step, |_, _| ()).iter().any(|change| change.abs() > 0.1)
+        point.value < 1e-9 || objective.largest_score(&step) > 0.1
     }
 
     /// Starts from the fit to a sixteenth of the rows, and keeps its Hessian.
@@ -76,8 +77,9 @@ impl Solver {
         if rows < 2000.max(40 * size) {
             return;
         }
-        let (sample, mut solver) =
+        let (mut sample, mut solver) =
             (objective.select(&spread(objective.design.rows(), rows, 0)), Self::new(self.w.clone(), true));
+        sample.design.x = sample.design.x.gathered();
         let stop = Stop { gap: 0.03 * size as f64 / rows as f64, iterations: 30 };
         if solver.descend(&sample, l2, stop).is_ok_and(|outcome| !outcome.unconverged) {
             let preconditioner =

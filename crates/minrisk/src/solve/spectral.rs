@@ -1,11 +1,10 @@
-//! Eigenvalues, singular values and QR, from `faer`.
+//! Eigenvalues and singular values, from `faer`.
 
-use faer::{Mat, Side};
+use faer::Side;
 
 use crate::{
     error::{Result, invalid},
     matrix::Grid,
-    pass::Merge,
 };
 
 /// The eigenvalues of a symmetric matrix, descending, and its eigenvectors as columns.
@@ -22,26 +21,4 @@ pub fn singular(a: &Grid) -> Result<(Vec<f64>, Grid)> {
 
 fn failed() -> crate::Error {
     invalid!("a matrix decomposition failed; bring the columns to similar scales")
-}
-
-/// The square triangle R of the QR decomposition of some rows. It merges by stacking.
-pub struct Triangle(pub Grid);
-
-impl Triangle {
-    pub fn empty(columns: usize) -> Self {
-        Self(Grid::zeros(columns, columns))
-    }
-
-    /// Takes in `count` more rows.
-    pub fn add_rows(&mut self, count: usize, entry: impl Fn(usize, usize) -> f64) {
-        let d = self.0.rows();
-        let stacked = Mat::from_fn(d + count, d, |i, j| if i < d { self.0[(i, j)] } else { entry(i - d, j) });
-        self.0 = Grid::from_view(stacked.qr().thin_R());
-    }
-}
-
-impl Merge for Triangle {
-    fn merge(&mut self, later: Self) {
-        self.add_rows(later.0.rows(), |i, j| later.0[(i, j)]);
-    }
 }

@@ -5,6 +5,7 @@ use crate::{
     error::Result,
     matrix::{Design, Grid, kernels::vectorized},
     pass::{block_rows, sweep},
+    whole::Pass,
 };
 
 /// Which second moments to take.
@@ -30,7 +31,7 @@ pub struct ClassMoments {
 impl ClassMoments {
     pub fn of(data: &Data, codes: &[u32], spread: Spread) -> Result<Self> {
         let (weights, d) = (data.class_weights(), data.x.columns());
-        let (k, design) = (weights.len(), Design::shifted(&data.x, vec![0.0; d]).dense());
+        let k = weights.len();
         // Sums are about a row of the class, so a column that is constant there has a variance of exactly 0.
         let (mut origins, mut seen) = (Grid::zeros(k, d), vec![false; k]);
         for (i, &code) in codes.iter().enumerate() {
@@ -38,36 +39,9 @@ impl ClassMoments {
                 data.x.read_row(i, origins.row_mut(code as usize));
             }
         }
-        let (height, cost) = if spread == Spread::Pooled { (d, design.gram_cost()) } else { (k, d + 8) };
-        let (mut means, mut second) =
-            sweep(data.rows(), block_rows(cost, (k + height) * d).max(4 * Design::TALL), |block| {
-                let (mut sums, mut second) = (Grid::zeros(k, d), Grid::zeros(height, d));
-                let add = |rows: std::ops::Range<usize>, tile: &mut crate::matrix::Tile| {
-                    vectorized!(for (at, i) in rows.clone().enumerate() {
-                        let (class, weight, row) = (codes[i] as usize, data.weight(i), tile.grid().row_mut(at));
-                        for ((x, origin), sum) in row.iter_mut().zip(origins.row(class)).zip(sums.row_mut(class)) {
-                            *x -= origin;
-                            *sum += weight * *x;
-                        }
-                        if spread == Spread::Variances {
-                            second
-                                .row_mut(class)
-                                .iter_mut()
-                                .zip(row)
-                                .for_each(|(square, x)| *square += weight * *x * *x);
-                        }
-                    });
-                    if spread == Spread::Pooled {
-                        tile.add_gram(data.weights.as_deref().map(|weights| &weights[rows]), &mut second);
-                    }
-                };
-                if spread == Spread::Pooled {
-                    design.tall_tiles(block, add)
-                } else {
-                    design.tiles(block, add)
-                }
-                (sums, second)
-            });
+        let pass = || Pass::ClassMoments { origins: origins.clone(), pooled: spread == Spread::Pooled };
+        let sums = data.sum(pass, || Self::sums(data, &origins, spread))?;
+        let [mut means, mut second] = sums.try_into().expect("two grids");
         if spread == Spread::Pooled {
             second.mirror();
         }
@@ -92,6 +66,37 @@ impl ClassMoments {
         let centre: Vec<f64> = (0..d).map(|j| first[j] + offset(j) / total).collect();
         let means = Grid::from_fn(k, d, |c, j| if seen[c] { origins[(c, j)] - centre[j] + means[(c, j)] } else { 0.0 });
         Ok(Self { weights, centre, means, spread })
+    }
+
+    /// With each row less its class's origin: Σ x for each class, and Σ x² for each or the lower triangle of Σ x·xᵀ.
+    pub fn sums(data: &Data, origins: &Grid, spread: Spread) -> Result<Vec<Grid>> {
+        let (k, d, codes) = (origins.rows(), origins.columns(), data.class_codes("a class's moments")?.0);
+        let design = Design::shifted(&data.x, vec![0.0; d]).dense();
+        let (height, cost) = if spread == Spread::Pooled { (d, design.gram_cost()) } else { (k, d + 8) };
+        Ok(sweep(data.rows(), block_rows(cost, (k + height) * d).max(4 * Design::TALL), |block| {
+            let (mut sums, mut second) = (Grid::zeros(k, d), Grid::zeros(height, d));
+            let add = |rows: std::ops::Range<usize>, tile: &mut crate::matrix::Tile| {
+                vectorized!(for (at, i) in rows.clone().enumerate() {
+                    let (class, weight, row) = (codes[i] as usize, data.weight(i), tile.grid().row_mut(at));
+                    for ((x, origin), sum) in row.iter_mut().zip(origins.row(class)).zip(sums.row_mut(class)) {
+                        *x -= origin;
+                        *sum += weight * *x;
+                    }
+                    if spread == Spread::Variances {
+                        second.row_mut(class).iter_mut().zip(row).for_each(|(square, x)| *square += weight * *x * *x);
+                    }
+                });
+                if spread == Spread::Pooled {
+                    tile.add_gram(data.weights.as_deref().map(|weights| &weights[rows]), &mut second);
+                }
+            };
+            if spread == Spread::Pooled {
+                design.tall_tiles(block, add)
+            } else {
+                design.tiles(block, add)
+            }
+            vec![sums, second]
+        }))
     }
 
     /// With variances: makes these the moments of their own rows and those of `other`.

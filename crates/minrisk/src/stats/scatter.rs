@@ -5,6 +5,7 @@ use crate::{
     error::Result,
     matrix::{Design, Grid},
     pass::{block_rows, sweep},
+    whole::{Frame, Pass},
 };
 
 /// Weighted moments about the means, or about 0 without an intercept, divided by the total weight.
@@ -24,18 +25,23 @@ pub struct Scatter {
 impl Scatter {
     /// The moments of the first `outputs` outputs and all the inputs.
     pub fn of(data: &Data, outputs: usize, intercept: bool) -> Result<Self> {
-        let design = Design::new(&data.x, intercept);
-        let (d, width, weight) = (data.x.columns(), design.columns(), data.total_weight());
-        let target_mean: Vec<f64> = (0..outputs).map(|k| if intercept { mean(data, k, weight) } else { 0.0 }).collect();
-        let block = block_rows(design.gram_cost(), width * width).max(4 * Design::TALL);
-        let ((gram, cross), mut yy) = sweep(data.rows(), block, |block| {
-            let (mut gram, mut cross, mut yy) =
-                (Grid::zeros(width, width), Grid::zeros(outputs, width), vec![0.0; outputs]);
-            let mut targets = Grid::zeros(outputs, Design::TALL);
+        let (design, weight) = (Design::new(&data.x, intercept), data.total_weight());
+        let origin: Vec<f64> = (0..outputs).map(|k| if intercept { mean(data, k, weight) } else { 0.0 }).collect();
+        let pass = || Pass::Scatter(Frame::of(&design), origin.clone());
+        let sums = data.sum(pass, || Ok(Self::sums(data, &design, &origin)))?;
+        Self::from_sums(&sums, design.shift, origin, weight).ok_or_else(|| data.x.why_not_finite())
+    }
+
+    /// With y less `origin`: the lower triangle of Σ x·xᵀ, Σ y·xᵀ, and Σ y².
+    pub fn sums(data: &Data, design: &Design, origin: &[f64]) -> Vec<Grid> {
+        let (width, outputs) = (design.columns(), origin.len());
+        sweep(data.rows(), block_rows(design.gram_cost(), width * width).max(4 * Design::TALL), |block| {
+            let (mut gram, mut cross) = (Grid::zeros(width, width), Grid::zeros(outputs, width));
+            let (mut yy, mut targets) = (Grid::zeros(1, outputs), Grid::zeros(outputs, Design::TALL));
             design.tall_tiles(block, |rows, tile| {
-                for (k, yy) in yy.iter_mut().enumerate() {
+                for (k, yy) in yy.row_mut(0).iter_mut().enumerate() {
                     for (i, out) in rows.clone().zip(targets.row_mut(k)) {
-                        let y = data.target.get(i, k) - target_mean[k];
+                        let y = data.target.get(i, k) - origin[k];
                         *out = data.weight(i) * y;
                         *yy += *out * y;
                     }
@@ -43,18 +49,22 @@ impl Scatter {
                 tile.add_product(&targets, &mut cross);
                 tile.add_gram(data.weights.as_deref().map(|weights| &weights[rows]), &mut gram);
             });
-            ((gram, cross), yy)
-        });
-        if !gram.diagonal().iter().all(|square| square.is_finite()) {
-            return Err(data.x.why_not_finite());
-        }
+            vec![gram, cross, yy]
+        })
+    }
+
+    /// From sums about `shift` and the mean target, unless they are not finite.
+    pub fn from_sums(sums: &[Grid], shift: Vec<f64>, target_mean: Vec<f64>, weight: f64) -> Option<Self> {
+        let ([gram, cross, yy], d) = (sums.first_chunk()?, shift.len());
+        let intercept = gram.rows() > d;
         let mean: Vec<f64> = (0..d).map(|j| if intercept { gram[(d, j)] / weight } else { 0.0 }).collect();
         let mut xx = Grid::from_fn(d, d, |i, j| gram[(i, j)] / weight - mean[i] * mean[j]);
         xx.mirror();
         let rest = |k: usize| if intercept { cross[(k, d)] } else { 0.0 };
-        let yx = Grid::from_fn(outputs, d, |k, j| (cross[(k, j)] - rest(k) * mean[j]) / weight);
-        yy.iter_mut().for_each(|yy| *yy /= weight);
-        Ok(Self { weight, shift: design.shift, mean, target_mean, xx, yx, yy })
+        let yx = Grid::from_fn(cross.rows(), d, |k, j| (cross[(k, j)] - rest(k) * mean[j]) / weight);
+        let yy = yy.row(0).iter().map(|yy| yy / weight).collect();
+        let is_finite = gram.diagonal().iter().all(|square| square.is_finite());
+        is_finite.then_some(Self { weight, shift, mean, target_mean, xx, yx, yy })
     }
 
     /// The mean of x.
