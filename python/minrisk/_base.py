@@ -2,12 +2,15 @@
 
 from typing import Any, ClassVar
 
+import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
-from . import _core, _input
+from . import _core, _dask, _input, _partitions
+from ._dask import is_dask, lazily
 from ._input import Array, ArrayLike, Examples, Floats, Inputs
 from ._parameters import COMMON, Allowed
+from ._partitions import Partitions, Whole
 
 
 class Estimator(BaseEstimator):
@@ -56,21 +59,32 @@ class Estimator(BaseEstimator):
         _input.same_rows(x, y)
         return Examples(x, y, labels, _input.weights(sample_weight, len(y)))
 
+    def _learn_columns(self, X: ArrayLike, rows: Partitions) -> None:
+        """What `_inputs` learns with `reset`, from a Dask collection."""
+        self._inputs(_dask.example(X), reset=True)
+
+    def _stand_ins(self, X: ArrayLike, rows: Partitions) -> Examples:
+        self._learn_columns(X, rows)
+        return Whole(self, rows).examples()
+
 
 class Classifier(ClassifierMixin, Estimator):
     """Answers from P(y | x)."""
 
     classes_: Array
 
+    @lazily
     def predict(self, X: ArrayLike) -> Array:
         """The likeliest class of each row; of several, the first."""
         modes = self._answer(X, "mode")
         return self.classes_.take(modes[:, 0])
 
+    @lazily
     def predict_proba(self, X: ArrayLike) -> Floats:
         """P(y | x), with a column for each of `classes_`."""
         return self._answer(X, "probability")
 
+    @lazily
     def predict_log_proba(self, X: ArrayLike) -> Floats:
         """ln P(y | x), which keeps its digits where the probability itself rounds to 0."""
         return self._answer(X, "log")
@@ -80,8 +94,12 @@ class Classifier(ClassifierMixin, Estimator):
 
     def _classified(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike, *, least: int) -> Examples:
         """The examples, which must hold `least` classes. Sets `classes_`."""
-        classes, codes = _input.classes_and_codes(y)
-        examples = self._examples(X, codes, _input.labels(classes), sample_weight)
+        if is_dask(X):
+            rows = _partitions.of(X, y, sample_weight, classes=True)
+            classes, examples = np.asarray(rows.classes), self._stand_ins(X, rows)
+        else:
+            classes, codes = _input.classes_and_codes(y)
+            examples = self._examples(X, codes, _input.labels(classes), sample_weight)
         if len(classes) < least:
             raise ValueError(f"y holds only one class, {examples.labels[0]}; {type(self).__name__} needs two")
         self.classes_ = classes

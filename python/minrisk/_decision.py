@@ -9,6 +9,7 @@ from sklearn.utils import column_or_1d, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core, _input
+from ._dask import lazily
 from ._input import Array, ArrayLike, Floats
 from ._naive_bayes import given_priors, log
 
@@ -70,6 +71,7 @@ class BayesDecision(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.estimator_ = estimator
         return self
 
+    @lazily
     def predict(self, X: ArrayLike) -> Array:
         """The cheapest of `actions_` for each row; of several, the first."""
         choices = self._choices(X)
@@ -79,6 +81,7 @@ class BayesDecision(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         """P(y | x) under the new priors."""
         return np.exp(self.predict_log_proba(X))
 
+    @lazily
     def predict_log_proba(self, X: ArrayLike) -> Floats:
         """ln P(y | x) under the new priors."""
         check_is_fitted(self, "estimator_")

@@ -8,6 +8,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from . import _core
 from ._base import Classifier
+from ._dask import lazily
 from ._input import Array, ArrayLike, Floats
 from ._linear import LinearClassifier
 from ._parameters import NONE, SHARE, Allowed, one_of, whole
@@ -69,6 +70,7 @@ class LinearDiscriminantAnalysis(ClassNamePrefixFeaturesOutMixin, TransformerMix
         relay(fit["warnings"])
         return self
 
+    @lazily
     def transform(self, X: ArrayLike) -> Floats:
         """(X − xbar_)·scalings_: coordinates with variance 1 within the classes, the most separating first."""
         x, axes = self._queries(X), self.scalings_.T[: self._components]
@@ -148,6 +150,7 @@ class QuadraticDiscriminantAnalysis(Classifier):
         self._densities, self.means_, self.priors_, self.covariance_ = fit
         return self
 
+    @lazily
     def decision_function(self, X: ArrayLike) -> Floats:
         """The log odds of the second of two classes, or else ln P(x, y) for each class, less a constant."""
         scores = self._answer(X, "scores")

@@ -10,6 +10,7 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import validate_data
 
 from . import _core
+from ._dask import is_dask
 
 Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
@@ -39,6 +40,14 @@ class Examples(NamedTuple):
     y: Array
     labels: list[str]
     weights: Floats | None
+    # If given, these rows only stand in for those of a `_partitions.Whole`.
+    whole: Any = None
+
+    def reweighted(self, factors: Floats) -> "Examples":
+        """With the weights of each class's rows times its factor."""
+        if self.whole is not None:
+            return self.whole.reweighted(factors)
+        return self._replace(weights=factors[self.y] * (1 if self.weights is None else self.weights))
 
     @property
     def total_weight(self) -> float:
@@ -53,6 +62,8 @@ def checked(estimator: Any, X: ArrayLike, *, reset: bool) -> Any:
         if "feature_names_in_" not in known and (reset or X.shape[1] == known.get("n_features_in_")):
             known["n_features_in_"] = X.shape[1]
             return X
+    if is_dask(X):
+        raise TypeError(f"{type(estimator).__name__} needs the rows at hand for this; pass X.compute()")
     try:
         return validate_data(
             estimator, X, reset=reset, accept_sparse=("csr", "csc"), dtype=FLOATS, ensure_all_finite=False

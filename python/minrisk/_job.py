@@ -1,5 +1,6 @@
 """The command's job: from a table to the predictor of lowest risk, and on to answers and figures."""
 
+import functools
 import json
 import os
 from collections.abc import Callable, Mapping
@@ -9,7 +10,7 @@ from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
 
-from . import _core, _losses, _tables
+from . import _core, _dask, _frames, _losses, _tables
 from ._input import Array
 from ._losses import Costs, GivenLoss, Loss
 from ._parameters import COMMON, NONE, SIZE, number, one_of, whole
@@ -115,8 +116,12 @@ class Model:
 
         `proba` or `coverage` gives a table instead, with the command's columns: `prediction`, then `p_LABEL`, then
         `set` or `low` and `high`. It is a frame like `data`, or else a dict of arrays. `loss` or `costs` decides by
-        another loss, and `priors` says how common each class is among these rows.
+        another loss, and `priors` says how common each class is among these rows. For a Dask frame the
+        answers are lazy.
         """
+        if _dask.is_dask(data):
+            keywords = {"proba": proba, "coverage": coverage, "loss": loss, "costs": costs, "priors": priors, **reading}
+            return _frames.predict(data, functools.partial(Model.predict, self, threads=1, **keywords))
         shares = [] if priors is None else [(str(label), float(share)) for label, share in dict(priors).items()]
         asked = bool(proba), coverage, _losses.given(loss, costs, self._values), shares
         found, warnings = self._fitted.predict(_tables.source(data), asked, _tables.read(reading), _checked(threads))
@@ -182,6 +187,7 @@ class Search(NamedTuple):
     keep: list[str]
     test: Source | None
     seed: int
+    memory: str | None
     reading: Read
 
 
@@ -203,6 +209,7 @@ def fit(
     group: str | int | None = None,
     time: str | int | None = None,
     test: Table = None,
+    memory: str | int | None = None,
     seed: int = 0,
     threads: int | None = None,
     **reading: Unpack[Reading],
@@ -212,6 +219,7 @@ def fit(
     Parameters
     ----------
     data, test : a path, a pandas or Polars frame, a dict of columns or a 2-D array. `test` only measures the model.
+        `data` may also be a Dask frame.
     target : the column to predict, or several. A column is a name, a position from 1, or "last".
     task : inferred unless given.
     loss : "zero-one", "log", "squared", "absolute", "pinball:Q", or a function of the truth and the answer.
@@ -219,6 +227,7 @@ def fit(
     model, features, penalty, neighbors : narrow the search; what is left open is tuned.
     ignore, keep, categorical : columns to leave out, to use though they look like identifiers, and to take as labels.
     weight, group, time : the columns of the rows' weights, of groups that no split parts, and of their order in time.
+    memory : such as "4GB". Past it, the rows of a file wait on disk and the search runs on a sample.
     seed, threads : the random splits, and the most threads. The result does not depend on the threads.
     header, missing, separator, decimal, dates, sheet : how to read the tables, where that is not inferred.
     """
@@ -227,7 +236,11 @@ def fit(
     (NONE | whole(1)).check("neighbors", neighbors)
     whole(0).check("seed", seed)
     targets = _tables.names(target)
-    are_text = len(targets) == 1 and _tables.holds_text(data, targets[0])
+    is_lazy = _dask.is_dask(data)
+    if is_lazy and not hasattr(data, "columns"):
+        raise TypeError("the data may be a Dask frame, but no other Dask collection; pass data.to_dask_dataframe()")
+    typed = _dask.example(data) if is_lazy else data
+    are_text = len(targets) == 1 and _tables.holds_text(typed, targets[0])
 
     def tabulate(labels: list[str]) -> GivenLoss:
         return _losses.given(loss, None, _losses.values_of(labels, are_text=are_text))
@@ -247,9 +260,11 @@ def fit(
         keep=_tables.names(keep),
         test=None if test is None else _tables.source(test),
         seed=seed,
-        reading=_tables.read(reading, ignore, _tables.names(categorical) + _tables.categories(data)),
+        memory=_tables.name(memory),
+        reading=_tables.read(reading, ignore, _tables.names(categorical) + _tables.categories(typed)),
     )
-    fitted, report = _core.fit(_tables.source(data), search, _checked(threads))
+    threads = _checked(threads)
+    fitted, report = _frames.fit(data, search, threads) if is_lazy else _core.fit(_tables.source(data), search, threads)
     result = Fit(report)
     result.model = Model(fitted.with_note(_TEXT_LABELS, "") if are_text else fitted)
     _relay(result.warnings)

@@ -6,8 +6,9 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from . import _core, _input
+from . import _core, _input, _partitions
 from ._base import Classifier, Estimator
+from ._dask import is_dask, lazily
 from ._input import Array, ArrayLike, Examples, Floats
 from ._warn import relay
 
@@ -79,6 +80,7 @@ class LinearRegressor(RegressorMixin, Linear):
 
     _several_outputs: ClassVar[bool] = True
 
+    @lazily
     def predict(self, X: ArrayLike) -> Floats:
         """The fitted value of each row."""
         scores = self._answer(X, "scores")
@@ -90,6 +92,8 @@ class LinearRegressor(RegressorMixin, Linear):
         return tags
 
     def _numbered(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike) -> Examples:
+        if is_dask(X):
+            return self._stand_ins(X, _partitions.of(X, y, sample_weight, classes=False, several=self._several_outputs))
         return self._examples(X, _input.numbers(y, several=self._several_outputs), [], sample_weight)
 
     def _keep(self, coefficients: "_core.Coefficients", y: Array) -> None:
@@ -101,6 +105,7 @@ class LinearRegressor(RegressorMixin, Linear):
 class LinearClassifier(Linear, Classifier):
     """Takes η as log odds for two classes, and through the softmax for more."""
 
+    @lazily
     def decision_function(self, X: ArrayLike) -> Floats:
         """The log odds of the second of two classes, or else a score for each class."""
         scores = self._answer(X, "scores")

@@ -126,18 +126,17 @@ class LogisticRegression(LinearClassifier):
         if self.class_weight is None:
             return examples
         classes = self.classes_.tolist()
+        totals = np.bincount(examples.y, examples.weights, len(classes))
         if isinstance(self.class_weight, dict):
             # As in scikit-learn, a key that is no class is taken for a slip only if some class has no key.
             if (strays := self.class_weight.keys() - classes) and classes - self.class_weight.keys():
                 raise ValueError(f"class_weight names {strays}, but the classes are {classes}")
             factors = np.array([self.class_weight.get(label, 1) for label in classes], float)
         else:
-            totals = np.bincount(examples.y, examples.weights, len(classes))
             factors = totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, 1)
-        weights = factors[examples.y] * (1 if examples.weights is None else examples.weights)
-        if factors.min() < 0 or not 0 < weights.sum() < np.inf:
+        if factors.min() < 0 or not 0 < factors @ totals < np.inf:
             raise ValueError(f"class_weight must be finite, not negative and not all zero, not {self.class_weight}")
-        return examples._replace(weights=weights)
+        return examples.reweighted(factors)
 
 
 class LogisticRegressionCV(Tuned, LogisticRegression):

@@ -1,5 +1,6 @@
 """Naive Bayes with a kind of distribution for each column."""
 
+import copy
 from typing import Any, ClassVar
 
 import narwhals.stable.v2 as nw
@@ -8,10 +9,11 @@ from scipy import sparse
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
-from . import _core, _input
+from . import _core, _dask, _input
 from ._input import Array, ArrayLike, Examples, Floats, Inputs
 from ._naive_bayes import KINDS, Columns, NaiveBayes, given_priors, log
 from ._parameters import ARRAY, DICT, NONE, SIZE, Allowed, one_of
+from ._partitions import Partitions
 
 
 class MixedNB(NaiveBayes):
@@ -67,10 +69,20 @@ class MixedNB(NaiveBayes):
     ) -> Examples:
         table, weights = self._table(X, reset=reset), _input.weights(sample_weight, len(y))
         _input.same_rows(table, y)
-        for j, known in self.categories_.items():
-            values = _categories(table, j)
-            known[:] = dict.fromkeys(known + (values if weights is None else values[weights > 0]).tolist())
+        self.categories_ = _in_order([self.categories_, self._met(table, weights)])
         return Examples(self._encoded(table), y, labels, weights)
+
+    def _learn_columns(self, X: ArrayLike, rows: Partitions) -> None:
+        self._table(_dask.example(X), reset=True)
+        if self.categories_:
+            model = _dask.shared(copy.copy(self))
+            met = [_dask.call(_met_in_partition, model, part, weights) for part, _, weights in rows.parts]
+            self.categories_ = _dask.merged(met, _in_order).compute()
+
+    def _met(self, table: Any, weights: ArrayLike) -> dict[int, list[Any]]:
+        """The labels of each categorical column, among the rows of positive weight."""
+        kept = slice(None) if weights is None else np.broadcast_to(np.asarray(weights) > 0, table.shape[0])
+        return {j: list(dict.fromkeys(_categories(table, j)[kept].tolist())) for j in self.categories_}
 
     def _inputs(self, X: ArrayLike, *, reset: bool) -> Inputs:
         return self._encoded(self._table(X, reset=reset))
@@ -145,6 +157,14 @@ class MixedNB(NaiveBayes):
             "means": self.theta_,
             "variances": self.var_,
         }
+
+
+def _met_in_partition(model: MixedNB, X: Any, weights: ArrayLike) -> dict[int, list[Any]]:
+    return model._met(model._table(X, reset=False), weights) if X.shape[0] else model.categories_
+
+
+def _in_order(met: list[dict[int, list[Any]]]) -> dict[int, list[Any]]:
+    return {j: list(dict.fromkeys(label for labels in met for label in labels[j])) for j in met[0]}
 
 
 def _categories(table: Any, j: int) -> Array:

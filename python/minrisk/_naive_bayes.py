@@ -8,6 +8,7 @@ from sklearn.exceptions import DataConversionWarning
 
 from . import _core, _input
 from ._base import Classifier
+from ._dask import lazily
 from ._input import Array, ArrayLike, Examples, Floats, Inputs
 from ._parameters import ARRAY, NONE, SIZE, Allowed, whole
 from ._warn import warn
@@ -57,6 +58,7 @@ class NaiveBayes(Classifier):
         examples = self._examples(X, codes, _input.labels(self.classes_), sample_weight, reset=first)
         return self._add(examples, first=first)
 
+    @lazily
     def predict_joint_log_proba(self, X: ArrayLike) -> Floats:
         """ln P(x, y), with a column for each of `classes_`."""
         return self._answer(X, "scores")

@@ -1,5 +1,7 @@
 """Local averaging over the exact nearest neighbours."""
 
+import copy
+import functools
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
@@ -7,9 +9,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import ClassifierMixin, RegressorMixin
 
-from . import _core, _input
+from . import _core, _dask, _input, _partitions
 from ._base import Estimator
-from ._input import Array, ArrayLike, Floats
+from ._dask import is_dask
+from ._input import Array, ArrayLike, Floats, Inputs
+from ._nearest import Found, Index, Indexes
 from ._parameters import DICT, FUNCTION, NONE, POSITIVE, Allowed, one_of, whole
 
 _COUNT = whole(1)
@@ -27,6 +31,7 @@ class Neighbors(Estimator):
     """The search, and the neighbours' votes."""
 
     _fitted = "_index"
+    _index: Index | Indexes
     _allowed: ClassVar[dict[str, Allowed]] = {
         "algorithm": one_of("auto", "ball_tree", "kd_tree", "brute"),
         "leaf_size": whole(1),
@@ -63,15 +68,14 @@ class Neighbors(Estimator):
 
         Without X, the neighbours of each training row among the others.
         """
-        distances, rows = self._search(X, n_neighbors)
-        rows = rows if self._kept is None else self._kept[rows]
+        distances, rows = self._answers(X, n_neighbors, _distances_and_rows)
         return (distances, rows) if return_distance else rows
 
     def kneighbors_graph(self, X: ArrayLike = None, n_neighbors: int | None = None, mode: str = "connectivity") -> Any:
         """The neighbours as a sparse matrix of ones, or with mode="distance" of their distances."""
         if mode not in ("connectivity", "distance"):
             raise ValueError(f"mode must be 'connectivity' or 'distance', not {mode!r}")
-        distances, rows = self.kneighbors(X, n_neighbors)
+        distances, rows = map(np.asarray, self.kneighbors(X, n_neighbors))
         values = distances.ravel() if mode == "distance" else np.ones(rows.size)
         starts = np.arange(0, rows.size + 1, rows.shape[1])
         return sparse.csr_matrix((values, rows.ravel(), starts), shape=(len(rows), self.n_samples_fit_))
@@ -87,14 +91,18 @@ class Neighbors(Estimator):
             raise ValueError(f"{self.n_neighbors} neighbours were asked for, but there are 0 training rows")
         X = _input.checked(self, X, reset=True)
         _input.same_rows(X, y)
-        weights = _input.weights(sample_weight, len(y))
-        self.n_samples_fit_, self.effective_metric_ = len(y), self._metric()
+        self._index = Index(X, y, _input.weights(sample_weight, len(y)), self._metric(), self.n_jobs)
+        self._describe(len(y), y[:1])
+
+    def _arrange_partitions(self, X: ArrayLike, rows: _partitions.Partitions) -> None:
+        self._learn_columns(X, rows)
+        self._index = Indexes(rows, functools.partial(_input.checked, copy.copy(self), reset=False), self._metric())
+        outputs = int(np.prod(rows.target_shape))
+        self._describe(self._index.rows, np.zeros((1, outputs), float if rows.classes is None else np.uint32))
+
+    def _describe(self, rows: int, first_targets: Array) -> None:
+        self.n_samples_fit_, self.effective_metric_, self._first_targets = rows, self._metric(), first_targets.copy()
         self.effective_metric_params_: dict[str, Any] = {}
-        self._kept = None if weights is None or weights.all() else np.flatnonzero(weights)
-        if weights is not None and self._kept is not None:
-            X, y, weights = X[self._kept], y[self._kept], weights[self._kept]
-        self._y, self._weights = y.copy(), None if weights is None else weights.copy()
-        self._index = _core.Index(_input.lent(X), self.effective_metric_, self.n_jobs)
 
     def _metric(self) -> str:
         params = dict(self.metric_params or {})
@@ -105,24 +113,61 @@ class Neighbors(Estimator):
             raise ValueError(f"minrisk has the Minkowski distance for p=1 and p=2 only, not p={p}")
         return _METRICS[f"l{p:g}" if self.metric == "minkowski" else self.metric]
 
-    def _search(self, X: ArrayLike, count: int | None) -> tuple[Floats, Array]:
+    def _answers(self, X: ArrayLike, count: int | None, answer: Callable[[Any, Found], list[Array]]) -> list[Any]:
+        """What `answer` makes of the neighbours of each row. They are lazy arrays if X is a Dask collection."""
         self._require_fit()
         count = self.n_neighbors if count is None else count
         _COUNT.check("n_neighbors", count)
-        return self._index.search(None if X is None else self._inputs(X, reset=False), count, self.n_jobs)
+        index = self._index
+        if isinstance(index, Index) and not is_dask(X):
+            return answer(self, index.search(None if X is None else self._inputs(X, reset=False), count, self.n_jobs))
+        if X is None:
+            raise ValueError("a model that was fitted on a Dask collection needs an X")
+        # The workers get the estimator without its rows, and the rows by themselves.
+        bare = object.__new__(type(self))
+        vars(bare).update({name: value for name, value in vars(self).items() if name != "_index"})
+        places = np.zeros((1, count), np.intp)
+        likes = answer(bare, Found(np.ones(places.shape), places, places, self._first_targets, None))
+        model, local = _dask.shared(bare), _dask.shared(index) if isinstance(index, Index) else None
 
-    def _votes(self, X: ArrayLike) -> tuple[Array, Floats | None]:
-        """The neighbours and their votes, unless all votes are equal."""
-        (distances, rows), votes = self._search(X, None), None
+        def answers(part: Any) -> Any:
+            queries = _dask.call(_queries, model, part)
+            if isinstance(index, Indexes):
+                return _dask.call(_answered, answer, model, index.search(queries, count), likes)
+            return _dask.call(_answered, answer, model, _dask.call(_search, local, queries, count), likes)
+
+        if not is_dask(X):
+            return answers(_dask.shared(X)).compute()
+        self._inputs(_dask.example(X), reset=False)
+        results = [answers(part) for part in _dask.partitions(X)]
+        return [_dask.array(X, [result[at] for result in results], like) for at, like in enumerate(likes)]
+
+    def _votes(self, found: Found) -> Floats | None:
+        """The neighbours' votes, unless all are equal."""
+        votes = None
         if callable(self.weights):
-            votes = _input.contiguous(self.weights(distances))
-            if votes.shape != rows.shape or not np.isfinite(votes).all() or not votes.sum(axis=1).all():
+            votes = _input.contiguous(self.weights(found.distances))
+            if votes.shape != found.rows.shape or not np.isfinite(votes).all() or not votes.sum(axis=1).all():
                 raise ValueError("the function `weights` must give a finite vote for each distance, not all zero")
         elif self.weights == "distance":
-            votes = _core.closeness(distances)
-        if self._weights is not None:
-            votes = self._weights[rows] * (1 if votes is None else votes)
-        return rows, votes
+            votes = _core.closeness(found.distances)
+        return votes if found.weights is None else found.weights[found.places] * (1 if votes is None else votes)
+
+
+def _distances_and_rows(model: Neighbors, found: Found) -> list[Array]:
+    return [found.distances, found.rows]
+
+
+def _queries(model: Neighbors, X: ArrayLike) -> Inputs | None:
+    return model._inputs(X, reset=False) if np.shape(X)[0] else None
+
+
+def _search(index: Index, queries: Inputs | None, count: int) -> Found | None:
+    return None if queries is None else index.search(queries, count, 1)
+
+
+def _answered(answer: Any, model: Neighbors, found: Found | None, likes: list[Array]) -> list[Array]:
+    return [like[:0] for like in likes] if found is None else answer(model, found)
 
 
 class KNeighborsClassifier(ClassifierMixin, Neighbors):
@@ -142,24 +187,30 @@ class KNeighborsClassifier(ClassifierMixin, Neighbors):
     effective_metric_, effective_metric_params_, n_samples_fit_ : the metric, and the number of training rows.
     """
 
+    classes_: Any
+
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike = None) -> Self:
         """Arranges the rows for search. A weight scales its row's vote, and a weight of 0 removes the row."""
         self._begin_fit()
+        if is_dask(X):
+            rows = _partitions.of(X, y, sample_weight, classes=True)
+            self.outputs_2d_, self.classes_ = False, rows.classes
+            self._arrange_partitions(X, rows)
+            return self
         table = y if y is None or sparse.issparse(y) else np.asarray(y)
         self.outputs_2d_ = isinstance(table, np.ndarray) and table.ndim == 2 and table.shape[1] > 1
         classes, codes = zip(*map(_input.classes_and_codes, table.T if self.outputs_2d_ else [y]), strict=True)
-        self.classes_: Any = list(classes) if self.outputs_2d_ else classes[0]
+        self.classes_ = list(classes) if self.outputs_2d_ else classes[0]
         self._arrange(X, np.column_stack(codes), sample_weight)
         return self
 
     def predict(self, X: ArrayLike) -> Array:
         """The class with the most votes; of several, the first. Without X, each training row is left out in turn."""
-        modes = [classes.take(shares.argmax(axis=1)) for classes, shares in self._shares(X)]
-        return np.column_stack(modes) if self.outputs_2d_ else modes[0]
+        return self._answers(X, None, KNeighborsClassifier._modes)[0]
 
     def predict_proba(self, X: ArrayLike) -> Any:
         """Each class's share of the votes; a list of such arrays for several outputs."""
-        shares = [shares for _, shares in self._shares(X)]
+        shares = self._answers(X, None, KNeighborsClassifier._shares)
         return shares if self.outputs_2d_ else shares[0]
 
     def __sklearn_tags__(self) -> Any:
@@ -167,13 +218,20 @@ class KNeighborsClassifier(ClassifierMixin, Neighbors):
         tags.classifier_tags.multi_label = True
         return tags
 
-    def _shares(self, X: ArrayLike) -> list[tuple[Array, Floats]]:
-        rows, votes = self._votes(X)
-        outputs = zip(self.classes_ if self.outputs_2d_ else [self.classes_], self._y.T, strict=True)
+    def _all_classes(self) -> list[Array]:
+        return self.classes_ if self.outputs_2d_ else [self.classes_]
+
+    def _shares(self, found: Found) -> list[Array]:
+        votes = self._votes(found)
         return [
-            (classes, _core.local_shares(rows, votes, np.ascontiguousarray(codes), len(classes), self.n_jobs))
-            for classes, codes in outputs
+            _core.local_shares(found.places, votes, np.ascontiguousarray(codes), len(classes), self.n_jobs)
+            for classes, codes in zip(self._all_classes(), found.targets.T, strict=True)
         ]
+
+    def _modes(self, found: Found) -> list[Array]:
+        outputs = zip(self._all_classes(), self._shares(found), strict=True)
+        modes = [classes.take(shares.argmax(axis=1)) for classes, shares in outputs]
+        return [np.column_stack(modes)] if self.outputs_2d_ else modes
 
 
 class KNeighborsRegressor(RegressorMixin, Neighbors):
@@ -182,6 +240,11 @@ class KNeighborsRegressor(RegressorMixin, Neighbors):
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike = None) -> Self:
         """Arranges the rows for search. A weight scales its row's vote, and a weight of 0 removes the row."""
         self._begin_fit()
+        if is_dask(X):
+            rows = _partitions.of(X, y, sample_weight, classes=False, several=True)
+            self._flat = not rows.target_shape
+            self._arrange_partitions(X, rows)
+            return self
         y = _input.numbers(y, several=True)
         if not np.isfinite(y).all():
             raise ValueError("y contains NaN or infinity; replace it or drop the row")
@@ -191,5 +254,8 @@ class KNeighborsRegressor(RegressorMixin, Neighbors):
 
     def predict(self, X: ArrayLike) -> Floats:
         """The mean of the neighbours' targets. Without X, each training row is left out in turn."""
-        means = _core.local_means(*self._votes(X), self._y, self.n_jobs)
-        return means[:, 0] if self._flat else means
+        return self._answers(X, None, KNeighborsRegressor._means)[0]
+
+    def _means(self, found: Found) -> list[Array]:
+        means = _core.local_means(found.places, self._votes(found), found.targets, self.n_jobs)
+        return [means[:, 0] if self._flat else means]

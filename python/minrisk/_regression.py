@@ -9,6 +9,7 @@ from sklearn.metrics import d2_tweedie_score
 from sklearn.utils.metadata_routing import UNUSED
 
 from . import _core, _input
+from ._dask import lazily
 from ._input import ArrayLike, Floats
 from ._linear import LinearRegressor, Settings, fit_path
 from ._parameters import ARRAY, DICT, FLAG, NONE, Allowed, number, one_of
@@ -320,6 +321,7 @@ class PoissonRegressor(LinearRegressor):
         self._report(fit)
         return self
 
+    @lazily
     def predict(self, X: ArrayLike) -> Floats:
         """The mean count of each row."""
         return np.exp(super().predict(X))

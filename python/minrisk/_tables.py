@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from ._dask import is_dask
 from ._input import Array
 
 # A path, a pandas or Polars frame, a dict of columns, or a 2-D array, whose columns have only positions.
@@ -67,6 +68,13 @@ def source(table: Table) -> Source:
     """A path as it is, and anything else as named columns."""
     if isinstance(table, (str, os.PathLike)):
         return Path(table)
+    return columns(table)
+
+
+def columns(table: Table) -> list[tuple[str, Cells]]:
+    """The named columns of a table in memory."""
+    if is_dask(table):
+        raise TypeError("only `fit` and `predict` take a Dask frame as their data; pass its files' path, or compute it")
     if nw.dependencies.is_into_dataframe(table):
         return [(str(column.name), _of_series(column)) for column in nw.from_native(table).iter_columns()]
     if isinstance(table, Mapping):
@@ -89,14 +97,14 @@ def holds_text(table: Table, column: str) -> bool:
     return isinstance(table, Mapping) and any(isinstance(value, str) for value in table.get(column, ()))
 
 
-def like(table: Table, columns: dict[str, Array]) -> Any:
+def like(table: Table, named: dict[str, Array]) -> Any:
     """The columns as a frame of the same kind and index, if `table` is a frame."""
     if not nw.dependencies.is_into_dataframe(table):
-        return columns
+        return named
     if nw.dependencies.is_pandas_dataframe(table):
-        return nw.get_native_namespace(table).DataFrame(columns, index=table.index)
+        return nw.get_native_namespace(table).DataFrame(named, index=table.index)
     # Other frames hold one type in a column, so numbers beside an action such as "review" become text.
-    plain = {key: values.astype(str) if values.dtype == object else values for key, values in columns.items()}
+    plain = {key: values.astype(str) if values.dtype == object else values for key, values in named.items()}
     return nw.from_dict(plain, backend=nw.get_native_namespace(table)).to_native()
 
 

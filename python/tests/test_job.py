@@ -17,6 +17,7 @@ import minrisk as mr
 
 PENGUINS = Path(__file__).parents[2] / "examples/penguins.csv"
 QUICK = {"model": "lda", "features": "plain"}
+QUICK_FLAGS = ["--target", "species", "--model", "lda", "--features", "plain"]
 TEXTBOOK = {"features": "plain", "penalty": 0}
 
 
@@ -26,8 +27,7 @@ def command(*args):
 
 @pytest.mark.parametrize("read", [str, pd.read_csv, lambda path: pl.read_csv(path, null_values="NA")])
 def test_a_frame_gives_what_the_command_gives(read, tmp_path):
-    flags = "--target species --model lda --features plain --json -o".split()
-    printed = json.loads(command("fit", PENGUINS, *flags, tmp_path / "m").stdout)
+    printed = json.loads(command("fit", PENGUINS, *QUICK_FLAGS, "--json", "-o", tmp_path / "m").stdout)
     result = mr.fit(read(PENGUINS), "species", **QUICK)
     for key in ("risk", "candidates", "bayes_risk", "labels"):
         assert result.to_dict()[key] == printed[key]
@@ -40,7 +40,7 @@ def test_a_model_opens_on_either_side(tmp_path):
     command("predict", tmp_path / "python.minrisk", PENGUINS, "--proba", "-o", tmp_path / "answers.csv")
     expected = model.predict(frame, proba=True)
     assert pd.read_csv(tmp_path / "answers.csv", float_precision="round_trip").equals(expected)
-    command("fit", PENGUINS, *"--target species --model lda --features plain -o".split(), tmp_path / "command.minrisk")
+    command("fit", PENGUINS, *QUICK_FLAGS, "-o", tmp_path / "command.minrisk")
     assert mr.load(tmp_path / "command.minrisk").predict(frame, proba=True).equals(expected)
     assert pickle.loads(pickle.dumps(model)).predict(frame, proba=True).equals(expected)
 

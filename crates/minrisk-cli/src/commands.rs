@@ -1,7 +1,7 @@
 //! Each command: from its flags to the library, and from the result to its output.
 
 use std::fmt::Display;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,7 +11,8 @@ use minrisk_io::{Error, EvaluateOptions, FitOptions, PredictOptions, Result, pri
 
 use crate::flags::{Command, Evaluate, Fit, Inspect, Predict, Simulate};
 use crate::output::Output;
-use crate::{rows, terminal};
+use crate::rows::Rows;
+use crate::terminal;
 
 pub fn run(command: Command) -> Result<()> {
     match command {
@@ -40,7 +41,7 @@ fn fit(flags: Fit) -> Result<()> {
     (options.weight, options.group, options.time) = (flags.weight, flags.group, flags.time);
     options.keep = flags.keep;
     options.test = flags.test.map(Into::into);
-    options.seed = flags.seed;
+    (options.seed, options.memory) = (flags.seed, flags.memory);
     options.read = ReadOptions { ignore: flags.ignore, categorical: flags.categorical, ..flags.read.into() };
     let bar = terminal::progress_bar();
     options.progress = Some(Arc::new(move |share, step| {
@@ -69,7 +70,8 @@ fn default_model_path(data: &Path) -> PathBuf {
 fn predict(flags: Predict) -> Result<()> {
     let inputs = [&flags.model, &flags.data].into_iter().chain(&flags.loss.costs);
     let path = flags.output.filter(|path| path != Path::new("-"));
-    let output = path.map(|path| Output::new(&path, inputs)).transpose()?;
+    let output = path.as_ref().map(|path| Output::new(path, inputs)).transpose()?;
+    let name = path.unwrap_or_else(|| terminal::STANDARD_OUTPUT.into());
     let model = Model::load(&flags.model)?;
     let mut options = PredictOptions::default();
     options.probabilities = flags.proba;
@@ -77,12 +79,17 @@ fn predict(flags: Predict) -> Result<()> {
     options.loss = flags.loss.loss()?;
     options.priors = flags.priors.map(|priors| priors.0).unwrap_or_default();
     options.read = flags.read.into();
-    let predicted = minrisk_io::predict(&model, &flags.data, &options)?;
-    terminal::warn(&predicted.warnings);
-    match output {
-        Some(output) => output.write(|out| rows::write(out, &predicted.columns, false)),
-        None => terminal::print(|out| rows::write(out, &predicted.columns, io::stdout().is_terminal())),
-    }
+    let write = |out: &mut dyn Write, on_terminal: bool| {
+        let mut csv = Rows::new(out, on_terminal);
+        let take = |columns: Vec<_>| csv.write(&columns).map_err(|source| Error::Io { path: name.clone(), source });
+        minrisk_io::predict_blocks(&model, &flags.data, &options, take)
+    };
+    let warnings = match output {
+        Some(output) => output.write(|out| write(out, false))?,
+        None => write(&mut io::stdout().lock(), io::stdout().is_terminal())?,
+    };
+    terminal::warn(&warnings);
+    Ok(())
 }
 
 fn evaluate(flags: Evaluate) -> Result<()> {
@@ -111,7 +118,7 @@ fn simulate(flags: Simulate) -> Result<()> {
     };
     let columns: Vec<_> = inputs.chain([("y".into(), y)]).collect();
     terminal::say(&format!("The Bayes risk under {} loss is R* = {:.6}", world.loss(), world.bayes_risk()));
-    terminal::print(|out| rows::write(out, &columns, false))
+    terminal::print(|out| Rows::new(out, false).write(&columns))
 }
 
 /// The warnings come last, where they are seen.

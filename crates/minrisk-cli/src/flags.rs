@@ -7,7 +7,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use minrisk::{Loss, Search, Simulation};
 use minrisk_io::table::{DateOrder, Decimal, ReadOptions, Separator};
-use minrisk_io::{Result, Task, read_costs};
+use minrisk_io::{Memory, Result, Task, read_costs};
 
 /// Give it examples and what a mistake costs. It returns the predictor with the lowest expected cost, how sure that
 /// figure is, and how much room is left.
@@ -79,6 +79,9 @@ pub struct Fit {
     /// The number of neighbours for knn [default: tuned]
     #[arg(long, help_heading = "Search", value_name = "K")]
     pub neighbors: Option<NonZeroUsize>,
+    /// Past this, such as 4GB, rows wait on disk and the search runs on a sample [default: half of the machine's]
+    #[arg(long, help_heading = "Search", value_name = "SIZE")]
+    pub memory: Option<Memory>,
     /// Chooses the random splits
     #[arg(long, help_heading = "Search", value_name = "N", default_value_t = 0)]
     pub seed: u64,

@@ -1,7 +1,7 @@
 //! Files that the command writes.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Seek, Write};
 use std::path::{self, Path, PathBuf};
 
 use minrisk::Model;
@@ -38,27 +38,26 @@ impl Output {
         }
         let copy = NamedTempFile::new().map_err(|source| self.error(source))?;
         model.save(copy.path())?;
-        self.write(|out| io::copy(&mut File::open(copy.path())?, out).map(drop))
+        let fill = |out: &mut dyn Write| io::copy(&mut File::open(copy.path())?, out).map(drop);
+        self.write(|out| fill(out).map_err(|source| self.error(source)))
     }
 
-    pub fn write(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-        let fill = |file: &File| {
-            let mut out = BufWriter::new(file);
-            content(&mut out).and_then(|()| out.flush())
-        };
-        let write = || {
-            if self.is_device() {
-                return fill(&File::create(&self.given)?);
-            }
-            let draft = self.draft()?;
-            if let Ok(old) = fs::metadata(&self.real) {
-                draft.as_file().set_permissions(old.permissions())?;
-            }
-            fill(draft.as_file())?;
-            draft.as_file().sync_all()?;
-            draft.persist(&self.real).map(drop).map_err(|failure| failure.error)
-        };
-        write().map_err(|source| self.error(source))
+    pub fn write<T>(&self, content: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+        let failed = |source| self.error(source);
+        if self.is_device() {
+            return content(&mut File::create(&self.given).map_err(failed)?);
+        }
+        // The content may take long, and a file without a name is not left behind by Ctrl-C.
+        let mut unnamed = tempfile::tempfile_in(self.folder()).map_err(failed)?;
+        let result = content(&mut unnamed)?;
+        let mut draft = self.draft().map_err(failed)?;
+        if let Ok(old) = fs::metadata(&self.real) {
+            draft.as_file().set_permissions(old.permissions()).map_err(failed)?;
+        }
+        unnamed.rewind().and_then(|()| io::copy(&mut unnamed, draft.as_file_mut())).map_err(failed)?;
+        draft.as_file().sync_all().map_err(failed)?;
+        draft.persist(&self.real).map_err(|failure| failed(failure.error))?;
+        Ok(result)
     }
 
     /// A device or a pipe, such as `/dev/null`, is written to and not replaced.

@@ -6,23 +6,37 @@ use std::io::{self, Write};
 use minrisk_io::printable;
 use minrisk_io::table::Cells;
 
-/// `on_terminal` escapes control characters, which a file keeps so that labels stay as they were.
-pub fn write(out: &mut dyn Write, columns: &[(String, Cells)], on_terminal: bool) -> io::Result<()> {
-    let mut csv = csv::Writer::from_writer(out);
-    let text = |text: &str| if on_terminal { printable(&inert(text)) } else { inert(text).into_owned() };
-    let rows = match &columns[0].1 {
-        Cells::Numbers(values) | Cells::Dates(values) => values.len(),
-        Cells::Text(texts) => texts.len(),
-    };
-    csv.write_record(columns.iter().map(|(name, _)| text(name))).map_err(cause)?;
-    for row in 0..rows {
-        let cells = columns.iter().map(|(_, cells)| match cells {
-            Cells::Numbers(values) | Cells::Dates(values) => number(values[row]),
-            Cells::Text(texts) => text(texts[row].as_deref().unwrap_or_default()),
-        });
-        csv.write_record(cells).map_err(cause)?;
+pub struct Rows<'a> {
+    csv: csv::Writer<&'a mut dyn Write>,
+    on_terminal: bool,
+    has_header: bool,
+}
+
+impl<'a> Rows<'a> {
+    /// `on_terminal` escapes control characters, which a file keeps so that labels stay as they were.
+    pub fn new(out: &'a mut dyn Write, on_terminal: bool) -> Self {
+        Self { csv: csv::Writer::from_writer(out), on_terminal, has_header: false }
     }
-    csv.flush()
+
+    /// Writes a block of rows, and before the first one the header.
+    pub fn write(&mut self, columns: &[(String, Cells)]) -> io::Result<()> {
+        let text = |text: &str| if self.on_terminal { printable(&inert(text)) } else { inert(text).into_owned() };
+        let rows = match &columns[0].1 {
+            Cells::Numbers(values) | Cells::Dates(values) => values.len(),
+            Cells::Text(texts) => texts.len(),
+        };
+        if !std::mem::replace(&mut self.has_header, true) {
+            self.csv.write_record(columns.iter().map(|(name, _)| text(name))).map_err(cause)?;
+        }
+        for row in 0..rows {
+            let cells = columns.iter().map(|(_, cells)| match cells {
+                Cells::Numbers(values) | Cells::Dates(values) => number(values[row]),
+                Cells::Text(texts) => text(texts[row].as_deref().unwrap_or_default()),
+            });
+            self.csv.write_record(cells).map_err(cause)?;
+        }
+        self.csv.flush()
+    }
 }
 
 /// The system's own error, by which a closed pipe is known.

@@ -6,10 +6,13 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use minrisk_io::{Error, Result, printable};
 
+/// What stands for it in messages.
+pub const STANDARD_OUTPUT: &str = "standard output";
+
 /// Writes a result to standard output.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut out = io::BufWriter::new(io::stdout().lock());
-    write(&mut out).and_then(|()| out.flush()).map_err(|source| Error::Io { path: "standard output".into(), source })
+    write(&mut out).and_then(|()| out.flush()).map_err(|source| Error::Io { path: STANDARD_OUTPUT.into(), source })
 }
 
 /// Writes a line to standard error. If that is closed, the work goes on.

@@ -55,6 +55,16 @@ impl From<minrisk::Error> for Error {
     }
 }
 
+impl From<Error> for minrisk::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Input(message) => Self::Input(message),
+            Error::Io { path, source } => Self::Io { path, source },
+            Error::Interrupted => Self::Interrupted,
+        }
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

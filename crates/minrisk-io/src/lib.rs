@@ -27,7 +27,9 @@ pub mod table;
 
 pub use error::{Error, Result};
 pub use job::{
-    Comparison, EvaluateOptions, Evaluated, Fit, FitOptions, Inspection, LossOfClasses, PredictOptions, Predicted,
-    Progress, Task, evaluate, fit, inspect, predict, read_costs,
+    Comparison, EvaluateOptions, Evaluated, Fit, FitOptions, Inspection, LossOfClasses, Memory, PredictOptions,
+    Predicted, Progress, Task, evaluate, fit, inspect, predict, predict_blocks, read_costs,
 };
+#[doc(hidden)]
+pub use job::{fit_on_cluster, parts};
 pub use printable::printable;

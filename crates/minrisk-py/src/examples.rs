@@ -4,7 +4,7 @@ use minrisk::{Data, Matrix, matrix::Values};
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use crate::run::Result;
+use crate::{cluster::Remote, run::Result};
 
 /// A contiguous array in either order.
 pub enum Floats<'py> {
@@ -98,6 +98,7 @@ pub struct Examples<'py> {
     /// Empty for numbers.
     labels: Vec<String>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
+    whole: Option<Remote>,
 }
 
 #[derive(FromPyObject)]
@@ -119,17 +120,18 @@ impl Examples<'_> {
 
     /// A way to the data that needs no GIL.
     pub fn lend<'a>(&'a self) -> PyResult<impl FnOnce() -> Result<Data<'a>> + Send> {
-        let (x, labels) = (self.x.lend()?, &self.labels);
+        let (x, labels, whole) = (self.x.lend()?, &self.labels, self.whole.as_ref().map(Remote::whole));
         let weights = self.weights.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
         let (numbers, codes) = match &self.y {
             Targets::Numbers(values) => (values.as_slice()?, None),
             Targets::Codes(codes) => (&[][..], Some(codes.as_slice()?)),
         };
         Ok(move || {
-            let data = match codes {
+            let mut data = match codes {
                 Some(codes) => Data::coded(x()?, codes, labels.clone())?,
                 None => Data::numbers(x()?, numbers)?,
             };
+            data.whole = whole;
             match weights {
                 Some(weights) => data.weights(weights),
                 None => Ok(data),

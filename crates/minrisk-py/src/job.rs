@@ -9,11 +9,11 @@ use pyo3::{prelude::*, types::PyBytes};
 use crate::{
     losses::{Callback, GivenLoss},
     run::{LARGE, exception, run},
-    tables::{Column, GivenSource, Reading, core_error},
+    tables::{Column, GivenSource, Reading},
 };
 
 /// A result as text for people, and as JSON.
-type Report = (String, String);
+pub type Report = (String, String);
 type Columns = Vec<(String, Column)>;
 /// Whether probabilities are wanted, the coverage, another loss, and other priors.
 type Asked = (bool, Option<f64>, Option<GivenLoss>, Vec<(String, f64)>);
@@ -36,11 +36,12 @@ pub struct Search {
     keep: Vec<String>,
     test: Option<GivenSource>,
     seed: u64,
+    memory: Option<String>,
     reading: Reading,
 }
 
 impl Search {
-    fn options(self) -> minrisk_io::Result<FitOptions> {
+    pub fn options(self) -> minrisk_io::Result<FitOptions> {
         let mut options = FitOptions::default();
         options.targets = self.targets;
         options.task = self.task.map(|task| task.parse()).transpose()?;
@@ -52,25 +53,27 @@ impl Search {
         (options.penalty, options.neighbors, options.seed) = (self.penalty, self.neighbors, self.seed);
         (options.weight, options.group, options.time, options.keep) = (self.weight, self.group, self.time, self.keep);
         (options.test, options.read) = (self.test.map(Into::into), self.reading.options()?);
+        options.memory = self.memory.map(|size| size.parse()).transpose()?;
         Ok(options)
     }
 }
 
-fn run_job<T: Send>(
+pub fn run_job<T: Send>(
     py: Python,
     threads: Option<isize>,
     job: impl FnOnce() -> minrisk_io::Result<T> + Send,
 ) -> PyResult<T> {
-    run(py, threads, LARGE, || job().map_err(core_error))
+    run(py, threads, LARGE, || job().map_err(Into::into))
 }
 
 #[pyfunction]
 pub fn fit(py: Python, data: GivenSource, search: Search, threads: Option<isize>) -> PyResult<(Model, Report)> {
-    run_job(py, threads, || {
-        let fit = minrisk_io::fit(data, &search.options()?)?;
-        let report = (fit.to_string(), fit.json());
-        Ok((Model(fit.model), report))
-    })
+    run_job(py, threads, || minrisk_io::fit(data, &search.options()?).map(reported))
+}
+
+pub fn reported(fit: minrisk_io::Fit) -> (Model, Report) {
+    let report = (fit.to_string(), fit.json());
+    (Model(fit.model), report)
 }
 
 /// It is pickled as the bytes of its file.

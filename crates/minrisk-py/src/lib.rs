@@ -2,6 +2,7 @@
 
 mod answer;
 mod arrays;
+mod cluster;
 mod decision;
 mod discriminant;
 mod duality;
@@ -18,6 +19,9 @@ mod tables;
 mod _core {
     #[pymodule_export]
     use crate::{
+        cluster::{
+            answer_request, census_request, fit_on_cluster, merge_answers, merge_sums, pack_part, run_task, stand_in,
+        },
         decision::{change_priors, decide},
         discriminant::{discriminant_axes, eigen, fit_lda, fit_qda, project, qda_answer},
         examples::number_classes,

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use minrisk::Error;
 use minrisk_io::table::{Cells, ReadOptions, Source};
 use pyo3::{IntoPyObjectExt, prelude::*};
 
@@ -73,13 +72,5 @@ impl Reading {
         let decimal = self.decimal.map(|text| text.parse()).transpose()?;
         let dates = self.dates.map(|text| text.parse()).transpose()?;
         Ok(ReadOptions { ignore, categorical, header, missing, separator, decimal, dates, sheet, ..Default::default() })
-    }
-}
-
-/// The core's error of the same kind.
-pub fn core_error(error: minrisk_io::Error) -> Error {
-    match error {
-        minrisk_io::Error::Io { path, source } => Error::Io { path, source },
-        error => Error::Input(error.to_string()),
     }
 }

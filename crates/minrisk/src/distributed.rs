@@ -1,23 +1,54 @@
 //! Passes over rows that lie in parts: what a part is asked, what it answers, and both as bytes.
 
-use std::sync::Arc;
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+    sync::Arc,
+};
 
 use crate::{
     data::{Data, Target},
-    error::{Result, invalid},
+    error::{Error, Result, invalid},
     family::{discriminant, naive_bayes},
-    features::{self, Features},
+    features::{Features, Overview},
     format,
     matrix::Grid,
+    random::spread,
     solve::{Objective, hessian, largest_score, least_squares},
     stats::{ClassMoments, Scatter, Spread},
-    whole::{Census, Pass, Sums},
+    threads::checkpoint,
+    whole::{Census, Pass, Sums, Whole},
 };
 
 /// Rows in parts, such as the blocks of a file or the partitions of a cluster.
 pub trait Parts: Sync {
     /// The answers of all parts, merged in a fixed order.
     fn ask(&self, request: &Request) -> Result<Sums>;
+}
+
+/// Runs `job` on a stand-in for these features of all the parts' rows, whose targets are of the kind of `target`.
+pub(crate) fn on_whole<T>(
+    parts: &dyn Parts,
+    (features, log_shift): (&Features, Option<f64>),
+    target: &Target,
+    job: impl FnOnce(&Data) -> Result<T>,
+) -> Result<T> {
+    let features = Arc::new(features.clone());
+    let ask = |pass| parts.ask(&Request { features: features.clone(), log_shift, pass });
+    let census = Census::of(&ask(Pass::Census)?, if target.is_classes() { 0 } else { target.width() })?;
+    // The solvers' passes cannot fail in memory, so a part's failure unwinds past them.
+    let ask = |pass| {
+        checkpoint();
+        ask(pass).unwrap_or_else(|error| resume_unwind(Box::new(error)))
+    };
+    let data = Data { whole: Some(Whole { census: &census, ask: &ask }), ..census.stand_in(target.labels())? };
+    catch_unwind(AssertUnwindSafe(|| job(&data)))
+        .unwrap_or_else(|raised| Err(*raised.downcast::<Error>().unwrap_or_else(|other| resume_unwind(other))))
+}
+
+/// The positions of a seeded sample of at most `count` of these rows, in order, and spread evenly over them.
+pub fn sample(rows: usize, count: usize, seed: u64) -> impl Iterator<Item = usize> {
+    let steps = rows.min(u32::MAX as usize);
+    spread(steps, count, seed).into_iter().map(move |step| (u128::from(step) * rows as u128 / steps as u128) as usize)
 }
 
 /// A pass over the features of the rows.
@@ -70,7 +101,7 @@ fn run(pass: &Pass, data: &Data) -> Result<Sums> {
     };
     Ok(match pass {
         Pass::Census => Census::sums(data)?,
-        Pass::Profile(columns) => features::profile_sums(data, columns),
+        Pass::Overview(columns) => Overview::sums(data, columns),
         Pass::Scatter(frame, origin) => Scatter::sums(data, &frame.design(&data.x), origin).into(),
         Pass::Triangle(frame, total) => least_squares::triangle(data, &frame.design(&data.x), *total),
         Pass::Residuals { shift, output, w, offset } => least_squares::residual_sums(data, shift, *output, w, *offset),
@@ -128,6 +159,6 @@ impl Sums {
     }
 }
 
-fn garbled() -> crate::Error {
+pub fn garbled() -> Error {
     invalid!("a message between client and worker cannot be read; install the same release of minrisk on all machines")
 }

@@ -56,6 +56,8 @@ pub use family::naive_bayes::Distribution;
 pub use features::Column;
 pub use learner::Learner;
 pub use matrix::Matrix;
+#[doc(hidden)]
+pub use model::Grades;
 pub use model::{Model, Predictions};
 pub use predictor::neighbors::Metric;
 pub use risk::Risk;

@@ -29,39 +29,16 @@ impl fmt::Debug for Whole<'_> {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Pass {
     Census,
-    /// For each column, its number of categories, or else a number near its mean.
-    Profile(Vec<(Option<usize>, f64)>),
+    Overview(Vec<(Option<usize>, f64)>),
     Scatter(Frame, Vec<f64>),
     Triangle(Frame, f64),
-    Residuals {
-        shift: Vec<f64>,
-        output: usize,
-        w: Vec<f64>,
-        offset: f64,
-    },
-    ClassMoments {
-        origins: Grid,
-        pooled: bool,
-    },
-    ClassScatters {
-        origins: Grid,
-    },
-    FourthMoments {
-        centres: Grid,
-        variances: Grid,
-    },
-    Counts {
-        kinds: Vec<(u8, f64)>,
-        starts: Vec<usize>,
-    },
+    Residuals { shift: Vec<f64>, output: usize, w: Vec<f64>, offset: f64 },
+    ClassMoments { origins: Grid, pooled: bool },
+    ClassScatters { origins: Grid },
+    FourthMoments { centres: Grid, variances: Grid },
+    Counts { kinds: Vec<(u8, f64)>, starts: Vec<usize> },
     Value(Frame, Training, Grid),
-    Hessian {
-        frame: Frame,
-        training: Training,
-        w: Grid,
-        form: Form,
-        share: f64,
-    },
+    Hessian { frame: Frame, training: Training, w: Grid, form: Form, share: f64 },
     LargestScore(Frame, Grid),
 }
 

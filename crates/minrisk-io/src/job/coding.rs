@@ -1,32 +1,65 @@
 //! From a table's columns to the matrix, targets and weights that a model takes.
 
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
 use minrisk::{Data, Matrix};
 
+use super::answered::{Unanswered, answered_rows, is_missing, no_examples};
 use super::labels;
 use super::schema::Schema;
+use super::warnings::Warnings;
 use crate::table::names::{Index, is_generated, list, quote};
 use crate::table::{Column, Labels, Sparse, Table, Values};
 use crate::{Error, Result};
 
-/// Codes one table as a schema says.
+/// Codes the blocks of one table as a schema says, with one numbering of their classes and groups.
 pub(super) struct Coder<'a> {
     schema: &'a Schema,
+    /// Those of the schema, and then any new ones.
+    pub classes: Vec<String>,
+    groups: IndexSet<String, RandomState>,
+    unanswered: Unanswered,
+    /// What stands for the table in messages.
+    source: Option<String>,
+    has_examples: bool,
+    warnings: Warnings,
+}
+
+/// Codes one block.
+struct Block<'a> {
+    schema: &'a Schema,
     table: &'a Table,
-    warnings: &'a mut Vec<String>,
+    warnings: Vec<String>,
 }
 
 impl<'a> Coder<'a> {
-    pub fn new(schema: &'a Schema, table: &'a Table, warnings: &'a mut Vec<String>) -> Self {
-        Self { schema, table, warnings }
+    pub fn new(schema: &'a Schema) -> Self {
+        let (groups, unanswered, warnings) = Default::default();
+        Self {
+            schema,
+            classes: schema.classes.clone(),
+            groups,
+            unanswered,
+            source: None,
+            has_examples: false,
+            warnings,
+        }
     }
 
-    /// The rows that have a target, as examples.
-    pub fn examples(&mut self) -> Result<Data<'static>> {
-        let (schema, table) = (self.schema, self.table);
-        let targets = self.columns(schema.targets.iter().map(String::as_str), "the true answers")?;
-        let (rows, warning) = answered_rows(table, &targets)?;
-        self.warnings.extend(warning);
-        let x = self.inputs(&rows)?;
+    /// The rows that have a target, as examples, unless none has any weight.
+    pub fn examples(&mut self, table: &Table) -> Result<Option<Data<'static>>> {
+        let (schema, mut block) = (self.schema, Block { schema: self.schema, table, warnings: vec![] });
+        let targets = block.columns(schema.targets.iter().map(String::as_str), "the true answers")?;
+        let rows = answered_rows(table, &targets);
+        self.unanswered.merge(Unanswered::of(table, &rows));
+        let weights =
+            block.role(&schema.weight, "weight", &rows)?.map(|column| weights(table, column, &rows)).transpose()?;
+        if rows.is_empty() || weights.as_ref().is_some_and(|weights| weights.iter().all(|&weight| weight == 0.0)) {
+            self.source.get_or_insert_with(|| table.source().to_owned());
+            return Ok(None);
+        }
+        self.has_examples = true;
+        let x = block.inputs(&rows)?;
         let mut data = if schema.is_one_hot() {
             Data::coded(x, one_hot(table, &targets, &rows)?, schema.classes.clone())?
         } else if schema.classes.is_empty() {
@@ -34,24 +67,45 @@ impl<'a> Coder<'a> {
             let values = rows.iter().flat_map(|&row| columns.iter().map(move |values| values[row]));
             Data::numbers(x, values.collect::<Vec<_>>())?
         } else {
-            let (codes, classes) = self.classes(targets[0], &rows);
-            Data::coded(x, codes, classes)?
+            Data::coded(x, block.classes(targets[0], &rows, &mut self.classes), self.classes.clone())?
         };
-        if let Some(column) = self.role(&schema.weight, "weight", &rows)? {
-            data = data.weights(weights(table, column, &rows)?)?;
+        if let Some(weights) = weights {
+            data = data.weights(weights)?;
         }
-        if let Some(column) = self.role(&schema.group, "group", &rows)? {
+        if let Some(column) = block.role(&schema.group, "group", &rows)? {
             let groups = column.labels();
-            data = data.groups(rows.iter().map(|&row| groups.codes[row]).collect::<Vec<_>>())?;
+            let numbers: Vec<_> = groups.levels.iter().map(|level| self.groups.insert_full(level.clone()).0).collect();
+            data =
+                data.groups(rows.iter().map(|&row| numbers[groups.codes[row] as usize] as u32).collect::<Vec<_>>())?;
         }
-        if let Some(column) = self.role(&schema.time, "time", &rows)? {
+        if let Some(column) = block.role(&schema.time, "time", &rows)? {
             let times = if let Values::Dates(days) = column.values() { days } else { numbers(table, column)? };
             data = data.times(rows.iter().map(|&row| times[row]).collect::<Vec<_>>())?;
         }
-        Ok(data)
+        self.warnings.add(block.warnings);
+        Ok(Some(data))
     }
 
-    pub fn inputs(&mut self, rows: &[usize]) -> Result<Matrix<'static>> {
+    /// The inputs of every row.
+    pub fn inputs(&mut self, table: &Table) -> Result<Matrix<'static>> {
+        let mut block = Block { schema: self.schema, table, warnings: vec![] };
+        let x = block.inputs(&(0..table.rows()).collect::<Vec<_>>())?;
+        self.warnings.add(block.warnings);
+        Ok(x)
+    }
+
+    /// An error unless some block has had an example.
+    pub fn check_any(&self) -> Result<()> {
+        self.source.iter().filter(|_| !self.has_examples).try_for_each(|at| Err(no_examples(at, &self.schema.targets)))
+    }
+
+    pub fn warnings(self) -> Vec<String> {
+        self.unanswered.warning(&self.schema.targets).into_iter().chain(self.warnings.into_list()).collect()
+    }
+}
+
+impl<'a> Block<'a> {
+    fn inputs(&mut self, rows: &[usize]) -> Result<Matrix<'static>> {
         let (schema, table) = (self.schema, self.table);
         match (schema.sparse, table.sparse()) {
             (Some(width), Some(sparse)) => return sparse_rows(sparse, rows, width),
@@ -155,43 +209,19 @@ impl<'a> Coder<'a> {
         rows.iter().map(|&row| code(row).unwrap_or(f64::NAN)).collect()
     }
 
-    /// Each row's class, among those of the schema and then any new ones.
-    fn classes(&mut self, column: &Column, rows: &[usize]) -> (Vec<u32>, Vec<String>) {
-        let (labels, mut classes) = (column.labels(), self.schema.classes.clone());
+    /// Each row's position among `classes`, to which new ones are added.
+    fn classes(&mut self, column: &Column, rows: &[usize], classes: &mut Vec<String>) -> Vec<u32> {
+        let labels = column.labels();
         let mut positions =
-            self.positions(column.name(), &labels, &classes, rows, "the model never gives such an answer");
+            self.positions(column.name(), &labels, classes, rows, "the model never gives such an answer");
         let mut code = |level: usize| {
             *positions[level].get_or_insert_with(|| {
                 classes.push(labels.levels[level].clone());
                 classes.len() - 1
             }) as u32
         };
-        (rows.iter().map(|&row| code(labels.codes[row] as usize)).collect(), classes)
+        rows.iter().map(|&row| code(labels.codes[row] as usize)).collect()
     }
-}
-
-fn is_missing(column: &Column, row: usize) -> bool {
-    match column.values() {
-        Values::Numbers(values) | Values::Dates(values) => values[row].is_nan(),
-        Values::Labels(labels) => labels.codes[row] == Labels::MISSING,
-    }
-}
-
-/// The rows that have every target, and a warning that counts the others.
-pub(super) fn answered_rows(table: &Table, targets: &[&Column]) -> Result<(Vec<usize>, Option<String>)> {
-    let is_answered = |row: &usize| !targets.iter().any(|column| is_missing(column, *row));
-    let (rows, others): (Vec<usize>, Vec<usize>) = (0..table.rows()).partition(is_answered);
-    let names = list(targets.iter().map(|column| column.name()), 6);
-    if rows.is_empty() {
-        return Err(Error::at(table.source(), format!("no row has a value for the target {names}; fill it in")));
-    }
-    let warning = others.first().map(|&first| match others.len() {
-        1 => format!("{}: 1 row has no target {names} and is left out", table.place(first)),
-        count => {
-            format!("{}: {count} rows, from this one on, have no target {names} and are left out", table.place(first))
-        }
-    });
-    Ok((rows, warning))
 }
 
 /// The first row of a column of labels that is plainly not a number.

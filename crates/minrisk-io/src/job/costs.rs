@@ -22,7 +22,7 @@ const SHAPE: &str = "a cost file has the true labels in its first column, the ac
 pub fn read_costs(source: impl Into<Source>) -> Result<Costs> {
     // Actions are often numbers, which would pass for a row of data.
     let options = ReadOptions { header: Some(true), keep_spelling: vec!["1".into()], ..ReadOptions::default() };
-    let table = Table::load(source.into(), &options, &[])?;
+    let table = Table::load(source.into(), &options)?;
     let Some((first, actions @ [_, ..])) = table.columns().split_first() else {
         return Err(Error::at(table.source(), format!("there is only one column; {SHAPE}")));
     };

@@ -1,13 +1,14 @@
 //! A model's risk on a table, alone or beside another model's.
 
 use minrisk::figures::Evaluation;
-use minrisk::{Data, Loss, Model, Risk};
+use minrisk::{Grades, Loss, Model, Risk};
 
 use super::coding::Coder;
 use super::costs;
 use super::schema::Schema;
+use super::warnings::Warnings;
 use crate::table::names::list;
-use crate::table::{ReadOptions, Source};
+use crate::table::{BLOCK, Blocks, ReadOptions, Source, Table};
 use crate::{Error, Result};
 
 /// How to [`evaluate`].
@@ -50,24 +51,25 @@ pub struct Comparison {
 pub fn evaluate(model: &Model, data: impl Into<Source>, options: &EvaluateOptions) -> Result<Evaluated> {
     let schema = Schema::of(model)?;
     let other = options.against.as_ref().map(|other| rival_schema(other, &schema)).transpose()?;
-    let table = schema.read_examples(data.into(), &options.read, other.as_ref().map_or(&[], |other| &other.inputs))?;
-    let mut warnings = table.warnings().to_vec();
-    let data = Coder::new(&schema, &table, &mut warnings).examples()?;
-    let loss = options.loss.as_ref().unwrap_or(model.loss());
-    let model = model.with_loss(costs::in_labels(loss, data.target.labels(), &mut warnings)?)?;
-    let evaluation = measure(&model, &data, &mut warnings)?;
-
-    let compare = |(other, schema): (&Model, Schema)| {
+    let (more, loss) =
+        (other.as_ref().map_or(&[][..], |other| &other.inputs), options.loss.as_ref().unwrap_or(model.loss()));
+    let mut ours = Grading::new(model, &schema, loss);
+    let mut theirs =
+        options.against.as_ref().zip(other.as_ref()).map(|(model, schema)| Grading::new(model, schema, loss));
+    Blocks::visit(schema.read_examples(data.into(), &options.read, more, BLOCK)?, |table| {
+        [&mut ours].into_iter().chain(&mut theirs).try_for_each(|grading| grading.add(&table))
+    })?;
+    let (loss, mut warnings) = (ours.model.loss().clone(), Vec::new());
+    let (evaluation, grades) = ours.finish(&mut warnings)?;
+    let compare = |theirs: Grading| {
         let mut its_warnings = Vec::new();
-        let its_data = Coder::new(&schema, &table, &mut its_warnings).examples()?;
-        let other = other.with_loss(costs::in_labels(loss, its_data.target.labels(), &mut its_warnings)?)?;
+        let (its_evaluation, its_grades) = theirs.finish(&mut its_warnings)?;
         its_warnings.retain(|warning| !warnings.contains(warning));
         warnings.extend(its_warnings.iter().map(|warning| format!("for the other model, {warning}")));
-        let difference = Risk::difference(&model.losses(&data)?, &other.losses(&its_data)?, &data)?;
-        Ok::<_, Error>(Comparison { risk: other.evaluate(&its_data)?.risk, difference })
+        Ok::<_, Error>(Comparison { risk: its_evaluation.risk, difference: grades.less(&its_grades)? })
     };
-    let against = options.against.as_ref().zip(other).map(compare).transpose()?;
-    Ok(Evaluated { loss: model.loss().clone(), evaluation, against, warnings })
+    let against = theirs.map(compare).transpose()?;
+    Ok(Evaluated { loss, evaluation, against, warnings })
 }
 
 /// The other model's inputs, with the first one's weights, groups and times.
@@ -83,7 +85,39 @@ fn rival_schema(other: &Model, first: &Schema) -> Result<Schema> {
     Ok(Schema { inputs, classes, sparse, ..first.clone() })
 }
 
-pub(super) fn measure(model: &Model, data: &Data, warnings: &mut Vec<String>) -> Result<Evaluation> {
-    warnings.extend(model.predict(&data.x)?.warnings().iter().map(ToString::to_string));
-    Ok(model.evaluate(data)?)
+/// A model's answers to the blocks of a table, beside the truth.
+pub(super) struct Grading<'a> {
+    /// Under `loss`, with its labels spelled as the classes so far are.
+    model: Model,
+    loss: &'a Loss,
+    coder: Coder<'a>,
+    grades: Grades,
+    of_loss: Vec<String>,
+    of_rows: Warnings,
+}
+
+impl<'a> Grading<'a> {
+    pub fn new(model: &Model, schema: &'a Schema, loss: &'a Loss) -> Self {
+        let (grades, of_loss, of_rows) = Default::default();
+        Self { model: model.clone(), loss, coder: Coder::new(schema), grades, of_loss, of_rows }
+    }
+
+    pub fn add(&mut self, table: &Table) -> Result<()> {
+        let mut warnings = table.warnings().to_vec();
+        if let Some(data) = self.coder.examples(table)? {
+            self.model = self.model.with_loss(costs::in_labels(self.loss, data.target.labels(), &mut self.of_loss)?)?;
+            let data = data.weighty();
+            let predictions = self.model.predict(&data.x)?;
+            warnings.extend(predictions.warnings().iter().map(ToString::to_string));
+            self.grades.add(&predictions, &data)?;
+        }
+        self.of_rows.add(warnings);
+        Ok(())
+    }
+
+    pub fn finish(self, warnings: &mut Vec<String>) -> Result<(Evaluation, Grades)> {
+        self.coder.check_any()?;
+        warnings.extend([self.coder.warnings(), self.of_loss, self.of_rows.into_list()].concat());
+        Ok((self.grades.evaluation(&self.model)?, self.grades))
+    }
 }

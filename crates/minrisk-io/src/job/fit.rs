@@ -5,15 +5,14 @@ use std::sync::Arc;
 use minrisk::figures::{Assessment, Evaluation};
 use minrisk::{Loss, Model, Search};
 
-use super::coding::{self, Coder};
+use super::coding::Coder;
+use super::evaluate::Grading;
+use super::parts::{Cluster, Coded, Spill, Store};
 use super::schema::Schema;
-use super::{Task, costs, inputs, target};
-use crate::table::names::quote;
-use crate::table::{Column, ReadOptions, Remarks, Source, Table};
+use super::training::Training;
+use super::{Memory, Task, costs};
+use crate::table::{Blocks, ReadOptions, Remarks, Source};
 use crate::{Error, Result};
-
-/// A model has a coefficient for each index up to the highest, used or not.
-const MOST_SPARSE_FEATURES: usize = 1 << 25;
 
 /// Is told the share of the work that is done, from 0 to 1, and the present step.
 pub type Progress = Arc<dyn Fn(f64, &str) + Send + Sync>;
@@ -53,10 +52,26 @@ pub struct FitOptions {
     pub test: Option<Source>,
     /// `--seed`.
     pub seed: u64,
+    /// `--memory`. Past it, the rows wait on disk and the search runs on a sample.
+    pub memory: Option<Memory>,
     /// How to read both tables.
     pub read: ReadOptions,
     /// Whom to tell how the search is going.
     pub progress: Option<Progress>,
+}
+
+impl FitOptions {
+    /// How to read the training table.
+    pub(super) fn reading(&self) -> ReadOptions {
+        let mut read = self.read.clone();
+        read.keep_spelling.extend(self.targets.iter().chain(&self.keep).cloned());
+        // A LIBSVM file's target is its first column, and need not be named.
+        read.keep_spelling.extend(self.targets.is_empty().then(|| "1".into()));
+        // An ignored column may still give the weights, groups or times.
+        let roles = [&self.weight, &self.group, &self.time];
+        read.ignore.retain(|col| !roles.iter().any(|role| role.as_ref() == Some(col)));
+        read
+    }
 }
 
 /// The result of [`fit`]. It prints as a summary for people, without the warnings.
@@ -86,80 +101,78 @@ impl Fit {
 
 /// Reads a table, infers what the options leave open, and searches for the model of lowest risk.
 pub fn fit(data: impl Into<Source>, options: &FitOptions) -> Result<Fit> {
-    let mut read = options.read.clone();
-    read.keep_spelling.extend(options.targets.iter().chain(&options.keep).cloned());
-    // A LIBSVM file's target is its first column, and need not be named.
-    read.keep_spelling.extend(options.targets.is_empty().then(|| "1".into()));
-    // An ignored column may still give the weights, groups or times.
-    let roles = [&options.weight, &options.group, &options.time];
-    read.ignore.retain(|col| !roles.iter().any(|role| role.as_ref() == Some(col)));
-    let table = Table::load(data.into(), &read, &[])?;
-    let mut remarks = Remarks { notes: table.notes().to_vec(), warnings: table.warnings().to_vec() };
-    let schema = schema(&table, options, &mut remarks)?;
-    let Remarks { notes, mut warnings } = remarks;
-    let data = Coder::new(&schema, &table, &mut warnings).examples()?;
-    let source = table.source().to_owned();
-    drop(table);
+    let memory = options.memory.unwrap_or_default();
+    let (first, mut blocks) = Blocks::open(data.into(), &options.reading(), &[], memory.blocks())?;
+    // A mistaken target is better told before a long read.
+    super::target::columns(&first, &options.targets)?;
+    let mut next = blocks.next()?;
+    if next.is_none() && (memory.holds(first.cells(), options.plain_features) || first.sparse().is_some()) {
+        return finish(Training::of_table(first, options)?, None, options, memory);
+    }
+    let mut spill = Spill::new(memory.blocks()[1]);
+    spill.push(first)?;
+    while let Some(table) = next {
+        spill.push(table)?;
+        next = blocks.next()?;
+    }
+    let mut training = Training::of_parts(&spill, options, memory)?;
+    let note = "the table is too large for the memory, so the search runs on a sample and its winner is fitted in \
+                passes over the disk (--memory changes this)";
+    training.remarks.notes.push(note.into());
+    finish(training, Some(&spill), options, memory)
+}
 
-    let mut read_test = |source: &Source| {
-        let table = schema.read_examples(source.clone(), &options.read, &[])?;
-        warnings.extend_from_slice(table.warnings());
-        Coder::new(&schema, &table, &mut warnings).examples()
-    };
-    let test = options.test.as_ref().map(&mut read_test).transpose()?;
+/// The same job on a table whose parts lie on other machines. Only a sample comes to this one.
+#[doc(hidden)]
+pub fn fit_on_cluster(cluster: &dyn Cluster, options: &FitOptions) -> Result<Fit> {
+    let memory = options.memory.unwrap_or_default();
+    let mut training = Training::of_parts(&cluster, options, memory)?;
+    training.remarks.notes.push("the search runs on a sample, and its winner is fitted on every partition".into());
+    finish(training, Some(&cluster), options, memory)
+}
+
+fn finish(training: Training, store: Option<&dyn Store>, options: &FitOptions, memory: Memory) -> Result<Fit> {
+    let Training { schema, data, source, remarks: Remarks { notes, mut warnings } } = training;
+    let test = options.test.clone().map(|source| read_test(&schema, source, options, memory)).transpose()?;
     let mut search = search(&schema, options);
+    // By default a table that fits gives the same model on every machine.
+    if store.is_some() || options.memory.is_some() {
+        search = search.memory(memory.0);
+    }
     // The costs must cover the test rows' classes too, and that is better learned before the search.
-    let classes = test.as_ref().map_or(&schema.classes[..], |test| test.target.labels());
+    let classes = test.as_ref().map_or(&schema.classes, |(_, classes)| classes);
     let of_classes = options.loss_of_classes.as_ref().filter(|_| !classes.is_empty()).map(|loss| loss(classes));
     if let Some(loss) = of_classes.transpose()?.as_ref().or(options.loss.as_ref()) {
         search = search.loss(costs::in_labels(loss, classes, &mut warnings)?);
     }
-    let model = search.run(&data).map_err(|error| match error {
-        minrisk::Error::Input(message) => Error::at(source, message),
+    let model = match store {
+        Some(store) => search.run_on_parts(&data, &Coded::new(store, &schema)),
+        None => search.run(&data),
+    };
+    let model = model.map_err(|error| match error {
+        minrisk::Error::Input(message) if !message.starts_with(&source) => Error::at(source, message),
         other => other.into(),
     })?;
     warnings.extend(model.warnings().iter().map(ToString::to_string));
-    let test = test.map(|test| super::evaluate::measure(&model, &test, &mut warnings)).transpose()?;
+    let measure = |(test, _): (Spill, _)| {
+        let mut grading = Grading::new(&model, &schema, model.loss());
+        (0..test.count()).try_for_each(|part| grading.add(&test.read(part)?))?;
+        grading.finish(&mut warnings).map(|(evaluation, _)| evaluation)
+    };
+    let test = test.map(measure).transpose()?;
     Ok(Fit { model: schema.attach(model), test, notes, warnings })
 }
 
-/// Gives each column its role.
-fn schema(table: &Table, options: &FitOptions, remarks: &mut Remarks) -> Result<Schema> {
-    let targets = target::columns(table, options)?;
-    let (rows, _) = coding::answered_rows(table, &targets)?;
-    let classes = target::classes(table, &targets, &rows, options, &mut remarks.notes)?;
-    let targets: Vec<String> = targets.iter().map(|column| column.name().to_owned()).collect();
-    let role = |col: &Option<String>, flag: &str| {
-        let name = col.as_ref().map(|col| table.column(col)).transpose()?.map(|column| column.name().to_owned());
-        match name {
-            Some(name) if targets.contains(&name) => {
-                Err(Error::Input(format!("{} is the target, so it cannot be {flag} too; change one", quote(&name))))
-            }
-            name => Ok(name),
-        }
-    };
-    let (weight, group) = (role(&options.weight, "--weight")?, role(&options.group, "--group")?);
-    let time = role(&options.time, "--time")?;
-
-    let sparse = table.sparse().map(|sparse| sparse.columns);
-    let inputs = match sparse {
-        Some(width) if width > MOST_SPARSE_FEATURES => {
-            let message = format!("index {} is past the limit of {MOST_SPARSE_FEATURES}; renumber them", width - 1);
-            return Err(Error::at(table.source(), message));
-        }
-        Some(_) => vec![],
-        None => {
-            let ignored_time =
-                time.as_ref().filter(|_| options.time.iter().any(|col| options.read.ignore.contains(col)));
-            let taken: Vec<&String> = targets.iter().chain(&weight).chain(&group).chain(ignored_time).collect();
-            let offered = table.columns().iter().filter(|column| !taken.iter().any(|name| *name == column.name()));
-            let kept = options.keep.iter().chain(&options.time).map(|col| table.column(col).map(Column::name));
-            inputs::choose(table, offered.collect(), &kept.collect::<Result<Vec<_>>>()?, &rows, remarks)?
-        }
-    };
-    let ReadOptions { missing, dates, decimal, separator, .. } = options.read.clone();
-    let names = table.source_names().to_vec();
-    Ok(Schema { inputs, classes, names, targets, weight, group, time, sparse, missing, dates, decimal, separator })
+/// The test rows, checked, and the classes of both tables.
+fn read_test(schema: &Schema, source: Source, options: &FitOptions, memory: Memory) -> Result<(Spill, Vec<String>)> {
+    let (mut coder, size) = (Coder::new(schema), memory.blocks()[1]);
+    let mut spill = Spill::new(size);
+    Blocks::visit(schema.read_examples(source, &options.read, &[], size)?, |table| {
+        coder.examples(&table)?;
+        spill.push(table)
+    })?;
+    coder.check_any()?;
+    Ok((spill, coder.classes))
 }
 
 fn search(schema: &Schema, options: &FitOptions) -> Search {

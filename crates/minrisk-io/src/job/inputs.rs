@@ -12,11 +12,12 @@ const MEASURING: [&str; 13] =
     ["x", "t", "time", "second", "minute", "hour", "day", "week", "month", "year", "age", "period", "step"];
 
 /// Those of `offered` that can say something about a new row. Columns named in `kept` are never identifiers.
+/// `rows` stand for `all_rows`.
 pub(super) fn choose(
     table: &Table,
     offered: Vec<&Column>,
     kept: &[&str],
-    rows: &[usize],
+    (rows, all_rows): (&[usize], usize),
     remarks: &mut Remarks,
 ) -> Result<Vec<minrisk::Column>> {
     let (constant, mut varied): (Vec<_>, Vec<_>) = offered.into_iter().partition(|column| is_constant(column, rows));
@@ -31,7 +32,7 @@ pub(super) fn choose(
         remarks.notes.push(format!("left out as empty or the same in every row: {constant_names}"));
     }
 
-    let reason = |column: &&Column| why_identifier(column, rows).filter(|_| !kept.contains(&column.name()));
+    let reason = |column: &&Column| why_identifier(column, rows, all_rows).filter(|_| !kept.contains(&column.name()));
     let reasons: Vec<Option<&str>> = varied.iter().map(reason).collect();
     if reasons.contains(&None) {
         let mut reasons = reasons.into_iter();
@@ -67,7 +68,7 @@ fn is_constant(column: &Column, rows: &[usize]) -> bool {
     }
 }
 
-fn why_identifier(column: &Column, rows: &[usize]) -> Option<&'static str> {
+fn why_identifier(column: &Column, rows: &[usize], all_rows: usize) -> Option<&'static str> {
     const DISTINCT: &str = "differs in nearly every row";
     // A few repeated rows do not make an identifier a category.
     let nearly_all = |distinct: usize, present: usize| present >= 10 && 20 * distinct >= 19 * present;
@@ -89,7 +90,7 @@ fn why_identifier(column: &Column, rows: &[usize]) -> Option<&'static str> {
             }
             let measures = words.iter().any(|word| MEASURING.contains(&word.trim_end_matches('s')));
             // Row numbers have gaps once some rows are filtered out.
-            let counts = values().is_sorted_by(|a, b| a < b) && values().all(|value| value <= 1.5 * rows.len() as f64);
+            let counts = values().is_sorted_by(|a, b| a < b) && values().all(|value| value <= 1.5 * all_rows as f64);
             (rows.len() >= 50 && counts && !measures).then_some("numbers the rows")
         }
     }

@@ -1,19 +1,25 @@
 //! The whole job: from a table to a model, and from a model and a table to answers or a risk.
 
+mod answered;
 mod coding;
 mod costs;
 mod evaluate;
 mod fit;
 mod inputs;
 mod labels;
+mod memory;
+pub mod parts;
 mod predict;
 mod schema;
 mod target;
+mod training;
+mod warnings;
 
 pub use costs::read_costs;
 pub use evaluate::{Comparison, EvaluateOptions, Evaluated, evaluate};
-pub use fit::{Fit, FitOptions, LossOfClasses, Progress, fit};
-pub use predict::{PredictOptions, Predicted, predict};
+pub use fit::{Fit, FitOptions, LossOfClasses, Progress, fit, fit_on_cluster};
+pub use memory::Memory;
+pub use predict::{PredictOptions, Predicted, predict, predict_blocks};
 pub use target::Task;
 
 use minrisk::Model;

@@ -4,8 +4,9 @@ use minrisk::{Loss, Matrix, Model, Predictions};
 
 use super::coding::Coder;
 use super::schema::Schema;
+use super::warnings::Warnings;
 use super::{costs, labels};
-use crate::table::{Cells, ReadOptions, Source, Table};
+use crate::table::{Blocks, Cells, ReadOptions, Source, Table};
 use crate::{Error, Result};
 
 /// What to [`predict`].
@@ -37,23 +38,50 @@ pub struct Predicted {
 
 /// Gives the Bayes action for every row of a table, whose columns are matched to the model's by name.
 pub fn predict(model: &Model, data: impl Into<Source>, options: &PredictOptions) -> Result<Predicted> {
+    let mut columns: Vec<(String, Cells)> = Vec::new();
+    let warnings = predict_blocks(model, data, options, |block| {
+        if columns.is_empty() {
+            columns = block;
+            return Ok(());
+        }
+        for ((_, all), (_, more)) in columns.iter_mut().zip(block) {
+            match (all, more) {
+                (Cells::Text(all), Cells::Text(more)) => all.extend(more),
+                (Cells::Numbers(all), Cells::Numbers(more)) => all.extend(more),
+                _ => unreachable!("every block has the same columns"),
+            }
+        }
+        Ok(())
+    })?;
+    Ok(Predicted { columns, warnings })
+}
+
+/// As [`predict`], for a table of any size: `take` gets the columns of one block of rows after another. The result is
+/// the warnings.
+pub fn predict_blocks(
+    model: &Model,
+    data: impl Into<Source>,
+    options: &PredictOptions,
+    mut take: impl FnMut(Vec<(String, Cells)>) -> Result<()>,
+) -> Result<Vec<String>> {
     let (schema, mut warnings) = (Schema::of(model)?, Vec::new());
     if options.probabilities && schema.classes.is_empty() {
         let message = "--proba is for classes, but this model predicts numbers; --coverage 0.9 gives intervals";
         return Err(Error::Input(message.into()));
     }
     let model = adjusted(model, options, &mut warnings)?;
-    let table = schema.read_inputs(data.into(), &options.read)?;
-    warnings.extend_from_slice(table.warnings());
-    let x = Coder::new(&schema, &table, &mut warnings).inputs(&(0..table.rows()).collect::<Vec<_>>())?;
-    warnings.extend(empty_rows(&table, &x));
-    let predictions = model.predict(&x)?;
-    warnings.extend(predictions.warnings().iter().map(ToString::to_string));
-    let columns = match schema.classes.is_empty() {
-        true => of_numbers(&predictions, model.targets(), options)?,
-        false => of_classes(&predictions, &schema, model.loss(), options)?,
-    };
-    Ok(Predicted { columns, warnings })
+    let (mut coder, mut of_rows) = (Coder::new(&schema), Warnings::default());
+    Blocks::visit(schema.read_inputs(data.into(), &options.read)?, |table| {
+        let x = coder.inputs(&table)?;
+        let predictions = model.predict(&x)?;
+        let far = predictions.warnings().into_iter().map(|warning| warning.to_string());
+        of_rows.add(table.warnings().iter().cloned().chain(empty_rows(&table, &x)).chain(far).collect());
+        take(match schema.classes.is_empty() {
+            true => of_numbers(&predictions, model.targets(), options)?,
+            false => of_classes(&predictions, &schema, model.loss(), options)?,
+        })
+    })?;
+    Ok([warnings, coder.warnings(), of_rows.into_list()].concat())
 }
 
 /// The model under the loss and the priors that were asked for.

@@ -3,7 +3,7 @@
 use minrisk::{Column, Model};
 use serde::{Deserialize, Serialize};
 
-use crate::table::{DateOrder, Decimal, Kind, ReadOptions, Separator, Source, Table};
+use crate::table::{BLOCK, Blocks, DateOrder, Decimal, Kind, ReadOptions, Separator, Source, Table};
 use crate::{Error, Result};
 
 /// The key of the model's note.
@@ -61,12 +61,23 @@ impl Schema {
     }
 
     /// Reads rows to predict, of which none may be dropped.
-    pub fn read_inputs(&self, source: Source, options: &ReadOptions) -> Result<Table> {
-        Table::load(source, &ReadOptions { every_row: true, ..self.options(options) }, &self.layouts(false))
+    pub fn read_inputs(&self, source: Source, options: &ReadOptions) -> Result<(Table, Blocks)> {
+        Blocks::open(
+            source,
+            &ReadOptions { every_row: true, ..self.options(options) },
+            &self.layouts(false),
+            [BLOCK; 2],
+        )
     }
 
-    /// Reads rows with their targets. `more` are the inputs of another model.
-    pub fn read_examples(&self, source: Source, options: &ReadOptions, more: &[Column]) -> Result<Table> {
+    /// Reads rows with their targets, in blocks of `size` bytes. `more` are the inputs of another model.
+    pub fn read_examples(
+        &self,
+        source: Source,
+        options: &ReadOptions,
+        more: &[Column],
+        size: usize,
+    ) -> Result<(Table, Blocks)> {
         let mut options = self.options(options);
         // The last mention of a name holds. Numbers can be read as categories later, but not the other way round.
         let (categories, others): (Vec<_>, Vec<_>) = more.iter().partition(|column| column.levels().is_some());
@@ -78,7 +89,7 @@ impl Schema {
             options.expected.extend(self.targets.iter().map(|name| (name.clone(), Kind::Labels)));
         }
         options.expected.extend(self.weight.iter().map(|name| (name.clone(), Kind::Numbers)));
-        Table::load(source, &options, &self.layouts(true))
+        Blocks::open(source, &options, &self.layouts(true), [size; 2])
     }
 
     /// The given options, and for the rest those of training.

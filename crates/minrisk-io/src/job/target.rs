@@ -49,17 +49,17 @@ impl fmt::Display for Task {
     }
 }
 
-/// The columns that the options name.
-pub(super) fn columns<'t>(table: &'t Table, options: &FitOptions) -> Result<Vec<&'t Column>> {
-    if options.targets.is_empty() && table.sparse().is_some() {
+/// The columns that these COLs name.
+pub(super) fn columns<'t>(table: &'t Table, cols: &[String]) -> Result<Vec<&'t Column>> {
+    if cols.is_empty() && table.sparse().is_some() {
         return Ok(vec![&table.columns()[0]]);
-    } else if options.targets.is_empty() {
+    } else if cols.is_empty() {
         let names = list(table.columns().iter().map(Column::name), 30);
         let message = format!("say which column to predict with --target NAME, a position or last; there are {names}");
         return Err(Error::at(table.source(), message));
     }
     let mut columns: Vec<&Column> = Vec::new();
-    for col in &options.targets {
+    for col in cols {
         let column = table.column(col)?;
         if columns.iter().any(|earlier| earlier.name() == column.name()) {
             return Err(Error::Input(format!("--target names {} twice; keep one", quote(column.name()))));

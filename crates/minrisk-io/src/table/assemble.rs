@@ -2,9 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::raw::{Raw, RawTable, Remarks};
+use super::raw::{RawTable, Remarks};
+use super::totals::Totals;
 use super::typing::{Typer, Wish};
-use super::{Column, Kind, ReadOptions, Table, Values, names, totals};
+use super::{Column, Kind, ReadOptions, Table, Values, names};
 use crate::{Error, Result};
 
 /// Gives a table without a header the first of `layouts` that has a name for each of its columns.
@@ -20,58 +21,99 @@ pub(super) fn name_by_position(raw: &mut RawTable, layouts: &[Vec<String>]) {
     raw.header = Some(names.clone());
 }
 
-pub(super) fn table(mut raw: RawTable, options: &ReadOptions) -> Result<Table> {
-    let source = raw.places.source().to_owned();
-    if raw.places.rows() == 0 {
-        let remedy = if raw.header.is_some() { "; if its header is a row of data, pass --no-header" } else { "" };
-        return Err(Error::at(source, format!("there are no rows of data{remedy}")));
-    }
-    let mut names = raw.names();
-    let index = names::Index::new(&names);
-    let expected: Vec<usize> = options.expected.iter().filter_map(|(name, _)| index.by_name(name)).collect();
-    // pandas calls a column without a name `Unnamed: 0`, and that name survives the next save.
-    let is_unnamed = |column: usize| {
-        let name = raw.header.as_ref().map_or("", |header| header[column].trim());
-        (name.is_empty() || name.starts_with("Unnamed: ")) && !expected.contains(&column)
-    };
-    let mut left_out: Vec<bool> = (0..names.len()).map(|c| raw.columns[c].is_empty() && is_unnamed(c)).collect();
-    let may_number_rows = raw.header.is_some() && names.len() > 1 && is_unnamed(0);
-    // Separators at the ends of the lines must not become the `last` column.
-    names.truncate(left_out.iter().rposition(|empty| !empty).map_or(0, |last| last + 1));
-    if names.is_empty() {
-        return Err(Error::at(source, "every cell is empty"));
+/// What a table's first block settles for the others.
+pub(super) struct Assembler {
+    options: ReadOptions,
+    names: Vec<String>,
+    has_header: bool,
+    /// For each column that stays, what is asked of it.
+    wishes: Vec<Option<Wish>>,
+    /// Columns that were left out for having no name and no cells.
+    blank: Vec<usize>,
+    totals: Totals,
+}
+
+impl Assembler {
+    pub fn first(mut raw: RawTable, options: &ReadOptions) -> Result<(Table, Self)> {
+        let source = raw.places.source().to_owned();
+        if raw.places.rows() == 0 {
+            let remedy = if raw.header.is_some() { "; if its header is a row of data, pass --no-header" } else { "" };
+            return Err(Error::at(source, format!("there are no rows of data{remedy}")));
+        }
+        let mut names = raw.names();
+        let index = names::Index::new(&names);
+        let expected: Vec<usize> = options.expected.iter().filter_map(|(name, _)| index.by_name(name)).collect();
+        // pandas calls a column without a name `Unnamed: 0`, and that name survives the next save.
+        let is_unnamed = |column: usize| {
+            let name = raw.header.as_ref().map_or("", |header| header[column].trim());
+            (name.is_empty() || name.starts_with("Unnamed: ")) && !expected.contains(&column)
+        };
+        let mut left_out: Vec<bool> = (0..names.len()).map(|c| raw.columns[c].is_empty() && is_unnamed(c)).collect();
+        let blank = (0..names.len()).filter(|&column| left_out[column]).collect();
+        let may_number_rows = raw.header.is_some() && names.len() > 1 && is_unnamed(0);
+        // Separators at the ends of the lines must not become the `last` column.
+        names.truncate(left_out.iter().rposition(|empty| !empty).map_or(0, |last| last + 1));
+        if names.is_empty() {
+            return Err(Error::at(source, "every cell is empty"));
+        }
+
+        let wishes = wishes(&names, options);
+        for col in &options.categorical {
+            names::resolve(&names, col, &source)?;
+        }
+        for col in &options.ignore {
+            left_out[names::resolve(&names, col, &source)?] = true;
+        }
+        note_renamed(&raw.header, &names, &mut raw.remarks);
+        let drop_row_numbers = may_number_rows && !left_out[0] && !wishes[0].keep_spelling;
+
+        let wishes = wishes.into_iter().zip(left_out).map(|(wish, left_out)| (!left_out).then_some(wish)).collect();
+        let (options, has_header, totals) = (options.clone(), raw.header.is_some(), Totals::default());
+        let mut assembler = Self { options, names, has_header, wishes, blank, totals };
+        let mut table = assembler.typed(raw)?;
+        if drop_row_numbers && holds_row_numbers(&table.columns[0]) {
+            table.columns.remove(0);
+            assembler.wishes[0] = None;
+            table
+                .remarks
+                .notes
+                .push("the unnamed first column numbers the rows and is left out; name it to keep it".into());
+        }
+        Ok((assembler.without_totals(table), assembler))
     }
 
-    let wishes = wishes(&names, options);
-    for col in &options.categorical {
-        names::resolve(&names, col, &source)?;
-    }
-    for col in &options.ignore {
-        left_out[names::resolve(&names, col, &source)?] = true;
-    }
-    note_renamed(&raw.header, &names, &mut raw.remarks);
-    let drop_row_numbers = may_number_rows && !left_out[0] && !wishes[0].keep_spelling;
-
-    let kept: Vec<(usize, Raw)> = raw.columns.into_iter().enumerate().filter(|(c, _)| !left_out[*c]).collect();
-    let typer = Typer::new(kept.iter().map(|(_, raw)| raw), raw.decimal, &raw.places, options);
-    let typed: Vec<_> = kept.into_par_iter().map(|(c, column)| typer.column(&names[c], column, wishes[c])).collect();
-    let mut columns = Vec::new();
-    for result in typed {
-        let (column, remarks) = result?;
-        columns.push(column);
-        raw.remarks.append(remarks);
-    }
-    if drop_row_numbers && holds_row_numbers(&columns[0]) {
-        columns.remove(0);
-        raw.remarks.notes.push("the unnamed first column numbers the rows and is left out; name it to keep it".into());
+    pub fn later(&mut self, raw: RawTable) -> Result<Table> {
+        if let Some(column) = self.blank.iter().find(|&&column| raw.columns.get(column).is_some_and(|c| !c.is_empty()))
+            && self.options.expected.is_empty()
+        {
+            let message = format!("column {} has no name, and no cells above here; name it or empty it", column + 1);
+            return Err(Error::at(raw.places.get(0), message));
+        }
+        let table = self.typed(raw)?;
+        Ok(self.without_totals(table))
     }
 
-    let (has_header, sparse, places, remarks) = (raw.header.is_some(), raw.sparse, raw.places, raw.remarks);
-    let mut table = Table { columns, source_names: names, has_header, sparse, places, remarks };
-    if !options.every_row {
-        totals::leave_out(&mut table);
+    fn typed(&mut self, raw: RawTable) -> Result<Table> {
+        let RawTable { columns, places, sparse, decimal, mut remarks, .. } = raw;
+        let all = columns.into_iter().zip(&self.names).zip(&mut self.wishes);
+        let kept: Vec<_> = all.filter_map(|((raw, name), wish)| Some((raw, name, wish.as_mut()?))).collect();
+        let typer = Typer::new(kept.iter().map(|(raw, ..)| raw), decimal, &places, &self.options);
+        let typed: Vec<_> = kept.into_par_iter().map(|(raw, name, wish)| typer.column(name, raw, wish)).collect();
+        let mut columns = Vec::new();
+        for result in typed {
+            let (column, its_remarks) = result?;
+            columns.push(column);
+            remarks.append(its_remarks);
+        }
+        Ok(Table { columns, source_names: self.names.clone(), has_header: self.has_header, sparse, places, remarks })
     }
-    Ok(table)
+
+    fn without_totals(&mut self, mut table: Table) -> Table {
+        if !self.options.every_row {
+            self.totals.leave_out(&mut table);
+        }
+        table
+    }
 }
 
 /// What the options ask of each column. Names that match no column are passed over.
@@ -82,7 +124,7 @@ pub(super) fn wishes(names: &[String], options: &ReadOptions) -> Vec<Wish> {
     for exact in [false, true] {
         for (name, kind) in &options.expected {
             if let Some(column) = index.by_name(name).filter(|&column| (names[column] == *name) == exact) {
-                wishes[column] = Wish { kind: Some(*kind), may_fail: true, keep_spelling: false };
+                wishes[column] = Wish { kind: Some(*kind), may_fail: true, ..Wish::default() };
             }
         }
     }

@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
+
 use super::raw::Cell;
 use super::typing::labels;
 
 /// What a column holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     /// Finite numbers.
     Numbers,
@@ -17,7 +19,7 @@ pub enum Kind {
 }
 
 /// A column's values, one a row.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Values {
     /// Finite numbers; NaN is missing.
     Numbers(Vec<f64>),
@@ -28,7 +30,7 @@ pub enum Values {
 }
 
 /// Texts, each stored once.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Labels {
     /// The distinct texts, in order of first appearance.
     pub levels: Vec<String>,
@@ -47,7 +49,7 @@ impl Labels {
 }
 
 /// A named, typed column.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Column {
     pub(super) name: String,
     pub(super) values: Values,
@@ -71,6 +73,14 @@ impl Column {
             Values::Numbers(_) => Kind::Numbers,
             Values::Dates(_) => Kind::Dates,
             Values::Labels(_) => Kind::Labels,
+        }
+    }
+
+    /// Whether every value is missing.
+    pub(crate) fn is_empty(&self) -> bool {
+        match &self.values {
+            Values::Numbers(values) | Values::Dates(values) => values.iter().all(|value| value.is_nan()),
+            Values::Labels(labels) => labels.levels.is_empty(),
         }
     }
 

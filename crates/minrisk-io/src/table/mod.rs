@@ -13,14 +13,17 @@
 //! ```
 
 mod assemble;
+mod blocks;
 mod column;
 mod delimited;
 mod formats;
+mod input;
 mod layout;
 pub(crate) mod names;
 mod options;
 mod place;
 mod raw;
+mod rows;
 mod source;
 mod sparse;
 mod totals;
@@ -28,6 +31,9 @@ mod typing;
 
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
+pub(crate) use blocks::{BLOCK, Blocks};
 pub use column::{Column, Kind, Labels, Values};
 pub use options::{DateOrder, Decimal, ReadOptions, Separator};
 pub use place::Place;
@@ -41,7 +47,7 @@ use place::Places;
 pub(crate) use raw::Remarks;
 
 /// Typed columns of equal length, with what was inferred on the way. A table has at least one row.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Table {
     columns: Vec<Column>,
     /// The name of every column of the source, left out or not, because positions count them all.
@@ -55,19 +61,29 @@ pub struct Table {
 impl Table {
     /// Reads a file, standard input (`-`), or the files of a folder or a glob pattern as one table.
     pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
-        Self::load(path.as_ref().into(), options, &[])
+        Self::load(path.as_ref().into(), options)
     }
 
     /// Makes a table of named columns in memory, typed by the same rules as a file's.
     pub fn from_columns(columns: Vec<(String, Cells)>, options: &ReadOptions) -> Result<Self> {
-        Self::load(Source::Columns(columns), options, &[])
+        Self::load(Source::Columns(columns), options)
     }
 
-    /// If the source has no header, its columns get the first of `layouts` that is as wide.
-    pub(crate) fn load(source: Source, options: &ReadOptions, layouts: &[Vec<String>]) -> Result<Self> {
-        let mut raw = source.read(options)?;
-        assemble::name_by_position(&mut raw, layouts);
-        assemble::table(raw, options)
+    pub(crate) fn load(source: Source, options: &ReadOptions) -> Result<Self> {
+        Ok(Blocks::open(source, options, &[], [usize::MAX; 2])?.0)
+    }
+
+    /// A part of a table that lies on several machines. `name` stands for it in messages.
+    pub(crate) fn of_part(name: &str, columns: Vec<(String, Cells)>, options: &ReadOptions) -> Result<Self> {
+        Ok(assemble::Assembler::first(source::of_columns(name, columns)?, options)?.0)
+    }
+
+    pub(crate) fn remarks(&self) -> &Remarks {
+        &self.remarks
+    }
+
+    pub(crate) fn with_remarks(self, remarks: Remarks) -> Self {
+        Self { remarks, ..self }
     }
 
     /// What stands for the table in messages.

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// A row's place in its source. It prints as `sales.csv, line 7`, or `sales.parquet, row 6`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place<'a> {
@@ -24,15 +26,15 @@ impl fmt::Display for Place<'_> {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct File {
     name: String,
-    unit: &'static str,
+    has_lines: bool,
     first_row: usize,
 }
 
 /// The places of all the rows of one or more files.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Places {
     files: Vec<File>,
     lines: Vec<usize>,
@@ -40,11 +42,11 @@ pub(super) struct Places {
 
 impl Places {
     pub fn of_lines(file: &str, lines: Vec<usize>) -> Self {
-        Self { files: vec![File { name: file.to_owned(), unit: "line", first_row: 0 }], lines }
+        Self { files: vec![File { name: file.to_owned(), has_lines: true, first_row: 0 }], lines }
     }
 
     pub fn of_rows(file: &str, lines: Vec<usize>) -> Self {
-        Self { files: vec![File { name: file.to_owned(), unit: "row", first_row: 0 }], lines }
+        Self { files: vec![File { name: file.to_owned(), has_lines: false, first_row: 0 }], lines }
     }
 
     pub fn rows(&self) -> usize {
@@ -58,13 +60,22 @@ impl Places {
 
     pub fn get(&self, row: usize) -> Place<'_> {
         let file = &self.files[self.files.partition_point(|file| file.first_row <= row) - 1];
-        Place { file: &file.name, line: self.lines[row], unit: file.unit }
+        Place { file: &file.name, line: self.lines[row], unit: if file.has_lines { "line" } else { "row" } }
     }
 
     pub fn append(&mut self, other: Self) {
         let offset = self.rows();
         self.files.extend(other.files.into_iter().map(|file| File { first_row: file.first_row + offset, ..file }));
         self.lines.extend(other.lines);
+    }
+
+    /// `rows` rise.
+    pub fn select(&self, rows: &[u32]) -> Self {
+        let moved = |file: &File| File {
+            first_row: rows.partition_point(|&row| (row as usize) < file.first_row),
+            ..file.clone()
+        };
+        Self { files: self.files.iter().map(moved).collect(), lines: minrisk::data::pick(&self.lines, 1, rows) }
     }
 
     pub fn pop(&mut self) {

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use super::place::Places;
 use super::typing::date;
 use super::{Decimal, Sparse, names};
@@ -146,7 +148,7 @@ impl From<Cells> for Raw {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Remarks {
     pub notes: Vec<String>,
     pub warnings: Vec<String>,

@@ -1,13 +1,12 @@
 //! From a path to its files, and from several parts to one table.
 
-use std::io::{Read, Seek, SeekFrom};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
-use rayon::prelude::*;
-
+use super::formats::{self, Piece, Pieces};
+use super::input::Input;
 use super::raw::{Raw, RawTable};
-use super::{Cells, Kind, ReadOptions, formats, names};
+use super::{Cells, Kind, ReadOptions, names};
 use crate::{Error, Result};
 
 /// Where a table comes from. A path converts into one.
@@ -26,71 +25,114 @@ impl<P: AsRef<Path>> From<P> for Source {
     }
 }
 
-impl Source {
-    pub(super) fn read(self, options: &ReadOptions) -> Result<RawTable> {
-        match self {
-            Self::Path(path) => read(&path, options),
-            Self::Columns(columns) => {
-                let columns = columns.into_iter().map(|(name, cells)| (name, cells.into())).collect();
-                let mut table = RawTable::from_columns("the data", columns)?;
-                table.header.take_if(|names| names.iter().all(String::is_empty));
-                Ok(table)
-            }
+pub(super) fn of_columns(name: &str, columns: Vec<(String, Cells)>) -> Result<RawTable> {
+    let mut table =
+        RawTable::from_columns(name, columns.into_iter().map(|(name, cells)| (name, cells.into())).collect())?;
+    table.header.take_if(|names| names.iter().all(String::is_empty));
+    Ok(table)
+}
+
+/// The rows of a source that are not yet read.
+#[derive(Default)]
+pub(super) struct Reader {
+    /// Those of the file that is open.
+    pieces: Option<Pieces>,
+    files: std::vec::IntoIter<PathBuf>,
+    options: ReadOptions,
+    /// The first file, its columns, and whether it is sparse.
+    first: (String, Vec<String>, bool),
+}
+
+impl Reader {
+    /// About the first `size` bytes.
+    pub fn open(source: Source, options: &ReadOptions, size: usize) -> Result<(RawTable, Self)> {
+        let path = match source {
+            Source::Path(path) => path,
+            Source::Columns(columns) => return Ok((of_columns("the data", columns)?, Self::default())),
+        };
+        let files = files(&path)?;
+        let count = files.len();
+        let mut reader = Self { files: files.into_iter(), options: options.clone(), ..Self::default() };
+        let Some(piece) = reader.piece(size)? else {
+            return Err(Error::at(path.display(), "no data file is there; check the path"));
+        };
+        let first = &piece.table;
+        reader.first = (first.places.source().to_owned(), first.names(), first.sparse.is_some());
+        // A short part shows too little to find its header by, so the first part's names are a hint for the rest.
+        if options.expected.is_empty() {
+            let kind = |raw: &Raw| if matches!(raw, Raw::Numbers(_)) { Kind::Numbers } else { Kind::Labels };
+            reader.options.expected = first.names().into_iter().zip(first.columns.iter().map(kind)).collect();
         }
+        let mut whole = reader.filled(piece, size)?;
+        if count > 1 {
+            whole.remarks.notes.push(format!("{count} files are read as one table, in the order of their names"));
+        }
+        Ok((whole, reader))
     }
-}
 
-fn read(path: &Path, options: &ReadOptions) -> Result<RawTable> {
-    if path == Path::new("-") {
-        let mut bytes = Vec::new();
-        io::stdin().read_to_end(&mut bytes).map_err(|error| Error::io(path, error))?;
-        return formats::read("standard input", bytes, options);
+    /// About the next `size` bytes, with the columns in the first file's order.
+    pub fn next(&mut self, size: usize) -> Result<Option<RawTable>> {
+        let Some(Piece { table, bytes }) = self.piece(size)? else { return Ok(None) };
+        self.filled(Piece { table: self.aligned(table)?, bytes }, size).map(Some)
     }
-    let files = files(path)?;
-    let Some((first, others)) = files.split_first() else {
-        return Err(Error::at(path.display(), "no data file is there; check the path"));
-    };
-    let first = read_file(first, options)?;
-    if others.is_empty() {
-        return Ok(first);
-    }
-    // A short part shows too little to find its header by, so the first part's names are a hint for the rest.
-    let mut options = options.clone();
-    if options.expected.is_empty() {
-        let kind = |raw: &Raw| if matches!(raw, Raw::Numbers(_)) { Kind::Numbers } else { Kind::Labels };
-        options.expected = first.names().into_iter().zip(first.columns.iter().map(kind)).collect();
-    }
-    let mut whole = join(first, others.iter().map(|file| read_file(file, &options)))?;
-    whole.remarks.notes.push(format!("{} files are read as one table, in the order of their names", files.len()));
-    Ok(whole)
-}
 
-fn read_file(path: &Path, options: &ReadOptions) -> Result<RawTable> {
-    let bytes = read_bytes(path).map_err(|error| Error::io(path, error))?;
-    formats::read(&path.display().to_string(), bytes, options)
-}
-
-/// A large file is read by all threads: on one, the page faults take nearly as long as the parsing.
-fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
-    const BLOCK: usize = 1 << 22;
-    let length = usize::try_from(fs::metadata(path)?.len()).map_err(io::Error::other)?;
-    if length <= BLOCK {
-        return fs::read(path);
+    fn piece(&mut self, size: usize) -> Result<Option<Piece>> {
+        if let Some(piece) = self.pieces.as_mut().map(|pieces| pieces(size)).transpose()?.flatten() {
+            return Ok(Some(piece));
+        }
+        let Some(file) = self.files.next() else { return Ok(None) };
+        let (piece, pieces) = formats::open(Input::open(&file)?, &self.options, size)?;
+        self.pieces = pieces;
+        Ok(Some(piece))
     }
-    // `vec!` aborts where there is no room, so the room is asked for first.
-    Vec::<u8>::new().try_reserve_exact(length)?;
-    let mut bytes = vec![0; length];
-    bytes.par_chunks_mut(BLOCK).enumerate().try_for_each(|(index, block)| {
-        let mut file = fs::File::open(path)?;
-        file.seek(SeekFrom::Start((index * BLOCK) as u64))?;
-        file.read_exact(block)
-    })?;
-    Ok(bytes)
+
+    /// With as many further pieces as make about `size` bytes. Sparse rows are read to the end.
+    fn filled(&mut self, Piece { table: mut whole, mut bytes }: Piece, size: usize) -> Result<RawTable> {
+        let mut columns: Vec<Vec<Raw>> = whole.columns.drain(..).map(|column| vec![column]).collect();
+        while (bytes < size / 4 * 3 || whole.places.rows() == 0 || whole.sparse.is_some())
+            && let Some(piece) = self.piece(size.saturating_sub(bytes).max(size / 4))?
+        {
+            bytes += piece.bytes;
+            let part = self.aligned(piece.table)?;
+            columns.iter_mut().zip(part.columns).for_each(|(pieces, piece)| pieces.push(piece));
+            if let (Some(whole), Some(part)) = (&mut whole.sparse, part.sparse) {
+                whole.append(part);
+            }
+            whole.places.append(part.places);
+            whole.remarks.append(part.remarks);
+            whole.decimal = whole.decimal.or(part.decimal);
+        }
+        whole.columns = columns.into_iter().map(Raw::concat).collect();
+        Ok(whole)
+    }
+
+    fn aligned(&self, mut part: RawTable) -> Result<RawTable> {
+        let ((file, names, is_sparse), part_names) = (&self.first, part.names());
+        let index = names::Index::new(names);
+        // A part without a header continues the first, as the pieces of a split file do.
+        let position =
+            |(own, name): (usize, &String)| if part.header.is_some() { index.by_name(name) } else { Some(own) };
+        let mut placed: Vec<_> = part_names.iter().enumerate().map(position).zip(part.columns.drain(..)).collect();
+        placed.sort_by_key(|(position, _)| *position);
+        let positions;
+        (positions, part.columns) = placed.into_iter().unzip::<_, _, Vec<_>, _>();
+        if !positions.into_iter().eq((0..names.len()).map(Some)) || part.sparse.is_some() != *is_sparse {
+            let (theirs, ours) = (names::list(part_names.iter(), 12), names::list(names.iter(), 12));
+            return Err(Error::at(
+                part.places.source(),
+                format!(
+                    "its columns are {theirs}, but those of {file} are {ours}; give a pattern that matches only the \
+                     parts of one table"
+                ),
+            ));
+        }
+        Ok(part)
+    }
 }
 
 fn files(path: &Path) -> Result<Vec<PathBuf>> {
     let pattern = path.to_str().filter(|text| !path.exists() && text.contains(['*', '?', '[']));
-    let mut files: Vec<PathBuf> = if path.is_dir() {
+    let mut files: Vec<PathBuf> = if path != Path::new("-") && path.is_dir() {
         let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
         entries.map_err(|error| Error::io(path, error))?
     } else if let Some(pattern) = pattern {
@@ -104,42 +146,4 @@ fn files(path: &Path) -> Result<Vec<PathBuf>> {
     files.retain(|file| file.is_file() && !is_aside(file));
     files.sort();
     Ok(files)
-}
-
-fn join(mut whole: RawTable, parts: impl Iterator<Item = Result<RawTable>>) -> Result<RawTable> {
-    let names = whole.names();
-    let index = names::Index::new(&names);
-    let mut pieces: Vec<Vec<Raw>> = whole.columns.drain(..).map(|column| vec![column]).collect();
-    for part in parts {
-        let part = part?;
-        let part_names = part.names();
-        // A part without a header continues the first, as the pieces of a split file do.
-        let position =
-            |(own, name): (usize, &String)| if part.header.is_some() { index.by_name(name) } else { Some(own) };
-        let positions: Vec<Option<usize>> = part_names.iter().enumerate().map(position).collect();
-        let mut sorted = positions.clone();
-        sorted.sort();
-        if !sorted.into_iter().eq((0..names.len()).map(Some)) || part.sparse.is_some() != whole.sparse.is_some() {
-            let (theirs, ours) = (names::list(part_names.iter(), 12), names::list(names.iter(), 12));
-            return Err(Error::at(
-                part.places.source(),
-                format!(
-                    "its columns are {theirs}, but those of {} are {ours}; give a pattern that matches only the \
-                     parts of one table",
-                    whole.places.source()
-                ),
-            ));
-        }
-        for (position, column) in positions.into_iter().flatten().zip(part.columns) {
-            pieces[position].push(column);
-        }
-        if let (Some(whole), Some(part)) = (&mut whole.sparse, part.sparse) {
-            whole.append(part);
-        }
-        whole.places.append(part.places);
-        whole.remarks.append(part.remarks);
-        whole.decimal = whole.decimal.or(part.decimal);
-    }
-    whole.columns = pieces.into_iter().map(Raw::concat).collect();
-    Ok(whole)
 }

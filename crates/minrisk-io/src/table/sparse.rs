@@ -1,7 +1,9 @@
 //! Sparse features.
 
+use serde::{Deserialize, Serialize};
+
 /// A matrix in compressed sparse row form.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sparse {
     /// One more than the highest index.
     pub columns: usize,

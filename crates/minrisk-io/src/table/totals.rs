@@ -2,11 +2,34 @@
 
 use super::{Column, Labels, Table, Values};
 
-/// Leaves out the last row if it alone is labelled as a total and holds the sum of some column.
-pub(super) fn leave_out(table: &mut Table) {
-    if table.rows() < 3 || !table.columns.iter().any(says_total) || !table.columns.iter().any(ends_in_sum) {
-        return;
+/// The sum of each column over the blocks so far, and their rows.
+#[derive(Default)]
+pub(super) struct Totals {
+    sums: Vec<f64>,
+    rows: usize,
+}
+
+impl Totals {
+    /// Leaves out the block's last row if it alone is labelled as a total and holds the sum of some column.
+    pub fn leave_out(&mut self, table: &mut Table) {
+        self.sums.resize(table.columns.len(), 0.0);
+        self.rows += table.rows();
+        let mut ends_in_sum = false;
+        for (column, sum) in table.columns.iter().zip(&mut self.sums) {
+            let Values::Numbers(values) = &column.values else { continue };
+            let Some((last, others)) = values.split_last() else { continue };
+            *sum += others.iter().filter(|value| !value.is_nan()).sum::<f64>();
+            // The cells are often rounded for display after the total was taken.
+            ends_in_sum |= (*sum - last).abs() < 1e-3 * sum.abs();
+            *sum += if last.is_nan() { 0.0 } else { *last };
+        }
+        if self.rows >= 3 && ends_in_sum && table.columns.iter().any(says_total) {
+            leave_out_last(table);
+        }
     }
+}
+
+fn leave_out_last(table: &mut Table) {
     let place = table.place(table.rows() - 1).to_string();
     table.remarks.warnings.push(format!("{place} holds the totals of the rows above and is left out"));
     table.places.pop();
@@ -24,14 +47,6 @@ fn says_total(column: &Column) -> bool {
     let Some((last, others)) = labels.codes.split_last() else { return false };
     let text = labels.get(others.len()).unwrap_or_default().to_lowercase();
     ["total", "totals", "grand total", "sum"].contains(&text.trim_end_matches(':')) && !others.contains(last)
-}
-
-fn ends_in_sum(column: &Column) -> bool {
-    let Values::Numbers(values) = &column.values else { return false };
-    let Some((last, others)) = values.split_last() else { return false };
-    let sum: f64 = others.iter().filter(|value| !value.is_nan()).sum();
-    // The cells are often rounded for display after the total was taken.
-    (sum - last).abs() < 1e-3 * sum.abs()
 }
 
 fn pop(labels: &mut Labels) {

@@ -3,11 +3,11 @@
 use std::sync::OnceLock;
 
 use super::{
-    Basis, Column, Kind, Part, Source, Term, encoding,
+    Basis, Column, Kind, Overview, Part, Source, Term, encoding,
     profile::{Categories, Numbers},
     scales,
 };
-use crate::{data::Data, family::naive_bayes::Distribution, matrix::Grid, pass::each, whole::Pass};
+use crate::{data::Data, family::naive_bayes::Distribution, pass::each, whole::Pass};
 
 /// With more categories than this, a column is also encoded by its targets.
 const MANY: usize = 32;
@@ -52,20 +52,20 @@ impl<'a> Inputs<'a> {
     }
 
     /// The pass that gives [`widen`](Self::widen) what it needs.
-    pub fn profile_pass(&self) -> Pass {
+    pub fn overview_pass(&self) -> Pass {
         let wish = |profile: &Profile| match profile {
             Profile::Numbers(numbers) => (numbers.source.part == Part::Whole).then_some((None, numbers.mean)),
             Profile::Categories(categories) => Some((Some(categories.shares.len() - 1), 0.0)),
         };
-        Pass::Profile(self.profiles.iter().filter_map(wish).collect())
+        Pass::Overview(self.profiles.iter().filter_map(wish).collect())
     }
 
     /// Takes the means, deviations and shares of all the rows of which these are a sample.
-    pub fn widen(&mut self, sums: &[Grid], total_weight: f64) {
+    pub fn widen(&mut self, all: &Overview) {
         for profile in &mut self.profiles {
             match profile {
-                Profile::Numbers(n) if n.source.part == Part::Whole && sums[n.source.column][(0, 0)] > 0.0 => {
-                    let &[weight, first, second, missing] = sums[n.source.column].row(0) else {
+                Profile::Numbers(n) if n.source.part == Part::Whole && all.columns[n.source.column][0] > 0.0 => {
+                    let [weight, first, second, missing] = all.columns[n.source.column][..] else {
                         unreachable!("four sums")
                     };
                     (n.mean, n.has_missing) = (n.mean + first / weight, missing > 0.0);
@@ -73,7 +73,7 @@ impl<'a> Inputs<'a> {
                 }
                 Profile::Numbers(_) => {}
                 Profile::Categories(c) => {
-                    c.shares = sums[c.source.column].row(0).iter().map(|weight| weight / total_weight).collect();
+                    c.shares = all.columns[c.source.column].iter().map(|weight| weight / all.total_weight).collect();
                 }
             }
         }
@@ -122,8 +122,8 @@ impl<'a> Inputs<'a> {
     }
 
     /// A curve of each column, from a line and splines at two resolutions. A `bounded` line does not go on past the
-    /// training rows, as its exponential would.
-    pub fn additive(&self, bounded: bool) -> Vec<Term> {
+    /// training rows, as its exponential would. With `encodes`, many categories are also coded by their targets.
+    pub fn additive(&self, bounded: bool, encodes: bool) -> Vec<Term> {
         let (rows, sources) = (self.data.rows(), self.profiles.len());
         let fine = ((rows as f64).cbrt() as usize).min(32).min(1000 / sources);
         let mut terms = vec![];
@@ -139,7 +139,7 @@ impl<'a> Inputs<'a> {
                 }
                 Profile::Categories(c) => {
                     terms.push(Term::single(c.source, c.levels((2000 / sources).max(MANY), false), 1.0));
-                    terms.extend((c.count() > MANY).then(|| encoding::term(&self.data, c)));
+                    terms.extend((encodes && c.count() > MANY).then(|| encoding::term(&self.data, c)));
                 }
             }
         }

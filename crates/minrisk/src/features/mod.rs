@@ -5,6 +5,7 @@ mod column;
 mod crosses;
 mod encoding;
 mod kernel;
+mod overview;
 mod profile;
 mod scales;
 mod term;
@@ -13,7 +14,7 @@ pub use build::Inputs;
 pub use column::{Column, Kind};
 pub use crosses::Residuals;
 pub use kernel::KernelMap;
-pub use profile::sums as profile_sums;
+pub use overview::Overview;
 pub use term::{Basis, Factor, Part, REFERENCE, Source, Term, UNSEEN, level};
 
 use crate::{

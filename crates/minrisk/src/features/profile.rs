@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::{Basis, REFERENCE, Source, UNSEEN, level};
-use crate::{data::Data, matrix::Grid, pass::each, random::spread, whole::Sums};
+use crate::{data::Data, random::spread};
 
 /// The most categories of one column that get indicators. Rarer ones count as unseen.
 const MOST_LEVELS: usize = 2000;
@@ -101,34 +101,6 @@ impl Numbers {
         }
         Basis::Curve { knots, values }
     }
-}
-
-/// A [`Pass::Profile`](crate::whole::Pass). For each column, the weight of each category and of the missing ones, or
-/// else the weight of the known values, their first two moments about the given number, and the missing rows. Then the
-/// classes' weights, and the rows with their total weight. The highest are each column's largest value and its smallest
-/// negated, and last the same of the targets.
-pub fn sums(data: &Data, columns: &[(Option<usize>, f64)]) -> Sums {
-    let of_column = |j: usize| {
-        let ((levels, near), values) = (columns[j], data.x.column(j));
-        let mut sums = vec![0.0; levels.map_or(4, |levels| levels + 1)];
-        for (i, &x) in values.iter().enumerate() {
-            let weight = data.weight(i);
-            match levels {
-                Some(levels) => level(x, levels).into_iter().for_each(|level| sums[level] += weight),
-                None if x.is_nan() => sums[3] += 1.0,
-                None => (0..3).for_each(|power| sums[power] += weight * (x - near).powi(power as i32)),
-            }
-        }
-        (
-            Grid::from(vec![sums]),
-            [1.0, -1.0].map(|sign| values.iter().fold(f64::MIN, |end, x| end.max(sign * x))).into(),
-        )
-    };
-    let (mut added, mut ends): (Vec<Grid>, Vec<Vec<f64>>) = each(columns.len(), of_column).into_iter().unzip();
-    added.extend([data.class_weights(), vec![data.rows() as f64, data.total_weight()]].map(|row| vec![row].into()));
-    let targets = (0..data.target.width()).flat_map(|k| data.target.output(k).into_owned());
-    ends.push(vec![0.0, targets.fold(f64::MIN, |end, y| end.max(-y))]);
-    Sums { added, highest: vec![ends.into()], triangles: vec![] }
 }
 
 impl Categories {

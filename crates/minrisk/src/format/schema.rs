@@ -166,7 +166,7 @@ choices! {
 /// Only the rows: how to search them is chosen again on the machine that loads them.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Index {
+pub struct Index {
     points: Rows,
     metric: Metric,
 }

@@ -1,10 +1,13 @@
 //! A model's risk on rows that it has not seen.
 
-use super::Model;
+use std::borrow::Cow;
+
+use super::{Model, Predictions};
 use crate::{
     data::{Data, Target},
     decide::{Actions, Conditional, Rule, quantile},
     error::{Result, ensure},
+    matrix::Matrix,
     risk::{Risk, Units},
 };
 
@@ -71,47 +74,28 @@ pub struct ResidualFigures {
     pub explained: Option<f64>,
 }
 
-/// Examples and answers in the same coding.
-struct Graded {
-    rule: Rule,
-    target: Target<'static>,
-    actions: Actions,
+/// Examples and their answers, without the inputs. They may be added a block at a time.
+#[doc(hidden)]
+#[derive(Default)]
+pub struct Grades {
+    /// The model's, and then any others that the examples have.
+    labels: Vec<String>,
+    codes: Vec<u32>,
+    choices: Vec<u32>,
+    truths: Vec<f64>,
+    answers: Vec<f64>,
     losses: Vec<f64>,
+    weights: Vec<f64>,
+    groups: Vec<u32>,
+    times: Vec<f64>,
 }
 
 impl Model {
     /// The risk on these examples under the model's loss. A class that the model never saw has probability 0.
     pub fn evaluate(&self, data: &Data) -> Result<Evaluation> {
-        let data = &*data.weighty();
-        let Graded { rule, target, actions, losses } = self.grade(data)?;
-        let risk = Risk::of(&losses, &Units::of(data), &rule);
-        let mut evaluation =
-            Evaluation { rows: data.rows(), risk, actions: vec![], classes: vec![], residuals: vec![] };
-        match (&target, actions) {
-            (Target::Classes { codes, labels }, Actions::Choices(choices)) => {
-                let mut counts = vec![vec![0.0; rule.actions.len()]; labels.len()];
-                let (mut sums, mut given) = (vec![0.0; labels.len()], vec![0.0; rule.actions.len()]);
-                for (i, (&y, &action)) in codes.iter().zip(&choices).enumerate() {
-                    counts[y as usize][action as usize] += data.weight(i);
-                    given[action as usize] += data.weight(i);
-                    sums[y as usize] += data.weight(i) * losses[i];
-                }
-                let figures = |((label, answers), sum): ((&String, Vec<f64>), f64)| {
-                    let (own, count) = (rule.actions.iter().position(|action| action == label), answers.iter().sum());
-                    let recall = own.and_then(|own| ratio(answers[own], count));
-                    let precision = own.and_then(|own| ratio(answers[own], given[own]));
-                    ClassFigures { label: label.clone(), count, answers, recall, precision, risk: ratio(sum, count) }
-                };
-                evaluation.classes = labels.iter().zip(counts).zip(sums).map(figures).collect();
-                evaluation.actions = rule.actions;
-            }
-            (_, Actions::Numbers(answers)) => {
-                let figures = |(k, name): (usize, &String)| residual_figures(name, data, k, &answers[k..]);
-                evaluation.residuals = self.targets().iter().enumerate().map(figures).collect();
-            }
-            _ => unreachable!("classes answer classes"),
-        }
-        Ok(evaluation)
+        let (data, mut grades) = (&*data.weighty(), Grades::default());
+        grades.add(&self.predict(&data.x)?, data)?;
+        grades.evaluation(self)
     }
 
     /// This model's risk less that of `other` on the same examples, each under its own loss. Below 0, this one is better.
@@ -121,14 +105,20 @@ impl Model {
 
     /// The loss of each example.
     pub fn losses(&self, data: &Data) -> Result<Vec<f64>> {
-        Ok(self.grade(data)?.losses)
+        let mut grades = Grades::default();
+        grades.add(&self.predict(&data.x)?, data)?;
+        Ok(grades.losses)
     }
+}
 
-    fn grade(&self, data: &Data) -> Result<Graded> {
-        let (known, predictions) = (self.labels().len(), self.predict(&data.x)?);
+impl Grades {
+    /// Adds examples, with the predictions for their inputs.
+    pub fn add(&mut self, predictions: &Predictions, data: &Data) -> Result<()> {
+        let (model, known) = (&predictions.model, predictions.model.labels().len());
         let (target, answer) = match (&data.target, &predictions.actions) {
             (Target::Classes { codes, labels }, Actions::Choices(_)) => {
-                let mut all = self.labels().to_vec();
+                let all = &mut self.labels;
+                all.extend_from_slice(&model.labels()[all.len().min(known)..]);
                 let mut places = vec![None; labels.len()];
                 let mut place = |&code: &u32| {
                     *places[code as usize].get_or_insert_with(|| {
@@ -139,26 +129,82 @@ impl Model {
                     })
                 };
                 let codes: Vec<u32> = codes.iter().map(&mut place).collect();
+                self.codes.extend(&codes);
                 let impossible = std::iter::repeat_n(f64::NEG_INFINITY, all.len() - known);
                 let rows = predictions.answer.values().0.chunks_exact(known);
                 let log_p = rows.flat_map(|row| row.iter().copied().chain(impossible.clone())).collect();
                 (Target::Classes { codes: codes.into(), labels: all.clone() }, Conditional::classes(log_p, all.len()))
             }
             (Target::Numbers { values, outputs }, Actions::Numbers(numbers)) => {
-                let own = self.targets().len();
+                let own = model.targets().len();
                 ensure!(*outputs == own, "the examples have {outputs} targets, but the model has {own}");
-                let target = Target::Numbers { values: values.to_vec().into(), outputs: own };
-                (target, predictions.answer.like(numbers.clone()))
+                self.truths.extend_from_slice(values);
+                (data.target.clone(), predictions.answer.like(numbers.clone()))
             }
             _ => {
                 let (its, theirs) = if known > 0 { ("classes", "numbers") } else { ("numbers", "classes") };
                 return Err(crate::error::invalid!("the model predicts {its}, but the examples' targets are {theirs}"));
             }
         };
-        let rule = Rule::new(self.loss(), target.labels())?;
-        let (actions, losses) = (rule.decide(&answer), rule.losses(&answer, &target));
+        let rule = Rule::new(model.loss(), &self.labels)?;
+        let losses = rule.losses(&answer, &target);
         ensure!(losses.iter().all(|loss| loss.is_finite()), "a loss is not finite; check the targets and the loss");
-        Ok(Graded { rule, target, actions, losses })
+        match rule.decide(&answer) {
+            Actions::Choices(choices) => self.choices.extend(choices),
+            Actions::Numbers(answers) => self.answers.extend(answers),
+        }
+        self.losses.extend(losses);
+        self.weights.extend_from_slice(data.weights.as_deref().unwrap_or_default());
+        self.groups.extend_from_slice(data.groups.as_deref().unwrap_or_default());
+        self.times.extend_from_slice(data.times.as_deref().unwrap_or_default());
+        Ok(())
+    }
+
+    /// The figures of the model that made the last predictions.
+    pub fn evaluation(&self, model: &Model) -> Result<Evaluation> {
+        let (data, rule) = (&self.examples()?, Rule::new(model.loss(), &self.labels)?);
+        let risk = Risk::of(&self.losses, &Units::of(data), &rule);
+        let mut evaluation =
+            Evaluation { rows: data.rows(), risk, actions: vec![], classes: vec![], residuals: vec![] };
+        if self.labels.is_empty() {
+            let figures = |(k, name): (usize, &String)| residual_figures(name, data, k, &self.answers[k..]);
+            evaluation.residuals = model.targets().iter().enumerate().map(figures).collect();
+            return Ok(evaluation);
+        }
+        let mut counts = vec![vec![0.0; rule.actions.len()]; self.labels.len()];
+        let (mut sums, mut given) = (vec![0.0; self.labels.len()], vec![0.0; rule.actions.len()]);
+        for (i, (&y, &action)) in self.codes.iter().zip(&self.choices).enumerate() {
+            counts[y as usize][action as usize] += data.weight(i);
+            given[action as usize] += data.weight(i);
+            sums[y as usize] += data.weight(i) * self.losses[i];
+        }
+        let figures = |((label, answers), sum): ((&String, Vec<f64>), f64)| {
+            let (own, count) = (rule.actions.iter().position(|action| action == label), answers.iter().sum());
+            let recall = own.and_then(|own| ratio(answers[own], count));
+            let precision = own.and_then(|own| ratio(answers[own], given[own]));
+            ClassFigures { label: label.clone(), count, answers, recall, precision, risk: ratio(sum, count) }
+        };
+        evaluation.classes = self.labels.iter().zip(counts).zip(sums).map(figures).collect();
+        evaluation.actions = rule.actions;
+        Ok(evaluation)
+    }
+
+    /// Their risk less that of another model's answers to the same examples.
+    pub fn less(&self, other: &Self) -> Result<Risk> {
+        Risk::difference(&self.losses, &other.losses, &self.examples()?)
+    }
+
+    /// With the losses in place of the inputs.
+    fn examples(&self) -> Result<Data<'_>> {
+        fn given<T: Clone>(values: &[T]) -> Option<Cow<'_, [T]>> {
+            (!values.is_empty()).then_some(values.into())
+        }
+        let x = Matrix::by_rows(&self.losses, 1)?;
+        let data = match self.labels.len() {
+            0 => Data::numbers(x, &self.truths)?,
+            _ => Data::coded(x, &self.codes, self.labels.clone())?,
+        };
+        Ok(Data { weights: given(&self.weights), groups: given(&self.groups), times: given(&self.times), ..data })
     }
 }
 

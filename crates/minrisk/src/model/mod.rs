@@ -10,7 +10,7 @@ use std::{collections::BTreeMap, fmt, sync::Arc};
 
 pub use assessment::{Assessment, Candidate, CurvePoint, Effect, Importance};
 pub use coefficients::Coefficient;
-pub use evaluation::{ClassFigures, Evaluation, ResidualFigures};
+pub use evaluation::{ClassFigures, Evaluation, Grades, ResidualFigures};
 pub(crate) use member::Member;
 pub use predictions::Predictions;
 

@@ -22,7 +22,7 @@ use crate::{
 /// ```
 #[derive(Clone, Debug)]
 pub struct Predictions<'a> {
-    model: Model,
+    pub(super) model: Model,
     x: Matrix<'a>,
     /// Probabilities, or the numbers that the model's noise lies about.
     pub(super) answer: Conditional,

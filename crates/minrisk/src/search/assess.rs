@@ -14,10 +14,10 @@ use crate::{
 /// Folds share their training rows, so held-out losses vary together: rows count as this many times fewer.
 const DEPENDENCE: f64 = 1.5;
 
-/// Adds to `fitted`, whose members were fitted on `all`, what the held-out rows show.
+/// Adds to `fitted`, whose members were fitted on `rows` rows, of which `all` are at hand, what the held-out rows show.
 pub fn assess(
     fitted: &mut Fitted,
-    (all, profiled): (&Data, &[Column]),
+    (all, rows, profiled): (&Data, usize, &[Column]),
     (bench, winner): (&Bench, &Winner),
     (buckets, candidates, seed): (&Buckets, Vec<Candidate>, u64),
 ) -> Result<()> {
@@ -48,9 +48,9 @@ pub fn assess(
         }
     };
     fitted.assessment = Some(Assessment {
-        rows: all.rows(),
+        rows,
         risk,
-        method: method(all, bench, buckets),
+        method: method(rows, bench, buckets),
         training_risk: (0..seen.rows()).map(|i| seen.weight(i) * training[i]).sum::<f64>() / seen.total_weight(),
         baseline,
         advice: room::advice(bench, risk, baseline, bayes_risk.as_ref(), fall).into(),
@@ -98,15 +98,15 @@ fn coverage(
     (weight > 0.0).then(|| covered / weight)
 }
 
-fn method(all: &Data, bench: &Bench, buckets: &Buckets) -> String {
+fn method(rows: usize, bench: &Bench, buckets: &Buckets) -> String {
     let (folds, units) = (bench.folds.folds.len(), bench.folds.units.count);
-    let mut words = match (&all.times, &all.groups) {
+    let mut words = match (&bench.data.times, &bench.data.groups) {
         (None, None) => format!("{folds}-fold cross-validation"),
         (None, Some(_)) => format!("{folds}-fold cross-validation over {units} groups"),
         (Some(_), None) => format!("{folds} tests on later rows"),
         (Some(_), Some(_)) => format!("{folds} tests on later rows of {units} other groups"),
     };
-    if bench.data.rows() < all.rows() {
+    if bench.data.rows() < rows {
         words += &format!(", on a seeded sample of {} rows", bench.data.rows());
     }
     if buckets.settings() > 1 {

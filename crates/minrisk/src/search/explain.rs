@@ -1,6 +1,6 @@
 //! What refitting the winner shows: its learning curve, and what each column does.
 
-use super::{Winner, trial::Bench};
+use super::{Rows, Winner, trial::Bench};
 use crate::{
     data::{Data, pick},
     decide::{Conditional, Rule},
@@ -39,7 +39,8 @@ pub fn learning_curve(bench: &Bench, winner: &Winner, profiled: &[Column]) -> (V
     let losses = |share: f64| {
         let of_fold = |at: usize| {
             let (train, test) = (&bench.parts[folds[at]].data, bench.data.select(&bench.folds.folds[folds[at]].test));
-            let (members, _) = winner.members(&Inputs::new(&thinned(train, share), profiled), share, false).ok()?;
+            let (members, _) =
+                winner.members(&Inputs::new(&thinned(train, share), profiled), share, Rows::Some).ok()?;
             Some(bench.rule.losses(&average(&members, &test.x, &bench.rule).ok()?, &test.target))
         };
         let losses = each(folds.len(), of_fold).into_iter().collect::<Option<Vec<_>>>()?.concat();
@@ -64,7 +65,8 @@ pub fn importance(bench: &Bench, winner: &Winner, columns: &[Column]) -> Result<
     }
     let each_fold = (50_000 / d).clamp(100, 4000).div_ceil(folds.len());
     let of_fold = |at: usize| -> Result<(Vec<u32>, Vec<Vec<f64>>)> {
-        let (members, span) = (winner.members(&bench.parts[folds[at]], 1.0, false)?.0, bench.folds.span(folds[at]));
+        let (members, span) =
+            (winner.members(&bench.parts[folds[at]], 1.0, Rows::Some)?.0, bench.folds.span(folds[at]));
         let positions: Vec<u32> = spread(span.len(), each_fold, 0).iter().map(|i| span.start + i).collect();
         let (test, others) = (bench.held.select(&positions), shuffled(bench.held.rows(), at as u64));
         let losses = |j: usize| {

@@ -2,6 +2,7 @@
 
 mod assess;
 mod average;
+mod budget;
 mod checks;
 mod correction;
 mod explain;
@@ -12,13 +13,15 @@ mod trial;
 
 use std::{fmt, sync::Arc};
 
+use budget::Budget;
 use trial::{Bench, Judged, Trial};
 
 use crate::{
     data::Data,
     decide::{Conditional, Loss, Rule},
+    distributed::{Parts, on_whole},
     error::{Result, Warning, ensure},
-    features::{Column, Inputs},
+    features::{Column, Inputs, Overview},
     model::{Candidate, Fitted, Member, Model},
     pass::each,
     random::spread,
@@ -48,6 +51,7 @@ pub struct Search {
     columns: Option<Vec<Column>>,
     targets: Option<Vec<String>>,
     seed: u64,
+    memory: Option<usize>,
     progress: Option<Progress>,
 }
 
@@ -57,6 +61,15 @@ type Progress = Arc<dyn Fn(f64, &str) + Send + Sync>;
 struct Winner<'a> {
     trials: Vec<(&'a Trial, f64)>,
     judged: Judged,
+}
+
+/// Which rows a winner is fitted on.
+#[derive(Clone, Copy)]
+enum Rows<'a> {
+    /// Those of a fold.
+    Some,
+    /// All that are at hand, or else all of these parts.
+    All(Option<&'a dyn Parts>),
 }
 
 impl Search {
@@ -128,10 +141,22 @@ impl Search {
 
     /// The best model for these examples, fitted on all of them. NaN in their inputs is a missing value.
     pub fn run(&self, data: &Data) -> Result<Model> {
-        parallel(|| self.search(&data.weighty()))
+        parallel(|| self.search(&data.weighty(), None))
     }
 
-    fn search(&self, all: &Data) -> Result<Model> {
+    /// Keeps to candidates whose work fits in about this many bytes.
+    #[doc(hidden)]
+    pub fn memory(self, bytes: usize) -> Self {
+        Self { memory: Some(bytes), ..self }
+    }
+
+    /// Searches on a sample of the parts' rows, and fits the winner on all of them.
+    #[doc(hidden)]
+    pub fn run_on_parts(&self, sample: &Data, parts: &dyn Parts) -> Result<Model> {
+        parallel(|| self.search(&sample.weighty(), Some(parts)))
+    }
+
+    fn search(&self, all: &Data, parts: Option<&dyn Parts>) -> Result<Model> {
         let loss = self.loss.clone().unwrap_or(if all.target.is_classes() { Loss::ZeroOne } else { Loss::Squared });
         let rule = Rule::new(&loss, all.target.labels())?;
         let mut fitted = self.described(all, loss)?;
@@ -140,7 +165,16 @@ impl Search {
         let as_given =
             all.x.is_sparse() && columns.len() > plan::MOST_SOURCES && columns.iter().all(|c| c.levels().is_none());
         let profiled = if as_given { &[] } else { &columns[..] };
-        fitted.ranges = ranges(all, profiled)?;
+        let mut widened = None;
+        if let Some(parts) = parts {
+            let mut inputs = Inputs::new(all, profiled);
+            let overview = Overview::of(parts.ask(&inputs.overview_pass().into())?);
+            inputs.widen(&overview);
+            fitted.priors = overview.class_weights.iter().map(|weight| weight / overview.total_weight).collect();
+            widened = Some((inputs, overview));
+        }
+        let (widened, overview) = widened.unzip();
+        fitted.ranges = ranges(all, profiled, overview.as_ref())?;
 
         let affordable = 150_000_000 / (all.x.row_length() * all.target.width().clamp(2, 20));
         let sample = all.select(&spread(
@@ -150,7 +184,8 @@ impl Search {
         ));
         let (inputs, folds) = (Inputs::new(&sample, profiled), Folds::new(&sample, self.seed)?);
         let fewest = folds.folds.iter().map(|fold| fold.train.len()).min().expect("a fold");
-        let recipes = plan::recipes(self, &rule.loss, all, &inputs, fewest)?;
+        let budget = Budget { bytes: self.memory, beyond: overview.as_ref() };
+        let recipes = plan::recipes(self, &rule.loss, all, (&inputs, fewest), budget)?;
         let counts_mistakes = rule.costs.is_some() || rule.loss == Loss::ZeroOne;
         let bench = Bench {
             data: &sample,
@@ -195,16 +230,20 @@ impl Search {
 
         report(count, "fitting the winner");
         fitted.warnings = checks::warnings(&inputs, &columns);
-        let inputs = if sample.rows() < all.rows() { Inputs::new(all, profiled) } else { inputs };
-        let (members, warnings) = winner.members(&inputs, 1.0, true)?;
+        let inputs =
+            widened.unwrap_or_else(|| if sample.rows() < all.rows() { Inputs::new(all, profiled) } else { inputs });
+        let (members, warnings) = winner.members(&inputs, 1.0, Rows::All(parts))?;
         if let ([(trial, _)], [member]) = (&winner.trials[..], &members[..])
             && trial.learner.is_unpenalised()
             && trial.correction.is_none()
             && warnings.is_empty()
             && all.groups.is_none()
         {
-            fitted.standard_errors =
-                trial.learner.errors_of(&all.with_inputs(member.features.apply(&all.x)), &member.predictor)?;
+            let errors = |data: &Data| trial.learner.errors_of(data, &member.predictor);
+            fitted.standard_errors = match parts {
+                Some(parts) => on_whole(parts, (&member.features, None), &all.target, errors)?,
+                None => errors(&all.with_inputs(member.features.apply(&all.x)))?,
+            };
         }
         let Candidate { model, features, setting, .. } = &candidates[0];
         (fitted.name, fitted.members) = (model.clone(), members);
@@ -212,7 +251,8 @@ impl Search {
             [features, setting].into_iter().filter(|words| !words.is_empty()).cloned().collect::<Vec<_>>().join(", ");
         fitted.warnings.extend(warnings);
         report(count + 1, "measuring it");
-        assess::assess(&mut fitted, (all, profiled), (&bench, winner), (&buckets, candidates, self.seed))?;
+        let rows = overview.map_or(all.rows(), |overview| overview.rows);
+        assess::assess(&mut fitted, (all, rows, profiled), (&bench, winner), (&buckets, candidates, self.seed))?;
         report(count + 3, "done");
         Ok(Model::new(fitted))
     }
@@ -236,10 +276,10 @@ impl Search {
 }
 
 /// The lowest and highest value of each column, or 0 where there is none.
-fn ranges(data: &Data, columns: &[Column]) -> Result<Vec<[f64; 2]>> {
+fn ranges(data: &Data, columns: &[Column], beyond: Option<&Overview>) -> Result<Vec<[f64; 2]>> {
+    let ends = |values: Vec<f64>| [f64::min, f64::max].map(|end| values.iter().copied().fold(f64::NAN, end));
     let range = |j: usize| {
-        let values = data.x.column(j);
-        let [low, high] = [f64::min, f64::max].map(|end| values.iter().copied().fold(f64::NAN, end));
+        let [low, high] = beyond.map_or_else(|| ends(data.x.column(j)), |all| all.ends[j]);
         let (name, far) = (columns[j].name(), if high > 1e150 { high } else { low });
         ensure!(
             far.is_nan() || far.abs() <= 1e150,
@@ -252,11 +292,16 @@ fn ranges(data: &Data, columns: &[Column]) -> Result<Vec<[f64; 2]>> {
 
 impl Winner<'_> {
     /// Fitted on these rows, which are this share of those that it was tuned for.
-    fn members(&self, inputs: &Inputs, share: f64, precisely: bool) -> Result<(Vec<Member>, Vec<Warning>)> {
+    fn members(&self, inputs: &Inputs, share: f64, rows: Rows) -> Result<(Vec<Member>, Vec<Warning>)> {
         let (mut members, mut all) = (vec![], vec![]);
         for (trial, own) in &self.trials {
-            let precisely = precisely && trial.recipe.is_plain();
-            let (member, warnings) = trial.member(inputs, &trial.learner.retuned(share, precisely))?;
+            let (precisely, parts) = match rows {
+                Rows::Some => (false, None),
+                Rows::All(parts) => (trial.recipe.is_plain(), parts),
+            };
+            let (mut member, warnings) =
+                trial.recipe.member(inputs, &trial.learner.retuned(share, precisely), parts)?;
+            trial.correction.iter().for_each(|correction| correction.install(&mut member));
             members.push(Member { share: *own, ..member });
             all.extend(warnings);
         }

@@ -2,7 +2,8 @@
 
 use super::{
     Search,
-    recipe::{Recipe, Representation},
+    budget::Budget,
+    recipe::{MOST_KERNEL_ROWS, Recipe, Representation},
 };
 use crate::{
     data::{Data, Target},
@@ -29,15 +30,22 @@ struct Planner<'a> {
     classes: usize,
     /// The number of linear scores.
     scores: usize,
-    /// The targets that are numbers, of all rows.
+    /// The targets that are numbers, of the rows at hand.
     targets: &'a [f64],
     /// If sparse columns are used as they are, the mean square of a row and whether no value is negative.
     as_given: Option<(f64, bool)>,
+    budget: Budget<'a>,
     recipes: Vec<Recipe>,
 }
 
 /// `inputs` is the sample that is searched on, of which a fold learns from at least `rows`.
-pub fn recipes(search: &Search, loss: &Loss, all: &Data, inputs: &Inputs, rows: usize) -> Result<Vec<Recipe>> {
+pub fn recipes(
+    search: &Search,
+    loss: &Loss,
+    all: &Data,
+    (inputs, rows): (&Inputs, usize),
+    budget: Budget,
+) -> Result<Vec<Recipe>> {
     let (x, k) = (&all.x, all.target.width());
     let as_given = (inputs.sources() == 0).then(|| {
         let (mut squares, mut lowest) = (0.0, 0.0);
@@ -51,11 +59,14 @@ pub fn recipes(search: &Search, loss: &Loss, all: &Data, inputs: &Inputs, rows: 
     let width = if as_given.is_some() { x.columns() } else { inputs.plain(true, false).iter().map(Term::width).sum() };
     let (sources, scores) = (inputs.sources(), if classes == 2 { 1 } else { k });
     let mut planner =
-        Planner { search, loss, rows, width, sources, classes, scores, targets, as_given, recipes: vec![] };
+        Planner { search, loss, rows, width, sources, classes, scores, targets, as_given, budget, recipes: vec![] };
     planner.check()?;
     planner.plain();
     if !search.plain && (1..=MOST_SOURCES).contains(&sources) && search.penalty != Some(0.0) {
-        planner.built();
+        planner.built(inputs, all.rows());
+    }
+    if planner.recipes.is_empty() {
+        planner.affordable("ridge")?;
     }
     Ok(planner.recipes)
 }
@@ -80,17 +91,23 @@ impl Planner<'_> {
             _ if model != "knn" && self.search.neighbors.is_some() => {
                 Err(invalid!("{model} has no neighbours; use knn"))
             }
-            _ => Ok(()),
+            _ => self.affordable(model),
         }
+    }
+
+    /// An error unless the memory allows this model on plain features.
+    fn affordable(&self, model: &str) -> Result<()> {
+        self.budget.allows(model, self.width, if model == "qda" { self.classes } else { self.scores })
     }
 
     /// Whether to try this model: because the user named it, or named none and it is worth its work.
     fn wants(&self, model: &str, worth_it: bool) -> bool {
-        self.search.model.as_deref().map_or(worth_it, |named| named == model)
+        self.search.model.as_deref().map_or(worth_it, |named| named == model) && self.affordable(model).is_ok()
     }
 
     fn add(&mut self, representation: Representation, log_shift: Option<f64>, path: impl IntoIterator<Item = Learner>) {
-        self.recipes.push(Recipe { representation, log_shift, path: path.into_iter().collect() });
+        let encodes = self.budget.beyond.is_none();
+        self.recipes.push(Recipe { representation, log_shift, encodes, path: path.into_iter().collect() });
     }
 
     /// The user's penalty, or else these.
@@ -130,8 +147,14 @@ impl Planner<'_> {
         if self.classes > 0 { 0.5 } else { self.moment(2, 1.0).sqrt().max(1e-150) }
     }
 
+    fn lowest_target(&self) -> f64 {
+        self.budget
+            .beyond
+            .map_or_else(|| self.targets.iter().copied().fold(f64::MAX, f64::min), |all| all.lowest_target)
+    }
+
     fn is_positive(&self) -> bool {
-        self.classes == 0 && self.targets.iter().all(|&y| y >= 0.0) && self.mean_target() > 0.0
+        self.classes == 0 && self.lowest_target() >= 0.0 && self.mean_target() > 0.0
     }
 
     fn is_skewed(&self) -> bool {
@@ -224,8 +247,8 @@ impl Planner<'_> {
         }
     }
 
-    /// Linear models and neighbours on built features.
-    fn built(&mut self) {
+    /// Linear models and neighbours on built features. `at_hand` rows are in memory.
+    fn built(&mut self, inputs: &Inputs, at_hand: usize) {
         let (n, sources, scores) = (self.rows, self.sources, self.scores);
         if n < 20 {
             return;
@@ -241,7 +264,7 @@ impl Planner<'_> {
             let mut positive: Vec<f64> = self.targets.iter().copied().filter(|&y| y > 0.0).collect();
             if self.is_skewed() {
                 // Zeros are lifted to about the smallest usual value.
-                let (has_zeros, tenth) = (positive.len() < self.targets.len(), positive.len() / 10);
+                let (has_zeros, tenth) = (self.lowest_target() == 0.0, positive.len() / 10);
                 let shift = if has_zeros { *positive.select_nth_unstable_by(tenth, f64::total_cmp).1 } else { 0.0 };
                 families.push((Learner::least_squares(), Some(shift), 1.0));
             }
@@ -250,13 +273,15 @@ impl Planner<'_> {
             families.push((Learner::poisson(), None, self.mean_target()));
         }
         let crossable = n * sources * sources < 600_000_000;
-        for (learner, log_shift, unit) in &families {
+        let splines = inputs.additive(false, false).iter().map(Term::width).sum();
+        let spare = self.budget.most_features(if likely { scores } else { 1 }).saturating_sub(splines);
+        for (learner, log_shift, unit) in families.iter().filter(|_| spare > 0) {
             let path: Vec<Learner> =
                 self.ladder(300.0, 0.1, 2.0, *unit).iter().map(|&l| learner.clone().penalty(l)).collect();
             if log_shift.is_none() || !crossable {
                 self.add(Representation::Additive, *log_shift, path.clone());
             }
-            let room = if likely { 1200 / scores.isqrt() } else { 2000 }.min(n);
+            let room = if likely { 1200 / scores.isqrt() } else { 2000 }.min(n).min(spare);
             if crossable && n >= 100 {
                 self.add(Representation::Crossed { room }, *log_shift, path);
             }
@@ -272,6 +297,7 @@ impl Planner<'_> {
         if self.wants("ridge", true) && sources > 1 {
             // Mapping a row and adding it to the Gram matrix costs landmarks², and few columns need few landmarks.
             let landmarks = (25_000_000_000 / n).isqrt().min(100 * sources).min(1200).min(n);
+            let landmarks = landmarks.min(self.budget.most_dense_features((5 * n).max(at_hand.min(MOST_KERNEL_ROWS))));
             for (breadth, least) in [(0.3, 0.01), (2.0, 1e-5)] {
                 let path: Vec<Learner> =
                     self.ladder(1e3 * least, least, 1.5, 1.0).into_iter().map(Learner::ridge).collect();

@@ -3,6 +3,7 @@
 use crate::{
     data::{Data, Target},
     decide::{Conditional, Rule},
+    distributed::{Parts, on_whole},
     error::{Result, Warning},
     family::Fit,
     features::{Features, Inputs, KernelMap, Residuals},
@@ -36,13 +37,15 @@ pub enum Representation {
 }
 
 /// The most rows that a kernel map's dense features are fitted on.
-const MOST_KERNEL_ROWS: usize = 60_000;
+pub const MOST_KERNEL_ROWS: usize = 60_000;
 
 #[derive(Clone, Debug)]
 pub struct Recipe {
     pub representation: Representation,
     /// If given, the learner sees ln(y + this).
     pub log_shift: Option<f64>,
+    /// Whether many categories are coded by their targets. That needs all training rows at hand.
+    pub encodes: bool,
     /// Learners that differ in one setting, the simplest first.
     pub path: Vec<Learner>,
 }
@@ -72,7 +75,7 @@ impl Recipe {
     /// The answers for `x` under each setting.
     pub fn answers(&self, inputs: &Inputs, x: &Matrix, rule: &Rule) -> Result<Vec<Result<Conditional>>> {
         let rough: Vec<Learner> = self.path.iter().map(|learner| learner.retuned(1.0, false)).collect();
-        let (features, fits) = self.train(inputs, &rough)?;
+        let (features, fits) = self.train(inputs, &rough, None)?;
         let (x, shift) = (features.apply(x), self.log_shift.unwrap_or(0.0));
         let neighbors = |fit: &'_ Result<Fit>| match fit {
             Ok(Fit { predictor: Predictor::Neighbors(neighbors), .. }) => {
@@ -93,14 +96,24 @@ impl Recipe {
         Ok(fits.into_iter().map(answer).collect())
     }
 
-    /// The pipeline under one learner.
-    pub fn member(&self, inputs: &Inputs, learner: &Learner) -> Result<(Member, Vec<Warning>)> {
-        let (features, mut fits) = self.train(inputs, std::slice::from_ref(learner))?;
+    /// The pipeline under one learner. With `parts`, of which `inputs` is a sample, it is fitted on all their rows.
+    pub fn member(
+        &self,
+        inputs: &Inputs,
+        learner: &Learner,
+        parts: Option<&dyn Parts>,
+    ) -> Result<(Member, Vec<Warning>)> {
+        let (features, mut fits) = self.train(inputs, std::slice::from_ref(learner), parts)?;
         let Fit { predictor, warnings, .. } = fits.remove(0)?;
         Ok((Member { shift: self.log_shift.unwrap_or(0.0), ..Member::of(features, predictor) }, warnings))
     }
 
-    fn train(&self, inputs: &Inputs, path: &[Learner]) -> Result<(Features, Vec<Result<Fit>>)> {
+    fn train(
+        &self,
+        inputs: &Inputs,
+        path: &[Learner],
+        parts: Option<&dyn Parts>,
+    ) -> Result<(Features, Vec<Result<Fit>>)> {
         let (mut data, mut path) = (inputs.data.clone(), path.to_vec());
         if let (Some(shift), Target::Numbers { values, .. }) = (self.log_shift, &mut data.target) {
             *values = values.iter().map(|y| (y + shift).ln()).collect();
@@ -116,9 +129,9 @@ impl Recipe {
                 Features::of(terms)
             }
             Representation::Coarse => Features::of(inputs.coarse()),
-            Representation::Additive => Features::of(inputs.additive(bounded)),
+            Representation::Additive => Features::of(inputs.additive(bounded, self.encodes)),
             Representation::Crossed { room } => {
-                let additive = inputs.additive(bounded);
+                let additive = inputs.additive(bounded, self.encodes);
                 let pilot = data.with_inputs(Features::of(additive.clone()).of_training(&inputs.data));
                 let crosses =
                     inputs.crosses(residuals(&self.path[self.path.len() / 2].retuned(1.0, false), &pilot)?, room);
@@ -138,6 +151,16 @@ impl Recipe {
             false => inputs.data.clone(),
         };
         let mut fits = Learner::train_path(&path, &data.with_inputs(features.of_training(&own)), None)?;
+        if let Some(parts) = parts.filter(|_| !matches!(self.representation, Representation::Kernel { .. })) {
+            // The sample's fit is a few passes from that of all rows.
+            let start = match &fits[0] {
+                Ok(Fit { predictor: Predictor::Linear(linear), warnings, .. }) if warnings.is_empty() => Some(linear),
+                _ => None,
+            };
+            let start = start.filter(|linear| linear.offsets.iter().all(|offset| offset.is_finite()));
+            let train = |whole: &Data| Learner::train_path(&path, whole, start);
+            fits = on_whole(parts, (&features, self.log_shift), &data.target, train)?;
+        }
         for fit in fits.iter_mut().flatten().filter(|_| self.log_shift.is_some()) {
             if let Predictor::Linear(linear) = &mut fit.predictor {
                 linear.link = Link::Exp;

@@ -7,10 +7,9 @@ use super::{
 use crate::{
     data::Data,
     decide::{Conditional, Loss, Rule, first_lowest},
-    error::{Result, Warning, ensure},
+    error::{Result, ensure},
     features::Inputs,
     learner::{Learner, Method},
-    model::Member,
     pass::each,
     risk::{Buckets, Folds},
 };
@@ -152,13 +151,6 @@ impl Bench<'_> {
 }
 
 impl Trial {
-    /// Its pipeline under `learner`, fitted on these rows.
-    pub fn member(&self, inputs: &Inputs, learner: &Learner) -> Result<(Member, Vec<Warning>)> {
-        let (mut member, warnings) = self.recipe.member(inputs, learner)?;
-        self.correction.iter().for_each(|correction| correction.install(&mut member));
-        Ok((member, warnings))
-    }
-
     /// Its setting, in words.
     pub fn setting(&self) -> String {
         let parts =

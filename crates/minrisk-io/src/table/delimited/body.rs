@@ -34,12 +34,16 @@ pub(super) struct Body<'a> {
     pub text: &'a str,
     pub start: usize,
     pub first_line: usize,
+    pub rules: &'a Rules,
+}
+
+pub(super) struct Rules {
     pub dialect: Dialect,
     /// The mark of the columns that go straight to numbers.
     pub decimal: Decimal,
     /// Whether `1.234` or `1,234` can be read with that mark without more proof.
     pub decimal_is_sure: bool,
-    pub missing: &'a Missing,
+    pub missing: Missing,
     /// Whether a line of separators alone is a row.
     pub every_row: bool,
 }
@@ -48,6 +52,7 @@ pub(super) struct Rows {
     /// Each column's pieces, one a chunk.
     pub pieces: Vec<Vec<Raw>>,
     pub lines: Vec<usize>,
+    pub next_line: usize,
     /// Whether some number could only be read with the body's decimal mark.
     pub proves_decimal: bool,
 }
@@ -57,6 +62,9 @@ enum Piece<'a> {
     Text { entries: IndexSet<Cow<'a, str>, RandomState>, codes: Vec<u32> },
     Skipped,
 }
+
+/// Each column's pieces, each row's line, and the line after the last.
+type Pass<'a> = (Vec<Vec<Piece<'a>>>, Vec<usize>, usize);
 
 struct Chunk<'a> {
     pieces: Vec<Piece<'a>>,
@@ -68,7 +76,7 @@ struct Chunk<'a> {
 
 impl<'a> Body<'a> {
     pub fn read(&self, plans: &[Plan]) -> Result<Rows, Fault> {
-        let (mut columns, lines) = self.pass(plans)?;
+        let (mut columns, lines, next_line) = self.pass(plans)?;
         let proves = |piece: &Piece| matches!(piece, Piece::Numbers { proves_decimal: true, .. });
         let mut proves_decimal = false;
         // Columns that turned out to need the full rules are read once more, as text.
@@ -90,10 +98,10 @@ impl<'a> Body<'a> {
             }
         }
         let pieces = columns.into_par_iter().map(|pieces| pieces.into_iter().map(Piece::into_raw).collect()).collect();
-        Ok(Rows { pieces, lines, proves_decimal })
+        Ok(Rows { pieces, lines, next_line, proves_decimal })
     }
 
-    fn pass(&self, plans: &[Plan]) -> Result<(Vec<Vec<Piece<'a>>>, Vec<usize>), Fault> {
+    fn pass(&self, plans: &[Plan]) -> Result<Pass<'a>, Fault> {
         // A wide table gets longer chunks, so that each still has hundreds of rows.
         let size = (1 << 19).max(plans.len() << 12);
         let mut spans = Vec::new();
@@ -114,7 +122,7 @@ impl<'a> Body<'a> {
             columns.iter_mut().zip(chunk.pieces).for_each(|(column, piece)| column.push(piece));
             (position, line) = (chunk.end, line + chunk.line_count);
         }
-        Ok((columns, lines))
+        Ok((columns, lines, line))
     }
 
     /// Reads the records that start in `start..end`.
@@ -122,14 +130,14 @@ impl<'a> Body<'a> {
         let bytes = self.text.as_bytes().get(start..end).unwrap_or_default();
         let capacity = (memchr::memchr_iter(b'\n', bytes).count() + 1).min(bytes.len() / plans.len());
         let mut pieces: Vec<Piece> = plans.iter().map(|plan| Piece::new(*plan, capacity)).collect();
-        let mut records = Records::new(self.text, start, self.dialect);
+        let mut records = Records::new(self.text, start, self.rules.dialect);
         let (mut lines, mut fields) = (Vec::with_capacity(capacity), Vec::new());
         let are_blank = |fields: &[Cow<str>]| fields.iter().all(|field| field.trim().is_empty());
         while records.position < end {
             let (line, position) = (records.lines, records.position);
             records.read(&mut fields).map_err(|_| Fault { line, position, fields: None })?;
             // With one column, a blank line is how a missing value is written.
-            if plans.len() > 1 && are_blank(&fields) && !(self.every_row && fields.len() >= plans.len()) {
+            if plans.len() > 1 && are_blank(&fields) && !(self.rules.every_row && fields.len() >= plans.len()) {
                 continue;
             }
             if !fields.get(plans.len()..).is_some_and(are_blank) {
@@ -146,17 +154,22 @@ impl<'a> Body<'a> {
     #[inline]
     fn push(&self, piece: &mut Piece<'a>, field: Cow<'a, str>) {
         match piece {
-            Piece::Numbers { values, proves_decimal, is_ambiguous } => match number::plain(&field, self.decimal) {
-                Some(value) if value.is_finite() => {
-                    values.push(value);
-                    if !self.decimal_is_sure && !*proves_decimal && field.bytes().any(|b| b == b'.' || b == b',') {
-                        *proves_decimal = !number::is_ambiguous(&field);
-                        *is_ambiguous |= !*proves_decimal;
+            Piece::Numbers { values, proves_decimal, is_ambiguous } => {
+                match number::plain(&field, self.rules.decimal) {
+                    Some(value) if value.is_finite() => {
+                        values.push(value);
+                        if !self.rules.decimal_is_sure
+                            && !*proves_decimal
+                            && field.bytes().any(|b| b == b'.' || b == b',')
+                        {
+                            *proves_decimal = !number::is_ambiguous(&field);
+                            *is_ambiguous |= !*proves_decimal;
+                        }
                     }
+                    _ if self.rules.missing.among_numbers(&field) => values.push(f64::NAN),
+                    _ => *piece = Piece::Skipped,
                 }
-                _ if self.missing.among_numbers(&field) => values.push(f64::NAN),
-                _ => *piece = Piece::Skipped,
-            },
+            }
             Piece::Text { entries, codes } => codes.push(entries.insert_full(field).0 as u32),
             Piece::Skipped => {}
         }

@@ -6,17 +6,31 @@ mod sample;
 
 use rayon::prelude::*;
 
+use super::formats::{Piece, Pieces, Text};
 use super::layout::{self, Row};
 use super::place::Places;
-use super::raw::{Raw, RawTable};
+use super::raw::{Raw, RawTable, Remarks};
 use super::typing::{Missing, number};
 use super::{Decimal, Kind, Place, ReadOptions, Separator, assemble, names};
 use crate::{Error, Result};
-use body::{Body, Fault, Plan};
+use body::{Body, Fault, Plan, Rules};
 use records::{Dialect, after_line_end};
 
-pub(super) fn read(file: &str, mut text: String, options: &ReadOptions) -> Result<RawTable> {
-    text.truncate(text.trim_end_matches(['\n', '\r', ' ', '\u{1a}']).len());
+/// How a file is laid out, as its first lines show, and how far it has been read.
+struct Delimited {
+    file: String,
+    text: Text,
+    header: Option<Vec<String>>,
+    plans: Vec<Plan>,
+    rules: Rules,
+    /// The decimal mark that the separator or the numbers point to.
+    likely_decimal: Option<Decimal>,
+    next_line: usize,
+}
+
+/// `lines` are the first of `rest`.
+pub(super) fn open(file: &str, lines: String, rest: Text, options: &ReadOptions) -> Result<(Piece, Option<Pieces>)> {
+    let text = trimmed(lines, &rest);
     let declared = sample::declared(&text);
     let (start, first_line) = declared.map_or((0, 1), |(_, end)| (end, 2));
     let separator = options.separator.or(declared.map(|d| d.0)).unwrap_or_else(|| sample::separator(&text, options));
@@ -42,31 +56,66 @@ pub(super) fn read(file: &str, mut text: String, options: &ReadOptions) -> Resul
     let decimal_is_sure = options.decimal.is_some() || customary == Some(decimal);
     let missing = Missing::new(options);
     let plans = plans(rows, layout.header.as_deref(), layout.width, decimal, &missing, options);
-    let every_row = options.every_row;
-    let mut body =
-        Body { text: &text, start, first_line, dialect, decimal, decimal_is_sure, missing: &missing, every_row };
+    let rules = Rules { dialect, decimal, decimal_is_sure, missing, every_row: options.every_row };
+    let (file, header) = (file.to_owned(), layout.header);
+    let mut reader =
+        Delimited { file, text: rest, header, plans, rules, likely_decimal: customary, next_line: first_line };
+    let first = reader.piece(text, start, layout.remarks)?;
+    let next = move |size| match reader.text.is_over {
+        true => Ok(None),
+        false => {
+            let lines = reader.text.lines(size)?;
+            reader.piece(trimmed(lines, &reader.text), 0, Remarks::default()).map(Some)
+        }
+    };
+    Ok((first, Some(Box::new(next))))
+}
 
-    let mut outcome = body.read(&plans);
-    // Tab-separated files and plain lists of texts are often written with no quoting at all.
-    if matches!(outcome, Err(Fault { fields: None, .. }))
-        && matches!(separator, Separator::Byte(b'\t') | Separator::None)
-    {
-        body.dialect.quoting = false;
-        outcome = body.read(&plans);
-        layout.remarks.notes.push("quotation marks do not pair up, so they are read as plain text".into());
+/// Without the blank lines that end a file.
+fn trimmed(mut lines: String, of: &Text) -> String {
+    if of.is_over {
+        lines.truncate(lines.trim_end_matches(['\n', '\r', ' ', '\u{1a}']).len());
     }
-    let rows = outcome.map_err(|fault| explain(&fault, file, &text, layout.width, separator))?;
-    // The text is as large as the table; freeing it before the pieces are joined lowers the peak.
-    drop(text);
+    lines
+}
 
-    let columns = rows.pieces.into_par_iter().map(Raw::concat).collect();
-    let mut table = RawTable::new(layout.header, columns, Places::of_lines(file, rows.lines));
-    table.decimal = rows.proves_decimal.then_some(decimal).or(customary);
-    table.remarks = layout.remarks;
-    if rows.proves_decimal && decimal == Decimal::Comma {
-        table.remarks.notes.push("numbers have decimal commas (--decimal point changes this)".into());
+impl Delimited {
+    /// The rows of `text`, from the byte `start`.
+    fn piece(&mut self, text: String, start: usize, mut remarks: Remarks) -> Result<Piece> {
+        let read = |rules: &Rules, text| Body { text, start, first_line: self.next_line, rules }.read(&self.plans);
+        let (mut outcome, separator) = (read(&self.rules, &text), self.rules.dialect.separator);
+        // The lines may end inside a quoted field. If its quote is at fault, that shows when it comes first.
+        if let Err(Fault { fields: None, position, .. }) = outcome
+            && !self.text.is_over
+            && position > start
+        {
+            self.text.put_back(&text[position..]);
+            outcome = read(&self.rules, &text[..position]);
+        }
+        // Tab-separated files and plain lists of texts are often written with no quoting at all.
+        if matches!(outcome, Err(Fault { fields: None, .. }))
+            && matches!(separator, Separator::Byte(b'\t') | Separator::None)
+        {
+            self.rules.dialect.quoting = false;
+            outcome = read(&self.rules, &text);
+            remarks.notes.push("quotation marks do not pair up, so they are read as plain text".into());
+        }
+        let rows = outcome.map_err(|fault| explain(&fault, &self.file, &text, self.plans.len(), separator))?;
+        // The text is as large as the table; freeing it before the pieces are joined lowers the peak.
+        let bytes = text.len();
+        drop(text);
+
+        self.next_line = rows.next_line;
+        if rows.proves_decimal {
+            (self.likely_decimal, self.rules.decimal_is_sure) = (Some(self.rules.decimal), true);
+            let note = "numbers have decimal commas (--decimal point changes this)";
+            remarks.notes.extend((self.rules.decimal == Decimal::Comma).then(|| note.into()));
+        }
+        remarks.append(std::mem::take(&mut self.text.remarks));
+        let columns = rows.pieces.into_par_iter().map(Raw::concat).collect();
+        let table = RawTable::new(self.header.clone(), columns, Places::of_lines(&self.file, rows.lines));
+        Ok(Piece { table: RawTable { decimal: self.likely_decimal, remarks, ..table }, bytes })
     }
-    Ok(table)
 }
 
 fn is_decimal_comma(cell: &str) -> bool {

@@ -1,44 +1,84 @@
 //! Parquet, and Arrow IPC files and streams.
 
-use std::io::Cursor;
+use std::fs::File;
+use std::io::{BufReader, Cursor, Read, Seek};
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type};
-use arrow_array::{Array, RecordBatchReader};
+use arrow_array::{Array, RecordBatch, RecordBatchReader};
 use arrow_cast::cast;
 use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_schema::{DataType, TimeUnit};
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::file::reader::ChunkReader;
 
-use super::Decoded;
+use super::{Decoded, Piece, Pieces, decode};
+use crate::Result;
+use crate::table::input::Input;
+use crate::table::place::Places;
 use crate::table::raw::{Cell, Mixed, Raw, RawTable};
-use crate::table::{Cells, Decimal};
+use crate::table::{BLOCK, Cells, Decimal};
 
 /// From here on a float cannot tell neighbouring integers apart.
 const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
 
-pub(super) fn read(file: &str, bytes: Vec<u8>) -> Decoded<RawTable> {
-    let batches: Box<dyn RecordBatchReader> = if bytes.starts_with(b"PAR1") {
-        Box::new(ParquetRecordBatchReaderBuilder::try_new(bytes::Bytes::from(bytes))?.with_batch_size(1 << 16).build()?)
-    } else if bytes.starts_with(b"ARROW1") {
-        Box::new(FileReader::try_new(Cursor::new(bytes), None)?)
-    } else {
-        Box::new(StreamReader::try_new(Cursor::new(bytes), None)?)
-    };
-    let schema = batches.schema();
-    let mut pieces: Vec<Vec<Raw>> = schema.fields().iter().map(|_| Vec::new()).collect();
-    for batch in batches {
-        for (column, array) in pieces.iter_mut().zip(batch?.columns()) {
-            column.push(raw(array)?);
+pub(super) fn open(mut input: Input, format: &'static str, size: usize) -> Result<(Piece, Option<Pieces>)> {
+    let (name, head) = (input.name.clone(), input.head.clone());
+    let mut batches = match input.file()? {
+        Some(file) => decode(&name, format, || batches(file, &head, size))?,
+        None => {
+            let bytes = bytes::Bytes::from(input.read(usize::MAX)?.0);
+            decode(&name, format, || batches(bytes, &head, size))?
         }
+    };
+    let (nothing, mut above) = (RecordBatch::new_empty(batches.schema()), 0);
+    let nothing = decode(&name, format, || piece(&name, &nothing, &mut 0))?;
+    let mut next =
+        move |_| decode(&name, format, || batches.next().map(|batch| piece(&name, &batch?, &mut above)).transpose());
+    Ok((next(size)?.unwrap_or(nothing), Some(Box::new(next))))
+}
+
+fn batches<R: Bytes>(bytes: R, head: &[u8], size: usize) -> Decoded<Box<dyn RecordBatchReader + Send>> {
+    Ok(if head.starts_with(b"PAR1") {
+        let builder = ParquetRecordBatchReaderBuilder::try_new(bytes)?;
+        let rows = size.min(BLOCK) / 32 / builder.schema().fields().len().max(1);
+        Box::new(builder.with_batch_size(rows.clamp(1, 1 << 16)).build()?)
+    } else if head.starts_with(b"ARROW1") {
+        Box::new(FileReader::try_new(bytes.reader(), None)?)
+    } else {
+        Box::new(StreamReader::try_new(bytes.reader(), None)?)
+    })
+}
+
+/// A file, or its bytes.
+trait Bytes: ChunkReader + 'static {
+    fn reader(self) -> impl Read + Seek + Send + 'static;
+}
+
+impl Bytes for File {
+    fn reader(self) -> impl Read + Seek + Send + 'static {
+        BufReader::new(self)
     }
-    let names = schema.fields().iter().map(|field| field.name().clone());
-    let mut columns: Vec<(String, Raw)> = names.zip(pieces.into_iter().map(Raw::concat)).collect();
+}
+
+impl Bytes for bytes::Bytes {
+    fn reader(self) -> impl Read + Seek + Send + 'static {
+        Cursor::new(self)
+    }
+}
+
+/// `above` counts the rows of earlier batches.
+fn piece(file: &str, batch: &RecordBatch, above: &mut usize) -> Decoded<Piece> {
+    let fields = batch.schema_ref().fields().iter().zip(batch.columns());
     // pandas stores a frame's unnamed row labels under such names.
-    columns.retain(|(name, _)| !name.starts_with("__index_level_"));
-    Ok(RawTable { decimal: Some(Decimal::Point), ..RawTable::from_columns(file, columns)? })
+    let fields = fields.filter(|(field, _)| !field.name().starts_with("__index_level_"));
+    let (names, columns) =
+        fields.map(|(field, array)| Ok((field.name().clone(), raw(array)?))).collect::<Decoded<_>>()?;
+    let places = Places::of_rows(file, (*above + 1..=*above + batch.num_rows()).collect());
+    *above += batch.num_rows();
+    Ok(RawTable { decimal: Some(Decimal::Point), ..RawTable::new(Some(names), columns, places) }.into())
 }
 
 fn raw(array: &dyn Array) -> Decoded<Raw> {

@@ -9,9 +9,11 @@ mod numpy;
 mod spreadsheet;
 mod text;
 
-use std::io::Read;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+pub(super) use text::Text;
+
+use super::input::Input;
 use super::raw::RawTable;
 use super::{ReadOptions, delimited};
 use crate::{Error, Result};
@@ -19,18 +21,32 @@ use crate::{Error, Result};
 /// What a format's library may fail with.
 type Decoded<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-pub(super) fn read(file: &str, mut bytes: Vec<u8>, options: &ReadOptions) -> Result<RawTable> {
-    if bytes.starts_with(b"\x1f\x8b") {
-        let mut plain = Vec::new();
-        decode(file, "gzip", || Ok(flate2::read::MultiGzDecoder::new(&bytes[..]).read_to_end(&mut plain)?))?;
-        bytes = plain;
+/// Some rows of a file, and about how many bytes they took.
+pub(super) struct Piece {
+    pub table: RawTable,
+    pub bytes: usize,
+}
+
+/// Gives the next piece of a file, of about so many bytes.
+pub(super) type Pieces = Box<dyn FnMut(usize) -> Result<Option<Piece>> + Send>;
+
+impl From<RawTable> for Piece {
+    fn from(table: RawTable) -> Self {
+        Self { bytes: 8 * table.places.rows() * table.columns.len(), table }
     }
-    let starts = |magic: &[u8]| bytes.starts_with(magic);
+}
+
+/// The first piece, of about `size` bytes, and the others. Only delimited text, Parquet and Arrow have others.
+pub(super) fn open(mut input: Input, options: &ReadOptions, size: usize) -> Result<(Piece, Option<Pieces>)> {
+    let (file, head) = (&input.name.clone(), input.head.clone());
+    let (starts, whole) = (|magic: &[u8]| head.starts_with(magic), |table: RawTable| (table.into(), None));
     let is_zip = starts(b"PK\x03\x04");
+    let is_archive = is_zip || starts(b"\xd0\xcf\x11\xe0");
+    let bytes = if is_archive || starts(b"\x93NUMPY") { input.read(usize::MAX)?.0 } else { vec![] };
     let is_npz = is_zip && numpy::is_npz(&bytes);
-    if (is_zip && !is_npz) || starts(b"\xd0\xcf\x11\xe0") {
+    if is_archive && !is_npz {
         #[cfg(feature = "spreadsheets")]
-        return decode(file, "xlsx, xls or ods", || spreadsheet::read(file, &bytes, options));
+        return decode(file, "xlsx, xls or ods", || spreadsheet::read(file, &bytes, options)).map(whole);
         #[cfg(not(feature = "spreadsheets"))]
         return Err(Error::at(file, "this build reads no spreadsheets; build with the `spreadsheets` feature"));
     }
@@ -38,31 +54,34 @@ pub(super) fn read(file: &str, mut bytes: Vec<u8>, options: &ReadOptions) -> Res
         return Err(Error::at(file, "this is not a spreadsheet; leave out --sheet"));
     }
     // A header may well start with `PAR1`, but what follows it in Parquet is not text.
-    let is_parquet = starts(b"PAR1") && bytes.get(4).is_some_and(|byte| *byte < 32 && !byte.is_ascii_whitespace());
+    let is_parquet = starts(b"PAR1") && head.get(4).is_some_and(|byte| *byte < 32 && !byte.is_ascii_whitespace());
     if is_parquet || starts(b"ARROW1\0\0") || starts(b"\xff\xff\xff\xff") {
         #[cfg(feature = "arrow")]
-        return decode(file, if is_parquet { "Parquet" } else { "Arrow" }, || arrow::read(file, bytes));
+        return arrow::open(input, if is_parquet { "Parquet" } else { "Arrow" }, size);
         #[cfg(not(feature = "arrow"))]
         return Err(Error::at(file, "this build reads no Parquet or Arrow; build with the `arrow` feature"));
     }
     if is_npz {
-        decode(file, "npz", || numpy::read_npz(file, &bytes))
+        decode(file, "npz", || numpy::read_npz(file, &bytes)).map(whole)
     } else if starts(b"\x93NUMPY") {
-        decode(file, "npy", || numpy::read_npy(file, &bytes))
+        decode(file, "npy", || numpy::read_npy(file, &bytes)).map(whole)
     } else {
-        read_text(file, bytes, options)
+        open_text(file, Text::new(input), options, size)
     }
 }
 
-fn read_text(file: &str, bytes: Vec<u8>, options: &ReadOptions) -> Result<RawTable> {
-    let (text, remarks) = text::decode(file, bytes)?;
-    let mut table = match options.separator {
-        None if json_lines::starts(&text) => json_lines::read(file, &text),
-        None if libsvm::starts(&text) => libsvm::read(file, &text),
-        _ => delimited::read(file, text, options),
-    }?;
-    table.remarks.append(remarks);
-    Ok(table)
+fn open_text(file: &str, mut text: Text, options: &ReadOptions, size: usize) -> Result<(Piece, Option<Pieces>)> {
+    let mut lines = text.lines(size)?;
+    text::check(file, &lines)?;
+    let read = match options.separator {
+        None if json_lines::starts(&lines) => json_lines::read,
+        None if libsvm::starts(&lines) => libsvm::read,
+        _ => return delimited::open(file, lines, text, options),
+    };
+    lines += &text.lines(usize::MAX)?;
+    let mut table = read(file, &lines)?;
+    table.remarks.append(text.remarks);
+    Ok((table.into(), None))
 }
 
 /// Runs a binary format's reader. The libraries can panic on a damaged file, which is bad input all the same.

@@ -33,11 +33,27 @@ pub(super) fn of_cells(cells: &Mixed, missing: &Missing) -> Labels {
         };
         by_entry.push(if missing.among_labels(&text) { Labels::MISSING } else { levels.insert_full(text).0 as u32 });
     }
+    let levels = settled(levels, &mut by_entry);
+    Labels { levels, codes: cells.spread(&by_entry) }
+}
+
+/// The pieces of a column as one.
+pub(in crate::table) fn joined(pieces: &[Cow<Labels>]) -> Labels {
+    let (mut levels, mut codes) = (IndexSet::default(), Vec::new());
+    for piece in pieces {
+        let places: Vec<u32> = piece.levels.iter().map(|level| levels.insert_full(level.into()).0 as u32).collect();
+        codes.extend(piece.codes.iter().map(|&code| places.get(code as usize).copied().unwrap_or(Labels::MISSING)));
+    }
+    Labels { levels: settled(levels, &mut codes), codes }
+}
+
+/// `True` and `TRUE` are one label in a column of booleans.
+fn settled(levels: IndexSet<Cow<str>, RandomState>, codes: &mut [u32]) -> Vec<String> {
     let mut levels: Vec<String> = levels.into_iter().map(Cow::into_owned).collect();
     if levels.iter().all(|level| BOOLEANS.iter().any(|word| word.eq_ignore_ascii_case(level))) {
-        merge_letter_cases(&mut levels, &mut by_entry);
+        merge_letter_cases(&mut levels, codes);
     }
-    Labels { levels, codes: cells.spread(&by_entry) }
+    levels
 }
 
 fn merge_letter_cases(levels: &mut Vec<String>, codes: &mut [u32]) {

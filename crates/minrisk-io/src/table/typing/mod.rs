@@ -38,6 +38,16 @@ pub(super) struct Wish {
     pub keep_spelling: bool,
     /// If not, a column that breaks the rules is read as labels.
     pub may_fail: bool,
+    /// What the column's earlier blocks have shown.
+    pub shown: Shown,
+}
+
+/// What a column's own cells prove.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Shown {
+    kind: Option<Kind>,
+    decimal: Option<Decimal>,
+    order: Option<DateOrder>,
 }
 
 /// Types the columns of one table.
@@ -57,7 +67,14 @@ impl<'a> Typer<'a> {
         Self { places, missing: Missing::new(options), conventions: Conventions::new(columns, decimal, options) }
     }
 
-    pub fn column(&self, name: &str, raw: Raw, wish: Wish) -> Result<(Column, Remarks)> {
+    /// Types a block of a column, and notes in `wish` what that shows.
+    pub fn column(&self, name: &str, raw: Raw, wish: &mut Wish) -> Result<(Column, Remarks)> {
+        let (column, remarks) = self.typed(name, raw, wish)?;
+        wish.shown.kind = wish.shown.kind.or_else(|| (!column.is_empty()).then(|| column.kind()));
+        Ok((column, remarks))
+    }
+
+    fn typed(&self, name: &str, raw: Raw, wish: &mut Wish) -> Result<(Column, Remarks)> {
         let mut remarks = Remarks::default();
         let column = |values, spelling| Column { name: name.to_owned(), values, spelling };
         let cells = match raw {
@@ -67,14 +84,15 @@ impl<'a> Typer<'a> {
                 return Err(Error::at(self.places.source(), message));
             }
             Raw::Numbers(mut values)
-                if matches!(wish.kind, None | Some(Kind::Numbers)) && !values.iter().any(|v| v.is_infinite()) =>
+                if matches!(wish.kind.or(wish.shown.kind), None | Some(Kind::Numbers))
+                    && !values.iter().any(|v| v.is_infinite()) =>
             {
                 values.iter_mut().filter(|value| self.missing.number(**value)).for_each(|value| *value = f64::NAN);
                 return Ok((column(Values::Numbers(values), None), remarks));
             }
             raw => raw.into_mixed(),
         };
-        let typed = match self.numbers_or_dates(name, &cells, wish.kind, &mut remarks) {
+        let typed = match self.numbers_or_dates(name, &cells, wish, &mut remarks) {
             Err(_) if !wish.may_fail => None,
             typed => typed?,
         };
@@ -100,9 +118,10 @@ impl<'a> Typer<'a> {
         &self,
         name: &str,
         cells: &Mixed,
-        forced: Option<Kind>,
+        wish: &mut Wish,
         remarks: &mut Remarks,
     ) -> Result<Option<(Kind, Vec<f64>)>> {
+        let forced = wish.kind.or(wish.shown.kind);
         if forced == Some(Kind::Labels) {
             return Ok(None);
         }
@@ -114,8 +133,8 @@ impl<'a> Typer<'a> {
             .collect();
         let Some(kind) = forced.or_else(|| self.majority(cells, &present)) else { return Ok(None) };
         let Reading { values, doubt, notes } = match kind {
-            Kind::Dates => self.conventions.dates(&present),
-            _ => self.conventions.numbers(&present),
+            Kind::Dates => self.conventions.dates(&present, &mut wish.shown.order),
+            _ => self.conventions.numbers(&present, &mut wish.shown.decimal),
         };
         let place = |entry: usize| {
             self.cell_place(cells.codes.iter().position(|&code| code as usize == entry).unwrap_or(0), name)
@@ -147,7 +166,7 @@ impl<'a> Typer<'a> {
                 format!(
                     "{text} is not a {noun} like the column's other values; correct it, or pass --missing {text} if \
                      it means a missing value{}",
-                    if forced.is_none() { &flags } else { "" }
+                    if wish.kind.is_none() { &flags } else { "" }
                 ),
             ));
         }

@@ -65,10 +65,12 @@ impl Conventions {
         }
     }
 
-    pub fn numbers(&self, cells: &Present) -> Reading {
+    /// `shown` is the mark that the column's own cells have proved.
+    pub fn numbers(&self, cells: &Present, shown: &mut Option<Decimal>) -> Reading {
         let texts = || cells.iter().filter_map(|&(entry, cell, _)| Some((entry, text(cell)?)));
         let own = || winner(texts().filter_map(|(_, text)| number::proves(text)));
-        let settled = self.given_decimal.or_else(own).or(self.table_decimal);
+        *shown = self.given_decimal.or(*shown).or_else(own);
+        let settled = shown.or(self.table_decimal);
         let decimal = settled.unwrap_or(Decimal::Point);
         let ambiguous = || texts().filter(|(_, text)| number::is_ambiguous(text));
         // Every program writes 1.234 with a decimal point, so only 1,234 is doubtful enough to stop for.
@@ -110,14 +112,16 @@ impl Conventions {
         Reading { values, doubt, notes }
     }
 
-    pub fn dates(&self, cells: &Present) -> Reading {
+    /// `shown` is the order that the column's own cells have proved.
+    pub fn dates(&self, cells: &Present, shown: &mut Option<DateOrder>) -> Reading {
         let texts = || cells.iter().filter_map(|&(entry, cell, _)| Some((entry, text(cell)?)));
         let own = || winner(texts().filter_map(|(_, text)| date::proves(text)));
         let differs = |(_, text): &(usize, &str)| {
             date::parse(text, DateOrder::DayFirst) != date::parse(text, DateOrder::MonthFirst)
         };
         let depends = texts().find(differs);
-        let settled = depends.and_then(|_| self.given_order.or_else(own).or(self.table_order));
+        *shown = self.given_order.or(*shown).or_else(|| depends.and_then(|_| own()));
+        let settled = depends.and(shown.or(self.table_order));
         let order = settled.unwrap_or(DateOrder::DayFirst);
         let doubt = depends.filter(|_| settled.is_none()).map(|(entry, text)| {
             let remedy = "pass --dates day-first or --dates month-first";

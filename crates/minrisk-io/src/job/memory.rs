@@ -1,0 +1,64 @@
+//! How much memory a fit may use, and what follows from that.
+
+use std::str::FromStr;
+
+use bytesize::ByteSize;
+use sysinfo::{MemoryRefreshKind, System};
+
+use crate::table::BLOCK;
+use crate::table::names::quote;
+use crate::{Error, Result};
+
+/// An amount of memory. It parses from `500MB`, `1.5 GiB` or a number of bytes, and the default is half of what the
+/// machine or the container allows.
+///
+/// ```
+/// assert_eq!("500MB".parse::<minrisk_io::Memory>()?, minrisk_io::Memory::bytes(500_000_000));
+/// # Ok::<(), minrisk_io::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Memory(pub(super) usize);
+
+impl Memory {
+    /// This many bytes.
+    pub fn bytes(count: usize) -> Self {
+        Self(count)
+    }
+
+    /// The bytes of a table's first block, and of each later one.
+    pub(super) fn blocks(self) -> [usize; 2] {
+        [self.0 / 10, (self.0 / 32).min(BLOCK)].map(|bytes| bytes.max(1 << 16))
+    }
+
+    /// Whether a fit in memory has room for a table of this many cells, with their copies and features.
+    pub(super) fn holds(self, cells: usize, plain_features: bool) -> bool {
+        cells <= self.0 / if plain_features { 32 } else { 80 }
+    }
+
+    /// The rows of this many columns that a search has room for, on five folds at once.
+    pub(super) fn sample_rows(self, columns: usize) -> usize {
+        (self.0 / 400 / columns).clamp(2000, 60_000)
+    }
+}
+
+impl Default for Memory {
+    fn default() -> Self {
+        let mut system = System::new();
+        system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+        let allowed = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
+        // A system that does not say has no known limit.
+        Self(usize::try_from(allowed / 2).ok().filter(|&bytes| bytes > 0).unwrap_or(usize::MAX))
+    }
+}
+
+impl FromStr for Memory {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        // Less than a megabyte is a forgotten unit.
+        match text.trim().parse::<ByteSize>() {
+            Ok(ByteSize(bytes @ 1_000_000..)) => Ok(Self(bytes.try_into().unwrap_or(usize::MAX))),
+            _ => Err(Error::Input(format!("--memory is a size of 1MB or more, such as 4GB, not {}", quote(text)))),
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Parts in a temporary file. It has no name, so the system removes it however the program ends.
+
+use std::env;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::sync::Mutex;
+
+use minrisk::pass::{each, pieces};
+use tempfile::SpooledTempFile;
+
+use super::{Answer, Store, Task, wire};
+use crate::table::{Remarks, Table};
+use crate::{Error, Result};
+
+pub(in crate::job) struct Spill {
+    file: Mutex<SpooledTempFile>,
+    /// Where each part starts, and last where the file ends.
+    starts: Vec<usize>,
+    most_cells: usize,
+}
+
+impl Spill {
+    /// Its parts take about `size` bytes, and it stays in memory until it holds more than that.
+    pub fn new(size: usize) -> Self {
+        Self { file: Mutex::new(SpooledTempFile::new(size)), starts: vec![0], most_cells: size / 8 }
+    }
+
+    pub fn push(&mut self, table: Table) -> Result<()> {
+        if table.cells() <= self.most_cells * 3 / 2 || table.sparse().is_some() {
+            return self.write(&table);
+        }
+        let rows = table.rows().div_ceil(table.cells().div_ceil(self.most_cells));
+        for rows in pieces(0..table.rows(), rows) {
+            let remarks = if rows.start == 0 { table.remarks().clone() } else { Remarks::default() };
+            self.write(&table.select(&rows.map(|row| row as u32).collect::<Vec<_>>()).with_remarks(remarks))?;
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, table: &Table) -> Result<()> {
+        let bytes = wire::pack(table);
+        self.file.get_mut().expect("no reader panics").write_all(&bytes).map_err(failed)?;
+        self.starts.push(self.starts[self.starts.len() - 1] + bytes.len());
+        Ok(())
+    }
+
+    pub fn count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn read(&self, part: usize) -> Result<Table> {
+        let (mut bytes, start) = (vec![0; self.starts[part + 1] - self.starts[part]], self.starts[part] as u64);
+        let mut file = self.file.lock().expect("no reader panics");
+        file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(&mut bytes)).map_err(failed)?;
+        drop(file);
+        wire::unpack(&bytes)
+    }
+}
+
+impl Store for Spill {
+    fn run(&self, task: &Task) -> Result<Answer> {
+        let parts: Vec<usize> = (0..self.count()).filter(|&part| task.concerns(part)).collect();
+        let mut all = Answer::default();
+        // A part's task uses all threads. Two at once hide the reading of one, and more would take more memory.
+        for pair in parts.chunks(2) {
+            for answer in each(pair.len(), |at| task.run(pair[at], &self.read(pair[at])?)) {
+                all.merge(answer?)?;
+            }
+        }
+        Ok(all)
+    }
+}
+
+fn failed(error: io::Error) -> Error {
+    let words = format!("{error}, while keeping rows that do not fit in memory; make room, or set TMPDIR elsewhere");
+    Error::io(&env::temp_dir(), io::Error::new(error.kind(), words))
+}

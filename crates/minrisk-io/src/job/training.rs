@@ -1,0 +1,124 @@
+//! The rows that a fit learns from: all of a table, or a sample of its parts.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use minrisk::Data;
+use minrisk::distributed::sample;
+
+use super::answered::{answered_rows, no_examples};
+use super::coding::Coder;
+use super::parts::{Place, Store, Task};
+use super::schema::Schema;
+use super::{FitOptions, Memory, inputs, target};
+use crate::table::names::quote;
+use crate::table::{Column, ReadOptions, Remarks, Table};
+use crate::{Error, Result};
+
+/// A model has a coefficient for each index up to the highest, used or not.
+const MOST_SPARSE_FEATURES: usize = 1 << 25;
+
+pub(super) struct Training {
+    pub schema: Schema,
+    pub data: Data<'static>,
+    /// What stands for the table in messages.
+    pub source: String,
+    pub remarks: Remarks,
+}
+
+impl Training {
+    pub fn of_table(table: Table, options: &FitOptions) -> Result<Self> {
+        let (mut remarks, source) = (table.remarks().clone(), table.source().to_owned());
+        let schema = schema(&table, None, options, &mut remarks)?;
+        let mut coder = Coder::new(&schema);
+        let data = coder.examples(&table)?.ok_or_else(|| no_examples(&source, &schema.targets))?;
+        remarks.warnings.extend(coder.warnings());
+        Ok(Self { schema, data, source, remarks })
+    }
+
+    /// A seeded sample, and with it a few rows of each class that it lacks.
+    pub fn of_parts(store: &dyn Store, options: &FitOptions, memory: Memory) -> Result<Self> {
+        let survey = store.run(&Task::Survey(options.targets.clone()))?.survey;
+        let rows: usize = survey.counts.iter().map(|(_, count)| count).sum();
+        if rows == 0 {
+            return Err(no_examples("the data", &options.targets));
+        }
+        let (mut counts, mut above) = (&survey.counts[..], 0);
+        let place = |row: usize| {
+            while row >= above + counts[0].1 {
+                (above, counts) = (above + counts[0].1, &counts[1..]);
+            }
+            (counts[0].0, (row - above) as u32)
+        };
+        let drawn: BTreeSet<Place> =
+            sample(rows, memory.sample_rows(survey.columns.len()), options.seed).map(place).collect();
+        let places: BTreeSet<Place> =
+            survey.columns.iter().flat_map(|seen| seen.places()).chain(drawn.clone()).collect();
+        let mut wanted: BTreeMap<usize, Vec<u32>> = BTreeMap::new();
+        places.iter().for_each(|&(part, at)| wanted.entry(part).or_default().push(at));
+        let table = Table::join(store.run(&Task::Gather(options.targets.clone(), wanted))?.rows);
+
+        let (source, mut remarks) =
+            (table.source().to_owned(), Remarks { notes: survey.notes, warnings: survey.warnings.into_list() });
+        let schema = schema(&table, Some(rows), options, &mut remarks)?;
+        remarks.warnings.extend(survey.unanswered.warning(&schema.targets));
+        let data = Coder::new(&schema).examples(&table)?.ok_or_else(|| no_examples(&source, &schema.targets))?;
+        let (codes, is_drawn) = (
+            data.class_codes("").map_or(&[][..], |(codes, _)| codes),
+            places.iter().map(|place| drawn.contains(place)).collect::<Vec<_>>(),
+        );
+        let classes: BTreeSet<u32> =
+            codes.iter().zip(&is_drawn).filter(|(_, is)| **is).map(|(code, _)| *code).collect();
+        let stays =
+            |&row: &u32| is_drawn[row as usize] || codes.get(row as usize).is_some_and(|c| !classes.contains(c));
+        let data = data.select(&(0..places.len() as u32).filter(stays).collect::<Vec<_>>());
+        Ok(Self { schema, data, source, remarks })
+    }
+}
+
+/// Gives each column its role. If `table` is a sample, `all_rows` counts the rows that have a target.
+fn schema(table: &Table, all_rows: Option<usize>, options: &FitOptions, remarks: &mut Remarks) -> Result<Schema> {
+    let targets = target::columns(table, &options.targets)?;
+    let rows = answered_rows(table, &targets);
+    if rows.is_empty() {
+        return Err(no_examples(table.source(), &targets.iter().map(|column| column.name()).collect::<Vec<_>>()));
+    }
+    let classes = target::classes(table, &targets, &rows, options, &mut remarks.notes)?;
+    let targets: Vec<String> = targets.iter().map(|column| column.name().to_owned()).collect();
+    let role = |col: &Option<String>, flag: &str| {
+        let name = col.as_ref().map(|col| table.column(col)).transpose()?.map(|column| column.name().to_owned());
+        match name {
+            Some(name) if targets.contains(&name) => {
+                Err(Error::Input(format!("{} is the target, so it cannot be {flag} too; change one", quote(&name))))
+            }
+            name => Ok(name),
+        }
+    };
+    let (weight, group) = (role(&options.weight, "--weight")?, role(&options.group, "--group")?);
+    let time = role(&options.time, "--time")?;
+
+    let sparse = table.sparse().map(|sparse| sparse.columns);
+    let inputs = match sparse {
+        Some(width) if width > MOST_SPARSE_FEATURES => {
+            let message = format!("index {} is past the limit of {MOST_SPARSE_FEATURES}; renumber them", width - 1);
+            return Err(Error::at(table.source(), message));
+        }
+        Some(_) => vec![],
+        None => {
+            let ignored_time =
+                time.as_ref().filter(|_| options.time.iter().any(|col| options.read.ignore.contains(col)));
+            let taken: Vec<&String> = targets.iter().chain(&weight).chain(&group).chain(ignored_time).collect();
+            let offered = table.columns().iter().filter(|column| !taken.iter().any(|name| *name == column.name()));
+            let kept = options.keep.iter().chain(&options.time).map(|col| table.column(col).map(Column::name));
+            inputs::choose(
+                table,
+                offered.collect(),
+                &kept.collect::<Result<Vec<_>>>()?,
+                (&rows, all_rows.unwrap_or(rows.len())),
+                remarks,
+            )?
+        }
+    };
+    let ReadOptions { missing, dates, decimal, separator, .. } = options.read.clone();
+    let names = table.source_names().to_vec();
+    Ok(Schema { inputs, classes, names, targets, weight, group, time, sparse, missing, dates, decimal, separator })
+}

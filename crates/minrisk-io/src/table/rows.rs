@@ -1,0 +1,76 @@
+//! Taking some rows of a table, and joining the rows of several.
+
+use minrisk::data::pick;
+
+use super::typing::labels;
+use super::{Column, Kind, Labels, Remarks, Table, Values};
+
+impl Table {
+    /// The number of cells.
+    pub(crate) fn cells(&self) -> usize {
+        self.rows() * self.columns.len()
+    }
+
+    /// These rows of a table that is not sparse, in rising order, without its remarks.
+    pub(crate) fn select(&self, rows: &[u32]) -> Self {
+        let column = |column: &Column| Column {
+            name: column.name.clone(),
+            values: match &column.values {
+                Values::Numbers(values) => Values::Numbers(pick(values, 1, rows)),
+                Values::Dates(days) => Values::Dates(pick(days, 1, rows)),
+                Values::Labels(labels) => Values::Labels(select(labels, rows)),
+            },
+            spelling: column.spelling.as_ref().map(|labels| select(labels, rows)),
+        };
+        Self {
+            columns: self.columns.iter().map(column).collect(),
+            source_names: self.source_names.clone(),
+            has_header: self.has_header,
+            sparse: None,
+            places: self.places.select(rows),
+            remarks: Remarks::default(),
+        }
+    }
+
+    /// The rows of blocks of one table. A column is of one kind in all blocks in which it is not empty.
+    pub(crate) fn join(mut blocks: Vec<Self>) -> Self {
+        let column = |at: usize| join(&blocks.iter().map(|block| &block.columns[at]).collect::<Vec<_>>());
+        let columns = (0..blocks[0].columns.len()).map(column).collect();
+        let mut whole = Self { columns, ..blocks.remove(0) };
+        blocks.into_iter().for_each(|block| whole.places.append(block.places));
+        whole
+    }
+}
+
+fn select(labels: &Labels, rows: &[u32]) -> Labels {
+    let (mut new_codes, mut chosen) = (foldhash::HashMap::default(), Labels::default());
+    for code in pick(&labels.codes, 1, rows) {
+        let new_code = |level: &String| {
+            *new_codes.entry(code).or_insert_with(|| {
+                chosen.levels.push(level.clone());
+                chosen.levels.len() as u32 - 1
+            })
+        };
+        let code = labels.levels.get(code as usize).map_or(Labels::MISSING, new_code);
+        chosen.codes.push(code);
+    }
+    chosen
+}
+
+fn join(pieces: &[&Column]) -> Column {
+    let (name, kind) =
+        (pieces[0].name.clone(), pieces.iter().find(|piece| !piece.is_empty()).map(|piece| piece.kind()));
+    let spelled = || labels::joined(&pieces.iter().map(|piece| piece.labels()).collect::<Vec<_>>());
+    if kind == Some(Kind::Labels) {
+        return Column { name, values: Values::Labels(spelled()), spelling: None };
+    }
+    let values = pieces.iter().flat_map(|piece| match &piece.values {
+        Values::Numbers(values) | Values::Dates(values) => values.clone(),
+        Values::Labels(labels) => vec![f64::NAN; labels.codes.len()],
+    });
+    let values: Vec<f64> = values.collect();
+    let spelling = pieces.iter().any(|piece| piece.spelling.is_some()).then(spelled);
+    let spelling = spelling.map(|all| labels::of_values(&values, |row| all.get(row).unwrap_or_default().to_owned()));
+    let values = if kind == Some(Kind::Dates) { Values::Dates(values) } else { Values::Numbers(values) };
+    Column { name, values, spelling }
+}

@@ -1,0 +1,62 @@
+//! What the memory allows a search to try.
+
+use crate::{
+    error::{Result, ensure},
+    family::erm::MOST_DIRECT,
+    features::Overview,
+};
+
+/// A program needs about this much, whatever it does.
+const LEAST: usize = 32 << 20;
+/// A matrix of products is held about eight times over while its sums merge and it is factored.
+const BYTES_OF_A_PRODUCT: usize = 64;
+
+#[derive(Clone, Copy)]
+pub struct Budget<'a> {
+    pub bytes: Option<usize>,
+    /// If given, only a sample of these rows is at hand.
+    pub beyond: Option<&'a Overview>,
+}
+
+impl Budget<'_> {
+    fn bytes(&self) -> usize {
+        self.bytes.map_or(usize::MAX, |bytes| bytes.max(LEAST))
+    }
+
+    /// An error unless this model fits, with `width` features and this many scores or classes.
+    pub fn allows(&self, model: &str, width: usize, scores: usize) -> Result<()> {
+        let Some(all) = self.beyond else { return Ok(()) };
+        let square = width.saturating_mul(width);
+        let products = match model {
+            "knn" | "quantile" => usize::MAX,
+            "naive-bayes" => 0,
+            "lda" => square,
+            "qda" => square.saturating_mul(scores),
+            // Past these sizes the solvers keep no matrix.
+            "logistic" | "poisson" => Some(square.saturating_mul(scores)).filter(|&all| all <= 30_000_000).unwrap_or(0),
+            _ => square * usize::from(width <= MOST_DIRECT),
+        };
+        ensure!(
+            products < usize::MAX,
+            "{model} needs all {} rows in one machine's memory; raise --memory, or use fewer rows or another --model",
+            all.rows
+        );
+        let needed = products.saturating_mul(BYTES_OF_A_PRODUCT);
+        ensure!(
+            needed <= self.bytes(),
+            "{model} needs about {} MB for the products of {width} features; raise --memory, or --ignore some columns",
+            needed.div_ceil(1_000_000)
+        );
+        Ok(())
+    }
+
+    /// The most features of a linear model with this many scores.
+    pub fn most_features(&self, scores: usize) -> usize {
+        (self.bytes() / BYTES_OF_A_PRODUCT / scores).isqrt()
+    }
+
+    /// The most features that can be held for this many rows, in half the memory.
+    pub fn most_dense_features(&self, rows: usize) -> usize {
+        (self.bytes() / 16 / rows).max(1)
+    }
+}

@@ -1,0 +1,137 @@
+"""Dask collections as lists of partitions: merging what they give in a tree, and answering them lazily.
+
+Dask is imported only once one of its collections has been passed.
+"""
+
+import copy
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+# A Dask array, frame or series.
+Collection: TypeAlias = Any
+Delayed: TypeAlias = Any
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+# How many results one task merges.
+FAN_IN = 16
+
+
+def is_dask(values: object) -> bool:
+    """Whether these are a Dask collection."""
+    return hasattr(type(values), "__dask_graph__")
+
+
+def call(function: Callable[..., Any], *args: Any) -> Delayed:
+    """A task."""
+    import dask
+
+    return dask.delayed(function, pure=False)(*args)
+
+
+def shared(value: object) -> Delayed:
+    """A value that many tasks take, and that is sent once."""
+    import dask
+
+    return dask.delayed(value, pure=False, traverse=False)
+
+
+def kept(tasks: Sequence[Any]) -> list[Any]:
+    """The tasks' results, held by the workers. One that is lost with its worker is computed again."""
+    import dask
+
+    return list(dask.persist(*tasks))
+
+
+def merged(results: Sequence[Delayed], merge: Callable[[list[Any]], Any]) -> Delayed:
+    """Merges neighbours in a fixed tree, so that the result does not depend on the workers."""
+    while len(results) > 1:
+        results = [call(merge, list(results[at : at + FAN_IN])) for at in range(0, len(results), FAN_IN)]
+    return results[0]
+
+
+def partitions(values: Collection) -> list[Delayed]:
+    """Blocks of whole rows."""
+    if hasattr(values, "chunks"):
+        return list(values.rechunk(dict.fromkeys(range(1, values.ndim), -1)).to_delayed().ravel())
+    return list(values.to_delayed())
+
+
+def lengths(values: Collection) -> Sequence[float]:
+    """The rows of each partition; NaN where that is not known."""
+    return values.chunks[0] if hasattr(values, "chunks") else [np.nan] * values.npartitions
+
+
+def partitions_beside(X: Collection, values: Any, name: str) -> list[Delayed]:
+    """The partitions of targets or weights, cut where those of X are."""
+    import dask
+    import dask.array as da
+
+    def counted(rows: Collection) -> tuple[float, ...]:
+        known = tuple(lengths(rows))
+        return dask.compute(*(call(_rows, part) for part in partitions(rows))) if np.isnan(known).any() else known
+
+    if is_dask(values) and np.array_equal(lengths(X), lengths(values), equal_nan=True):
+        return partitions(values)
+    sizes = counted(X)
+    if not is_dask(values):
+        values = da.from_array(np.asarray(values), chunks=-1, name=False)
+    elif counted(values) == sizes:
+        return partitions(values)
+    else:
+        values = values.copy().compute_chunk_sizes() if hasattr(values, "chunks") else values.to_dask_array(True)
+    if values.shape[:1] != (sum(sizes),):
+        raise ValueError(f"X and {name} have inconsistent numbers of samples: {sum(sizes)} and {values.shape[:1]}")
+    return partitions(values.rechunk({0: sizes}))
+
+
+def _rows(part: Any) -> int:
+    return part.shape[0]
+
+
+def example(X: Collection) -> Any:
+    """A made-up row that has the columns of X."""
+    if not hasattr(X, "chunks"):
+        return X._meta_nonempty[:1]
+    if X.ndim != 2 or np.isnan(X.shape[1]):
+        raise ValueError(f"X must have two dimensions and a known number of columns, not the shape {X.shape}")
+    return np.ones((1, X.shape[1]))
+
+
+def array(X: Collection, answers: Sequence[Delayed], like: NDArray[Any]) -> Collection:
+    """A lazy array of the answers to the partitions of X. Its rows are like those of `like`."""
+    import dask.array as da
+
+    parts = zip(answers, lengths(X), strict=True)
+    return da.concatenate([da.from_delayed(answer, (rows, *like.shape[1:]), like.dtype) for answer, rows in parts])
+
+
+def mapped(X: Collection, answer: Callable[[Any], NDArray[Any]], like: NDArray[Any]) -> Collection:
+    """The same, for a function of a partition's rows."""
+    function = shared(answer)
+    return array(X, [call(_unless_empty, function, part, like) for part in partitions(X)], like)
+
+
+def _unless_empty(answer: Callable[[Any], NDArray[Any]], part: Any, like: NDArray[Any]) -> NDArray[Any]:
+    return answer(part) if _rows(part) else like[:0]
+
+
+def lazily(method: Method) -> Method:
+    """Makes a method that answers rows give a lazy array for a Dask collection."""
+
+    @functools.wraps(method)
+    def either(self: Any, X: Any) -> Any:
+        if not is_dask(X):
+            return method(self, X)
+        # A copy, as the estimator may be fitted anew before the answers are computed.
+        answer = functools.partial(_invoke, copy.copy(self), method.__name__)
+        return mapped(X, answer, answer(example(X)))
+
+    return cast(Method, either)
+
+
+def _invoke(estimator: Any, method: str, X: Any) -> NDArray[Any]:
+    return np.asarray(getattr(estimator, method)(X))
