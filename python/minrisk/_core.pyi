@@ -10,7 +10,7 @@ from ._job import Search
 from ._linear import Settings
 from ._losses import GivenLoss
 from ._naive_bayes import Columns
-from ._tables import Read, Source
+from ._tables import Cells, Read, Source
 
 __version__: str
 

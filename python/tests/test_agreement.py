@@ -48,11 +48,23 @@ class Draw:
         ours = getattr(minrisk, twin.__name__)(**params).fit(self.layout(self.X), y, **weighted)
         with warnings.catch_warnings(action="ignore"):
             truth = twin(**params).fit(self.X, y, **weighted)
+        if twin is linear_model.LogisticRegressionCV:
+            centre_intercepts(truth)
         for name in attributes.split():
             close(getattr(ours, name), getattr(truth, name), name)
         for name in methods:
             close(getattr(ours, name)(self.layout(self.X)), getattr(truth, name)(self.X), name)
         return ours, truth
+
+
+def centre_intercepts(model):
+    """A softmax does not change if its intercepts all move alike, and along a path scikit-learn's drift."""
+    if len(model.classes_) > 2 and model.fit_intercept:
+        paths = model.coefs_paths_
+        by_class = list(paths.values()) if isinstance(paths, dict) else np.moveaxis(paths, -2, 0)
+        drift = np.mean([path[..., -1] for path in by_class], axis=0)
+        for path in by_class:
+            path[..., -1] -= drift
 
 
 def close(ours, truth, name=""):

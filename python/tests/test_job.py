@@ -39,7 +39,7 @@ def test_a_model_opens_on_either_side(tmp_path):
     model.save(tmp_path / "python.minrisk")
     command("predict", tmp_path / "python.minrisk", PENGUINS, "--proba", "-o", tmp_path / "answers.csv")
     expected = model.predict(frame, proba=True)
-    assert pd.read_csv(tmp_path / "answers.csv", float_precision="round_trip").equals(expected)
+    assert pl.read_csv(tmp_path / "answers.csv").rows() == list(expected.itertuples(index=False))
     command("fit", PENGUINS, *QUICK_FLAGS, "-o", tmp_path / "command.minrisk")
     assert mr.load(tmp_path / "command.minrisk").predict(frame, proba=True).equals(expected)
     assert pickle.loads(pickle.dumps(model)).predict(frame, proba=True).equals(expected)

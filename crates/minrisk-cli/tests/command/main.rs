@@ -6,4 +6,5 @@ mod main_job;
 mod outputs;
 mod public_data;
 mod saved_files;
+mod streaming;
 mod support;

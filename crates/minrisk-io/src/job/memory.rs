@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use bytesize::ByteSize;
-use sysinfo::{MemoryRefreshKind, System};
+use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::table::BLOCK;
 use crate::table::names::quote;
@@ -43,12 +43,24 @@ impl Memory {
 
 impl Default for Memory {
     fn default() -> Self {
-        let mut system = System::new();
-        system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-        let allowed = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
         // A system that does not say has no known limit.
-        Self(usize::try_from(allowed / 2).ok().filter(|&bytes| bytes > 0).unwrap_or(usize::MAX))
+        Self(
+            allowed()
+                .and_then(|bytes| usize::try_from(bytes / 2).ok())
+                .filter(|&bytes| bytes > 0)
+                .unwrap_or(usize::MAX),
+        )
     }
+}
+
+/// The limit of this process's control group, or else the machine's memory.
+fn allowed() -> Option<u64> {
+    let (mut system, process) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
+    system.refresh_memory();
+    let _ =
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[process]), false, ProcessRefreshKind::nothing());
+    let limits = system.process(process).and_then(Process::cgroup_limits);
+    Some(limits.map_or(system.total_memory(), |limits| limits.total_memory))
 }
 
 impl FromStr for Memory {

@@ -9,6 +9,7 @@ mod instruction_sets;
 mod model_file;
 mod neighbors;
 mod optimality;
+mod parts;
 mod published;
 mod sample;
 mod search;

@@ -1,0 +1,54 @@
+//! A fit on rows in parts is the fit on all of them.
+
+use minrisk::{
+    Data,
+    distributed::Request,
+    pass::Merge,
+    whole::{Census, Pass, Sums, Whole},
+};
+
+use crate::{
+    conformance::cases,
+    sample::{Layout, laid_out},
+    support::{answers, assert_close, assert_refused},
+};
+
+/// Sorted by target, in parts of uneven size. Requests and sums travel as bytes.
+fn ask(data: &Data, pass: Pass) -> Sums {
+    let mut order: Vec<u32> = (0..data.rows() as u32).collect();
+    order.sort_by(|&a, &b| data.target.get(a as usize, 0).total_cmp(&data.target.get(b as usize, 0)));
+    let request = Request::from_bytes(&Request::from(pass).to_bytes()).unwrap();
+    let mut all = Sums::default();
+    for rows in [0..1, 1..90, 90..97, 97..order.len()] {
+        all.merge(Sums::from_bytes(&request.answer(&data.select(&order[rows])).unwrap().to_bytes()).unwrap());
+    }
+    all
+}
+
+#[test]
+fn every_model_gives_the_answer_of_all_rows_or_says_that_it_cannot() {
+    for (case, seed) in cases().into_iter().filter(|case| !case.name.starts_with("custom")).zip(0..) {
+        let is_iterative = ["squares", "logistic", "poisson"].iter().any(|name| case.name.starts_with(name));
+        let learner = if is_iterative { case.learner.clone().tolerance(1e-24) } else { case.learner.clone() };
+        for layout in [Layout::Rows, Layout::Sparse] {
+            let (sample, weights) = (case.sample(300, seed), (0..300).map(|i| f64::from(i % 4)).collect::<Vec<_>>());
+            let data = sample.data(layout).weights(weights).unwrap();
+            let outputs = if data.target.is_classes() { 0 } else { data.target.width() };
+            let census = Census::of(&ask(&data, Pass::Census), outputs).unwrap();
+            let (mut stand_in, ask) = (census.stand_in(data.target.labels()).unwrap(), |pass| ask(&data, pass));
+            stand_in.whole = Some(Whole { census: &census, ask: &ask });
+            let (found, expected) = (learner.fit(&stand_in), learner.fit(&data).unwrap());
+            if ["knn", "quantile"].contains(&expected.name()) || case.name.starts_with("leave-one-out") {
+                assert_refused(found, &["needs all its rows in memory"]);
+                continue;
+            }
+            let queries = laid_out(&sample.x, Layout::Rows);
+            assert_close(
+                &answers(&found.unwrap(), &queries),
+                &answers(&expected, &queries),
+                1e-8,
+                (&case.name, layout),
+            );
+        }
+    }
+}
