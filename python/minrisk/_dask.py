@@ -46,6 +46,13 @@ def kept(tasks: Sequence[Any]) -> list[Any]:
     return list(dask.persist(*tasks))
 
 
+def computed(tasks: Sequence[Delayed]) -> tuple[Any, ...]:
+    """The tasks' results, here."""
+    import dask
+
+    return dask.compute(*tasks)
+
+
 def merged(results: Sequence[Delayed], merge: Callable[[list[Any]], Any]) -> Delayed:
     """Merges neighbours in a fixed tree, so that the result does not depend on the workers."""
     while len(results) > 1:
@@ -67,22 +74,22 @@ def lengths(values: Collection) -> Sequence[float]:
 
 def partitions_beside(X: Collection, values: Any, name: str) -> list[Delayed]:
     """The partitions of targets or weights, cut where those of X are."""
-    import dask
     import dask.array as da
 
     def counted(rows: Collection) -> tuple[float, ...]:
         known = tuple(lengths(rows))
-        return dask.compute(*(call(_rows, part) for part in partitions(rows))) if np.isnan(known).any() else known
+        return computed([call(_rows, part) for part in partitions(rows)]) if np.isnan(known).any() else known
 
     if is_dask(values) and np.array_equal(lengths(X), lengths(values), equal_nan=True):
         return partitions(values)
     sizes = counted(X)
     if not is_dask(values):
         values = da.from_array(np.asarray(values), chunks=-1, name=False)
-    elif counted(values) == sizes:
+    elif (own := counted(values)) == sizes:
         return partitions(values)
     else:
-        values = values.copy().compute_chunk_sizes() if hasattr(values, "chunks") else values.to_dask_array(True)
+        like = np.asarray(values._meta).reshape(0, *values.shape[1:])
+        values = array([call(np.asarray, part) for part in partitions(values)], own, like)
     if values.shape[:1] != (sum(sizes),):
         raise ValueError(f"X and {name} have inconsistent numbers of samples: {sum(sizes)} and {values.shape[:1]}")
     return partitions(values.rechunk({0: sizes}))
@@ -101,18 +108,18 @@ def example(X: Collection) -> Any:
     return np.ones((1, X.shape[1]))
 
 
-def array(X: Collection, answers: Sequence[Delayed], like: NDArray[Any]) -> Collection:
-    """A lazy array of the answers to the partitions of X. Its rows are like those of `like`."""
+def array(parts: Sequence[Delayed], sizes: Sequence[float], like: NDArray[Any]) -> Collection:
+    """A lazy array of these parts, whose rows are like those of `like`."""
     import dask.array as da
 
-    parts = zip(answers, lengths(X), strict=True)
-    return da.concatenate([da.from_delayed(answer, (rows, *like.shape[1:]), like.dtype) for answer, rows in parts])
+    sized = zip(parts, sizes, strict=True)
+    return da.concatenate([da.from_delayed(part, (rows, *like.shape[1:]), like.dtype) for part, rows in sized])
 
 
 def mapped(X: Collection, answer: Callable[[Any], NDArray[Any]], like: NDArray[Any]) -> Collection:
-    """The same, for a function of a partition's rows."""
+    """A lazy array of what a function gives for each partition."""
     function = shared(answer)
-    return array(X, [call(_unless_empty, function, part, like) for part in partitions(X)], like)
+    return array([call(_unless_empty, function, part, like) for part in partitions(X)], lengths(X), like)
 
 
 def _unless_empty(answer: Callable[[Any], NDArray[Any]], part: Any, like: NDArray[Any]) -> NDArray[Any]:

@@ -90,6 +90,13 @@ def contiguous(values: ArrayLike, dtype: Any = np.float64) -> Array:
     return array if array.flags.aligned else array.copy()
 
 
+def aligned(value: Any) -> Any:
+    """An array, or a named tuple of them, after a journey between machines, which may leave it at any address."""
+    if isinstance(value, np.ndarray):
+        return value if value.flags.aligned else value.copy("A")
+    return value._make(map(aligned, value)) if hasattr(value, "_make") else value
+
+
 def numbers(y: ArrayLike, *, several: bool) -> Floats:
     """Targets that are numbers: one for each row, or with `several` also a vector for each."""
     if type(y) is not np.ndarray or y.dtype != np.float64 or y.ndim != 1:

@@ -36,19 +36,24 @@ class Index:
 
     def search(self, queries: Inputs | None, count: int, n_jobs: int | None) -> Found:
         """Without queries, the neighbours of each training row among the others."""
-        distances, places = self.points.search(queries, count, n_jobs)
+        distances, places = self.points.search(_input.aligned(queries), count, n_jobs)
         return Found(distances, places if self.kept is None else self.kept[places], places, self.targets, self.weights)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"points": self.points.parts()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({name: _input.aligned(value) for name, value in state.items()})
+        self.points = _core.Index(_input.aligned(state["points"][0]), state["points"][1], None)
 
 
 class Indexes:
     """An index for each partition, on the workers."""
 
     def __init__(self, rows: _partitions.Partitions, check: Callable[[Any], Any], metric: str) -> None:
-        import dask
-
         several = None if rows.classes is not None else True
         indexes = _dask.kept([call(_index, *part, several, _dask.shared(check), metric) for part in rows.parts])
-        sizes = dask.compute(*(call(_sizes, part[1], index) for part, index in zip(rows.parts, indexes, strict=True)))
+        sizes = _dask.computed([call(_sizes, part[1], index) for part, index in zip(rows.parts, indexes, strict=True)])
         *firsts, self.rows = np.cumsum([0, *(size for size, _ in sizes)]).tolist()
         self.weighty_rows = sum(size for _, size in sizes)
         self.parts = [(index, first) for index, first, (_, size) in zip(indexes, firsts, sizes, strict=True) if size]

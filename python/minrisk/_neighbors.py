@@ -124,8 +124,8 @@ class Neighbors(Estimator):
         if X is None:
             raise ValueError("a model that was fitted on a Dask collection needs an X")
         # The workers get the estimator without its rows, and the rows by themselves.
-        bare = object.__new__(type(self))
-        vars(bare).update({name: value for name, value in vars(self).items() if name != "_index"})
+        bare: Neighbors = object.__new__(type(self))
+        bare.__dict__ = {name: value for name, value in vars(self).items() if name != "_index"}
         places = np.zeros((1, count), np.intp)
         likes = answer(bare, Found(np.ones(places.shape), places, places, self._first_targets, None))
         model, local = _dask.shared(bare), _dask.shared(index) if isinstance(index, Index) else None
@@ -140,7 +140,9 @@ class Neighbors(Estimator):
             return answers(_dask.shared(X)).compute()
         self._inputs(_dask.example(X), reset=False)
         results = [answers(part) for part in _dask.partitions(X)]
-        return [_dask.array(X, [result[at] for result in results], like) for at, like in enumerate(likes)]
+        return [
+            _dask.array([result[at] for result in results], _dask.lengths(X), like) for at, like in enumerate(likes)
+        ]
 
     def _votes(self, found: Found) -> Floats | None:
         """The neighbours' votes, unless all are equal."""
@@ -167,7 +169,7 @@ def _search(index: Index, queries: Inputs | None, count: int) -> Found | None:
 
 
 def _answered(answer: Any, model: Neighbors, found: Found | None, likes: list[Array]) -> list[Array]:
-    return [like[:0] for like in likes] if found is None else answer(model, found)
+    return [like[:0] for like in likes] if found is None else answer(model, _input.aligned(found))
 
 
 class KNeighborsClassifier(ClassifierMixin, Neighbors):

@@ -62,7 +62,8 @@ def checked(X: Any, y: ArrayLike, weights: ArrayLike, several: bool | None) -> t
     _input.same_rows(X, y)
     if not len(y) or (weights is not None and not np.any(weights)):
         return None
-    return y if several is None else _input.numbers(y, several=several), _input.weights(weights, len(y))
+    y = _input.aligned(y) if several is None else _input.numbers(y, several=several)
+    return y, _input.weights(weights, len(y))
 
 
 class Whole:

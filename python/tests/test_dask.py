@@ -134,7 +134,9 @@ def table():
 )
 def test_the_job_on_a_frame(model, target):
     frame = table().drop(columns="y" if target == "label" else "label")
-    rows = dd.concat([dd.from_pandas(part, npartitions=1) for part in (frame[:5], frame[:0], frame[5:4000], frame[4000:])])
+    rows = dd.concat(
+        [dd.from_pandas(part, npartitions=1) for part in (frame[:5], frame[:0], frame[5:4000], frame[4000:])]
+    )
     options = {"model": model, "features": "plain", "penalty": 0.01, "proba": target == "label"}
     proba = options.pop("proba")
     whole, parts = mr.fit(frame, target, **options), mr.fit(rows, target, memory="1MB", **options)
@@ -147,7 +149,8 @@ def test_the_job_on_a_frame(model, target):
 def test_the_search_on_a_frame():
     frame = table().drop(columns="label")
     result = mr.fit(dd.from_pandas(frame, npartitions=3), "y", memory="1MB")
-    assert result.risk.low < 1.05 and result.risk.high < 1.3
+    # The noise has the variance 1, and a line would leave 3.
+    assert 0.85 < result.risk.estimate < 1.2
     with pytest.raises(ValueError, match="did you mean 'shop'"):
         mr.fit(dd.from_pandas(frame, npartitions=3), "shops")
 

@@ -1,7 +1,10 @@
 //! Fitted numbers and results, on their way from and to NumPy.
 
 use minrisk::matrix::Grid;
-use numpy::{AllowTypeChange, Element, PyArray1, PyArray2, PyArrayLike1, PyArrayLike2, PyArrayMethods};
+use numpy::{
+    AllowTypeChange, Element, PyArray1, PyArray2, PyArrayLike1, PyArrayLike2, PyArrayMethods, PyUntypedArray,
+    PyUntypedArrayMethods,
+};
 use pyo3::prelude::*;
 
 /// A 1-D array. A user may have replaced it by anything that NumPy takes for one.
@@ -15,11 +18,19 @@ pub struct Table(pub Grid);
 /// Values that lie row after row, and how many a row has. NumPy takes them over without a copy.
 pub struct Rows<T>(pub Vec<T>, pub usize);
 
+/// An array that came from another machine may lie at any address.
+fn aligned<'py>(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    match object.cast::<PyUntypedArray>() {
+        Ok(array) if !array.is_aligned() => object.call_method0("copy"),
+        _ => Ok(object.to_owned()),
+    }
+}
+
 impl<'py> FromPyObject<'_, 'py> for Vector {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        Ok(Self(object.extract::<PyArrayLike1<f64, AllowTypeChange>>()?.as_array().to_vec()))
+        Ok(Self(aligned(object)?.extract::<PyArrayLike1<f64, AllowTypeChange>>()?.as_array().to_vec()))
     }
 }
 
@@ -27,7 +38,7 @@ impl<'py> FromPyObject<'_, 'py> for Table {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let array = object.extract::<PyArrayLike2<f64, AllowTypeChange>>()?;
+        let array = aligned(object)?.extract::<PyArrayLike2<f64, AllowTypeChange>>()?;
         let view = array.as_array();
         Ok(Self(Grid::from_fn(view.nrows(), view.ncols(), |i, j| view[(i, j)])))
     }

@@ -14,7 +14,7 @@ use crate::{
     run::{Result, run},
 };
 
-/// Training rows, arranged for search. It is pickled as the rows, and arranged again.
+/// Training rows, arranged for search.
 #[pyclass(frozen, module = "minrisk._core")]
 pub struct Index(neighbors::Index);
 
@@ -48,7 +48,8 @@ impl Index {
         })
     }
 
-    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, &'static str, Option<isize>)> {
+    /// The rows and the metric, from which it can be made again.
+    fn parts<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, &'static str)> {
         let (x, (mut starts, mut indices, mut values)) = (&self.0.points, (vec![0u32], vec![], vec![]));
         for i in 0..x.rows() {
             x.entries(i, |j, value| {
@@ -66,7 +67,7 @@ impl Index {
         } else {
             Rows(values, x.columns()).into_bound_py_any(py)?
         };
-        Ok((points, METRICS.iter().find(|(_, metric)| *metric == self.0.metric).unwrap_or(&METRICS[0]).0, None))
+        Ok((points, METRICS.iter().find(|(_, metric)| *metric == self.0.metric).unwrap_or(&METRICS[0]).0))
     }
 }
 

@@ -185,7 +185,7 @@ impl Search {
         let (inputs, folds) = (Inputs::new(&sample, profiled), Folds::new(&sample, self.seed)?);
         let fewest = folds.folds.iter().map(|fold| fold.train.len()).min().expect("a fold");
         let budget = Budget { bytes: self.memory, beyond: overview.as_ref() };
-        let recipes = plan::recipes(self, &rule.loss, all, (&inputs, fewest), budget)?;
+        let recipes = plan::recipes(self, &rule.loss, all, (widened.as_ref().unwrap_or(&inputs), fewest), budget)?;
         let counts_mistakes = rule.costs.is_some() || rule.loss == Loss::ZeroOne;
         let bench = Bench {
             data: &sample,
