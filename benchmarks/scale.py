@@ -136,7 +136,8 @@ def cluster() -> bool:
     with LocalCluster(**options) as workers, Client(workers):
         X, y = on_workers(5_000_000)
         contenders = {"minrisk": minrisk.LogisticRegression()}
-        contenders |= {f"dask-ml, {name}": LogisticRegression(solver=name) for name in ("lbfgs", "newton", "admm")}
+        # Its default solver, ADMM, takes many times as long as these.
+        contenders |= {f"dask-ml, {name}": LogisticRegression(solver=name) for name in ("lbfgs", "newton")}
         print("\n| Library | Time | Ratio | Objective |\n|---|--:|--:|--:|")
         found = {}
         for name, model in contenders.items():

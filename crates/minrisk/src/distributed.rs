@@ -1,6 +1,7 @@
 //! Passes over rows that lie in parts: what a part is asked, what it answers, and both as bytes.
 
 use std::{
+    borrow::Cow,
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
     sync::Arc,
 };
@@ -16,7 +17,7 @@ use crate::{
     solve::{Objective, hessian, largest_score, least_squares},
     stats::{ClassMoments, Scatter, Spread},
     threads::checkpoint,
-    whole::{Census, Pass, Sums, Whole},
+    whole::{Census, Frame, Pass, Sums, Whole},
 };
 
 /// Rows in parts, such as the blocks of a file or the partitions of a cluster.
@@ -99,6 +100,10 @@ fn run(pass: &Pass, data: &Data) -> Result<Sums> {
         means.iter_mut().for_each(|grid| grid.scale(data.total_weight()));
         means.into()
     };
+    let thinned = |frame: &Frame| match frame.step {
+        0 | 1 => Cow::Borrowed(data),
+        step => Cow::Owned(data.select(&spread(data.rows(), data.rows().div_ceil(step), 0))),
+    };
     Ok(match pass {
         Pass::Census => Census::sums(data)?,
         Pass::Overview(columns) => Overview::sums(data, columns),
@@ -115,10 +120,12 @@ fn run(pass: &Pass, data: &Data) -> Result<Sums> {
             naive_bayes::counts(data, &kinds, starts)?.into()
         }
         Pass::Value(frame, training, w) => {
+            let data = &thinned(frame);
             let (value, gradient) = Objective::of(data, frame.design(&data.x), training).evaluate(w, 0.0);
             weighted(vec![Grid::from_rows(&[value], 1, 1), gradient])
         }
         Pass::Hessian { frame, training, w, form, share } => {
+            let data = &thinned(frame);
             weighted(hessian(&Objective::of(data, frame.design(&data.x), training), w, *form, *share))
         }
         Pass::LargestScore(frame, w) => {

@@ -47,11 +47,17 @@ pub enum Pass {
 pub struct Frame {
     shift: Vec<f64>,
     ones: bool,
+    /// The value and the Hessian are estimated from one row in this many.
+    pub step: usize,
 }
 
 impl Frame {
     pub fn of(design: &Design) -> Self {
-        Self { shift: design.shift.clone(), ones: design.ones }
+        Self { shift: design.shift.clone(), ones: design.ones, step: 1 }
+    }
+
+    pub fn thinned(self, step: usize) -> Self {
+        Self { step, ..self }
     }
 
     pub fn design<'a>(&self, x: &Matrix<'a>) -> Design<'a> {

@@ -35,9 +35,9 @@ impl Memory {
         cells <= self.0 / if plain_features { 32 } else { 80 }
     }
 
-    /// The rows of this many columns that a search has room for, on five folds at once.
+    /// The rows of this many columns that a search has room for, on two folds at once.
     pub(super) fn sample_rows(self, columns: usize) -> usize {
-        (self.0 / 400 / columns).clamp(2000, 60_000)
+        (self.0 / 500 / columns).clamp(2000, 60_000)
     }
 }
 

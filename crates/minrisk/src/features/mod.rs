@@ -19,8 +19,8 @@ pub use term::{Basis, Factor, Part, REFERENCE, Source, Term, UNSEEN, level};
 
 use crate::{
     data::Data,
-    matrix::{Matrix, SparseRows},
-    pass::{block_rows, fill, sweep},
+    matrix::{Grid, Matrix, SparseRows},
+    pass::{block_rows, fill, pieces, sweep},
 };
 
 /// A fitted map of rows.
@@ -62,35 +62,54 @@ fn mapped(x: Matrix<'static>, kernel: &Option<KernelMap>) -> Matrix<'static> {
 fn expand<'t>(x: &Matrix, terms_of: impl Fn(usize) -> &'t [Term] + Sync) -> Matrix<'static> {
     let widths: Vec<usize> = terms_of(0).iter().map(Term::width).collect();
     let (width, block) = (widths.iter().sum::<usize>().max(1), block_rows(20 * widths.len() + x.columns(), 0));
-    macro_rules! emit {
-        ($i:expr, $row:expr, $put:expr) => {
-            x.read_row($i, $row);
-            let mut start = 0;
-            for (term, width) in terms_of($i).iter().zip(&widths) {
-                term.emit($row, |j, value| $put(start + j, value));
-                start += width;
-            }
-        };
-    }
+    let starts: Vec<usize> = widths.iter().scan(0, |end, width| Some(std::mem::replace(end, *end + width))).collect();
     if width <= 4 * widths.len() + 8 {
-        let mut values = vec![0.0; x.rows() * width];
-        fill(&mut values, width, block, |rows, part| {
-            let mut row = vec![0.0; x.columns()];
-            for (i, out) in rows.zip(part.chunks_exact_mut(width)) {
-                let mut put = |j: usize, value| out[j] = value;
-                emit!(i, &mut row, put);
-            }
-        });
-        return Matrix::by_rows(values, width).expect("whole rows");
+        return dense(x, terms_of, &starts, [width, block]);
     }
     let rows = sweep(x.rows(), 4 * block, |rows| {
         let (mut row, mut out) = (vec![0.0; x.columns()], SparseRows::default());
         for i in rows {
-            let mut put = |j, value| out.push(j, value);
-            emit!(i, &mut row, put);
+            x.read_row(i, &mut row);
+            for (term, start) in terms_of(i).iter().zip(&starts) {
+                term.emit(&row, |j, value| out.push(start + j, value));
+            }
             out.end_row();
         }
         out
     });
     rows.finish(width)
+}
+
+/// Most terms are lines, which are the same for every row and get a loop of their own.
+fn dense<'t>(
+    x: &Matrix,
+    terms_of: impl Fn(usize) -> &'t [Term] + Sync,
+    starts: &[usize],
+    [width, block]: [usize; 2],
+) -> Matrix<'static> {
+    let (mut lines, mut others) = (vec![], vec![]);
+    for (at, term) in terms_of(0).iter().enumerate() {
+        match term.factors[..] {
+            [Factor { source: Source { column, part: Part::Whole }, basis: Basis::Line { centre, fill } }] => {
+                lines.push((starts[at], column, [centre, fill, term.scale]));
+            }
+            _ => others.push(at),
+        }
+    }
+    let (mut values, zeros) = (vec![0.0; x.rows() * width], vec![0.0; x.columns()]);
+    fill(&mut values, width, block, |rows, part| {
+        let (mut tile, mut outs) = (Grid::zeros(rows.len().min(32), x.columns()), part.chunks_exact_mut(width));
+        for rows in pieces(rows, 32) {
+            x.load(rows.clone(), &zeros, &mut tile);
+            for ((i, row), out) in rows.zip(tile.iter()).zip(&mut outs) {
+                for &(start, column, [centre, fill, scale]) in &lines {
+                    out[start] = scale * (if row[column].is_nan() { fill } else { row[column] } - centre);
+                }
+                for &at in &others {
+                    terms_of(i)[at].emit(row, |j, value| out[starts[at] + j] = value);
+                }
+            }
+        }
+    });
+    Matrix::by_rows(values, width).expect("whole rows")
 }

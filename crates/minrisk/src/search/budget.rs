@@ -10,6 +10,8 @@ use crate::{
 const LEAST: usize = 32 << 20;
 /// A matrix of products is held about eight times over while its sums merge and it is factored.
 const BYTES_OF_A_PRODUCT: usize = 64;
+/// What a fold holds for each cell of its rows, with their splines.
+const BYTES_OF_A_CELL: usize = 240;
 
 #[derive(Clone, Copy)]
 pub struct Budget<'a> {
@@ -50,9 +52,14 @@ impl Budget<'_> {
         Ok(())
     }
 
-    /// The most features of a linear model with this many scores.
+    /// How many folds of a sample with this many cells may be fitted at once.
+    pub fn folds_at_once(&self, cells: usize) -> usize {
+        (self.bytes() / BYTES_OF_A_CELL / cells.max(1)).max(1)
+    }
+
+    /// The most features of a linear model with this many scores, where several folds each have one.
     pub fn most_features(&self, scores: usize) -> usize {
-        (self.bytes() / BYTES_OF_A_PRODUCT / scores).isqrt()
+        (self.bytes() / 2 / BYTES_OF_A_PRODUCT / scores).isqrt()
     }
 
     /// The most features that can be held for this many rows, in half the memory.

@@ -43,7 +43,7 @@ pub fn learning_curve(bench: &Bench, winner: &Winner, profiled: &[Column]) -> (V
                 winner.members(&Inputs::new(&thinned(train, share), profiled), share, Rows::Some).ok()?;
             Some(bench.rule.losses(&average(&members, &test.x, &bench.rule).ok()?, &test.target))
         };
-        let losses = each(folds.len(), of_fold).into_iter().collect::<Option<Vec<_>>>()?.concat();
+        let losses = bench.each_fold(folds.len(), of_fold).into_iter().collect::<Option<Vec<_>>>()?.concat();
         losses.iter().all(|loss| loss.abs() < 1e150).then_some((share, losses))
     };
     let mut points: Vec<_> =
@@ -76,7 +76,7 @@ pub fn importance(bench: &Bench, winner: &Winner, columns: &[Column]) -> Result<
         // The last replaces no column.
         Ok((positions.clone(), each(d + 1, losses).into_iter().collect::<Result<_>>()?))
     };
-    let by_fold = each(folds.len(), of_fold).into_iter().collect::<Result<Vec<_>>>()?;
+    let by_fold = bench.each_fold(folds.len(), of_fold).into_iter().collect::<Result<Vec<_>>>()?;
     let units = bench.folds.units.select(&by_fold.iter().flat_map(|(rows, _)| rows.clone()).collect::<Vec<_>>());
     let losses =
         |j: usize| by_fold.iter().flat_map(|(_, losses)| &losses[j]).map(|loss| loss.min(1e150)).collect::<Vec<_>>();

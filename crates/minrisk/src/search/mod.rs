@@ -193,6 +193,7 @@ impl Search {
             held: sample.select(&folds.held),
             guide: if counts_mistakes { Rule::new(&Loss::Squared, all.target.labels())? } else { rule.clone() },
             textbook: self.model.is_some() && (self.plain || self.penalty == Some(0.0)),
+            at_once: budget.folds_at_once(sample.rows() * sample.x.row_length()),
             folds,
             rule,
         };

@@ -10,7 +10,6 @@ use crate::{
     decide::Loss,
     error::Result,
     features::Features,
-    pass::each,
     random::spread,
     risk::{BayesRisk, Risk, bayes},
 };
@@ -37,7 +36,7 @@ pub fn bayes_risk(bench: &Bench, winner: &Winner, risk: Risk, fall: Option<(f64,
                 &test.with_inputs(features.apply(&test.x)),
             )
         };
-        Some(each(folds.len(), of_fold).into_iter().collect::<Result<Vec<_>>>().ok()?.concat())
+        Some(bench.each_fold(folds.len(), of_fold).into_iter().collect::<Result<Vec<_>>>().ok()?.concat())
     };
     let rows = spread(bench.held.rows(), 20_000 / bench.held.target.width().isqrt(), 0);
     let projected =

@@ -10,7 +10,7 @@ use crate::{
     error::{Result, ensure},
     features::Inputs,
     learner::{Learner, Method},
-    pass::each,
+    pass::{each, pieces},
     risk::{Buckets, Folds},
 };
 
@@ -27,6 +27,8 @@ pub struct Bench<'a> {
     pub guide: Rule,
     /// Whether the user asked for one model on plain features, and expects it unchanged unless that clearly costs.
     pub textbook: bool,
+    /// How many folds the memory has room for.
+    pub at_once: usize,
 }
 
 /// Held-out answers, with the user's loss and the guide's on each row.
@@ -47,6 +49,13 @@ pub struct Trial {
 }
 
 impl Bench<'_> {
+    /// A job for each of `count` folds, side by side as far as the memory allows.
+    pub fn each_fold<T: Send>(&self, count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
+        pieces(0..count, self.at_once.min(count.max(1)))
+            .flat_map(|some| each(some.len(), |at| job(some.start + at)))
+            .collect()
+    }
+
     pub fn judge(&self, answer: Conditional) -> Result<Judged> {
         let losses = self.rule.losses(&answer, &self.held.target);
         ensure!(
@@ -74,7 +83,7 @@ impl Bench<'_> {
             recipe.answers(&self.parts[fold], &self.data.x.select(&self.folds.folds[fold].test), &self.rule)
         };
         let mut by_setting: Vec<Result<Vec<Conditional>>> = recipe.path.iter().map(|_| Ok(vec![])).collect();
-        for answers in each(self.parts.len(), of_fold) {
+        for answers in self.each_fold(self.parts.len(), of_fold) {
             for (all, answer) in by_setting.iter_mut().zip(answers?) {
                 match (&mut *all, answer) {
                     (Ok(all), Ok(answer)) => all.push(answer),

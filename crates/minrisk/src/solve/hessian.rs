@@ -10,7 +10,7 @@ use crate::{
     },
     pass::{Merge, each, pieces},
     threads::parallel,
-    whole::{Form, Frame, Pass},
+    whole::{Form, Pass},
 };
 
 /// A column depends on the others, as far as a Hessian can tell, if they leave less than this share of it.
@@ -63,7 +63,7 @@ pub fn hessian(objective: &Objective, w: &Grid, form: Form, share: f64) -> Vec<G
         grids
     };
     if let Some((whole, training)) = &objective.whole {
-        let (frame, training) = (Frame::of(&objective.design), training.clone());
+        let (frame, training) = (objective.frame(), training.clone());
         return scaled((whole.ask)(Pass::Hessian { frame, training, w: w.clone(), form, share }).added, 1.0);
     }
     let of_rows = |objective: &Objective| {

@@ -8,6 +8,7 @@ use crate::{
         kernels::{math::sum_pairs, vectorized},
     },
     pass::{block_rows, each, pieces, sweep},
+    random::spread,
     stats::softmax,
     whole::{Frame, Pass, Training, Whole},
 };
@@ -37,6 +38,8 @@ pub struct Objective<'a> {
     pub least: f64,
     /// If the rows only stand in for others: those, and the loss as they are told it.
     pub whole: Option<(Whole<'a>, Training)>,
+    /// Of those rows, each part takes one in this many.
+    step: usize,
 }
 
 impl<'a> Objective<'a> {
@@ -61,7 +64,7 @@ impl<'a> Objective<'a> {
 
     pub fn new(design: Design<'a>, loss: RowLoss<'a>, weights: Option<Cow<'a, [f64]>>) -> Self {
         let total_weight = weights.as_ref().map_or(design.rows() as f64, |weights| weights.iter().sum());
-        let mut objective = Self { design, loss, weights, total_weight, least: 0.0, whole: None };
+        let mut objective = Self { design, loss, weights, total_weight, least: 0.0, whole: None, step: 1 };
         if let RowLoss::Scalar { datafit, targets } = &objective.loss {
             let sum = |rows: std::ops::Range<usize>| rows.map(|i| objective.share(i) * datafit.least(targets[i])).sum();
             objective.least = sweep(targets.len(), 1 << 15, sum);
@@ -83,7 +86,23 @@ impl<'a> Objective<'a> {
 
     /// The number of rows that a pass goes over.
     pub fn rows(&self) -> usize {
-        self.whole.as_ref().map_or(self.design.rows(), |(whole, _)| whole.census.rows)
+        self.whole.as_ref().map_or(self.design.rows(), |(whole, _)| whole.census.rows / self.step)
+    }
+
+    /// The same on one row in `step`, spread evenly.
+    pub fn thinned(&self, step: usize) -> Self {
+        let rows = self.design.rows();
+        if self.whole.is_some() {
+            return Self { whole: self.whole.clone(), step: step * self.step, ..self.select(&spread(rows, rows, 0)) };
+        }
+        let mut sample = self.select(&spread(rows, rows / step, 0));
+        sample.design.x = sample.design.x.gathered();
+        sample
+    }
+
+    /// How a part makes its design.
+    pub fn frame(&self) -> Frame {
+        Frame::of(&self.design).thinned(self.step)
     }
 
     /// The number of scores of a row.
@@ -122,7 +141,7 @@ impl<'a> Objective<'a> {
             None => self.sums(w),
             Some(_) if !w.iter().flatten().all(|w| w.is_finite()) => return (f64::NAN, w.clone()),
             Some((whole, training)) => {
-                let mut sums = (whole.ask)(Pass::Value(Frame::of(&self.design), training.clone(), w.clone())).added;
+                let mut sums = (whole.ask)(Pass::Value(self.frame(), training.clone(), w.clone())).added;
                 (sums[0][(0, 0)], sums.remove(1))
             }
         };

@@ -12,7 +12,6 @@ use crate::{
         Grid,
         kernels::math::{add_scaled, dot},
     },
-    random::spread,
     whole::Form,
 };
 
@@ -73,13 +72,11 @@ impl Solver {
 
     /// Starts from the fit to a sixteenth of the rows, and keeps its Hessian.
     fn warm_up(&mut self, objective: &Objective, l2: f64) {
-        let (rows, size) = (objective.design.rows() / 16, self.w.rows() * self.w.columns());
+        let (rows, size) = (objective.rows() / 16, self.w.rows() * self.w.columns());
         if rows < 2000.max(40 * size) {
             return;
         }
-        let (mut sample, mut solver) =
-            (objective.select(&spread(objective.design.rows(), rows, 0)), Self::new(self.w.clone(), true));
-        sample.design.x = sample.design.x.gathered();
+        let (sample, mut solver) = (objective.thinned(16), Self::new(self.w.clone(), true));
         let stop = Stop { gap: 0.03 * size as f64 / rows as f64, iterations: 30 };
         if solver.descend(&sample, l2, stop).is_ok_and(|outcome| !outcome.unconverged) {
             let preconditioner =

@@ -1,7 +1,7 @@
 //! A fit on rows in parts is the fit on all of them.
 
 use minrisk::{
-    Data,
+    Data, Error, Learner, Model,
     distributed::Request,
     pass::Merge,
     whole::{Census, Pass, Sums, Whole},
@@ -9,8 +9,8 @@ use minrisk::{
 
 use crate::{
     conformance::cases,
-    sample::{Layout, laid_out},
-    support::{answers, assert_close, assert_refused},
+    sample::{Kind, Layout, Sample, laid_out},
+    support::{answers, assert_close, assert_refused, estimates},
 };
 
 /// Sorted by target, in parts of uneven size. Requests and sums travel as bytes.
@@ -25,6 +25,22 @@ fn ask(data: &Data, pass: Pass) -> Sums {
     all
 }
 
+fn fit_in_parts(learner: &Learner, data: &Data) -> Result<Model, Error> {
+    let outputs = if data.target.is_classes() { 0 } else { data.target.width() };
+    let census = Census::of(&ask(data, Pass::Census), outputs)?;
+    let (mut stand_in, ask) = (census.stand_in(data.target.labels())?, |pass| ask(data, pass));
+    stand_in.whole = Some(Whole { census: &census, ask: &ask });
+    learner.fit(&stand_in)
+}
+
+#[test]
+fn a_fit_that_starts_on_a_share_of_each_part_ends_at_the_same_answer() {
+    let sample = Sample::new(Kind::Classes(3), [40_000, 3], 1.0, 0);
+    let (data, learner) = (sample.data(Layout::Rows), Learner::logistic().penalty(1e-4).tolerance(1e-24));
+    let (found, expected) = (fit_in_parts(&learner, &data).unwrap(), learner.fit(&data).unwrap());
+    assert_close(&estimates(&found), &estimates(&expected), 1e-8, "softmax");
+}
+
 #[test]
 fn every_model_gives_the_answer_of_all_rows_or_says_that_it_cannot() {
     for (case, seed) in cases().into_iter().filter(|case| !case.name.starts_with("custom")).zip(0..) {
@@ -33,11 +49,7 @@ fn every_model_gives_the_answer_of_all_rows_or_says_that_it_cannot() {
         for layout in [Layout::Rows, Layout::Sparse] {
             let (sample, weights) = (case.sample(300, seed), (0..300).map(|i| f64::from(i % 4)).collect::<Vec<_>>());
             let data = sample.data(layout).weights(weights).unwrap();
-            let outputs = if data.target.is_classes() { 0 } else { data.target.width() };
-            let census = Census::of(&ask(&data, Pass::Census), outputs).unwrap();
-            let (mut stand_in, ask) = (census.stand_in(data.target.labels()).unwrap(), |pass| ask(&data, pass));
-            stand_in.whole = Some(Whole { census: &census, ask: &ask });
-            let (found, expected) = (learner.fit(&stand_in), learner.fit(&data).unwrap());
+            let (found, expected) = (fit_in_parts(&learner, &data), learner.fit(&data).unwrap());
             if ["knn", "quantile"].contains(&expected.name()) || case.name.starts_with("leave-one-out") {
                 assert_refused(found, &["needs all its rows in memory"]);
                 continue;
