@@ -74,7 +74,7 @@ class LinearRegression(LinearRegressor):
     def __getstate__(self) -> dict[str, Any]:
         # XᵀX may be far larger than what is computed from it.
         state = dict(super().__getstate__())
-        if state.get("_gram") is not None:
+        if "coef_" in state and state.get("_gram") is not None:
             state |= {"_gram": None, "rank_": self.rank_, "singular_": self.singular_}
         return state
 

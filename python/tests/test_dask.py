@@ -67,7 +67,8 @@ def lazy(values, chunks=CHUNKS):
 )
 def test_the_answer_is_that_in_memory(model, x, y):
     whole = clone(model).fit(x, y, sample_weight=WEIGHTS)
-    parts = clone(model).fit(lazy(x), lazy(y), sample_weight=lazy(WEIGHTS))
+    # An earlier fit must leave no trace.
+    parts = clone(model).fit(x[::3], y[::3]).fit(lazy(x), lazy(y), sample_weight=lazy(WEIGHTS))
     method = "predict_proba" if is_classifier(model) else "predict"
     answers = getattr(parts, method)(lazy(x, (0, 400, 200)))
     assert isinstance(answers, da.Array)

@@ -184,7 +184,30 @@ fn a_model_that_does_not_fit_says_so() {
     folder.refuses("fit t.csv --target amount --memory 1MB --model quantile", &["quantile needs all", "--memory"]);
     folder.write("many.csv", lines("code,y", 4 * ROWS, |row| format!("k{},{}", row % 900, row / 7 % 2)));
     folder.refuses("fit many.csv --target y --memory 1MB --model qda", &["qda needs about 104 MB", "--memory"]);
+    folder.write("wide.csv", lines(&"x,".repeat(5000), 30, |row| format!("{row},").repeat(5000)));
+    folder.refuses("fit wide.csv --target 1 --memory 1MB", &["5000 columns need at least 40 MB"]);
     folder.refuses("fit t.csv --target class --memory 500", &["--memory", "such as 4GB"]);
+}
+
+#[test]
+fn predict_and_evaluate_join_their_blocks() {
+    let folder = Folder::new();
+    let row = |row: usize| {
+        let y = if row == ROWS - 1 { "new" } else { ["no", "yes"][usize::from(noise(row, 0) > noise(row, 1))] };
+        format!("{},{},g{},{y}", noise(row, 0), ["p", "q", "r"][row % 3], row % 50)
+    };
+    folder.write("train.csv", lines("x,kind,who,y", 600, |at| row(3 * at + at % 2)));
+    folder.run("fit train.csv --target y --group who --model lda --features plain -o m");
+    folder.write("short.csv", lines("x,kind,who,y", ROWS, row));
+    // A long column that the model does not use spreads the same rows over two blocks.
+    folder.write("long.csv", lines("x,kind,who,y,notes", ROWS, |at| format!("{},{}", row(at), "z".repeat(2000))));
+    let [short, long] = ["short", "long"].map(|name| folder.run(&format!("predict m {name}.csv --proba")));
+    assert!(short.out == long.out);
+    assert_says(&long.err, &["'r' did not occur in training", "likewise in 1 later block"]);
+    let [short, long] = ["short", "long"].map(|name| folder.json(&format!("evaluate m {name}.csv --against m")));
+    for key in ["rows", "risk", "classes", "against"] {
+        assert_eq!(short[key], long[key]);
+    }
 }
 
 #[cfg(unix)]

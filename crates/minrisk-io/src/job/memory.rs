@@ -9,6 +9,9 @@ use crate::table::BLOCK;
 use crate::table::names::quote;
 use crate::{Error, Result};
 
+/// What a fit in memory holds for each cell of its table.
+const BYTES_OF_A_CELL: usize = 80;
+
 /// An amount of memory. It parses from `500MB`, `1.5 GiB` or a number of bytes, and the default is half of what the
 /// machine or the container allows.
 ///
@@ -32,12 +35,18 @@ impl Memory {
 
     /// Whether a fit in memory has room for a table of this many cells, with their copies and features.
     pub(super) fn holds(self, cells: usize, plain_features: bool) -> bool {
-        cells <= self.0 / if plain_features { 32 } else { 80 }
+        cells <= self.0 / if plain_features { 32 } else { BYTES_OF_A_CELL }
     }
 
-    /// The rows of this many columns that a search has room for, on two folds at once.
-    pub(super) fn sample_rows(self, columns: usize) -> usize {
-        (self.0 / 500 / columns).clamp(2000, 60_000)
+    /// The rows of this many columns that a search has room for: with splines on two folds at once, or else plain.
+    pub(super) fn sample_rows(self, columns: usize) -> Result<usize> {
+        const FEWEST: usize = 100;
+        let plain = self.0.max(32 << 20) / BYTES_OF_A_CELL / columns;
+        if plain < FEWEST {
+            let needed = (FEWEST * columns * BYTES_OF_A_CELL).div_ceil(1_000_000);
+            return Err(Error::Input(format!("{columns} columns need at least {needed} MB; raise --memory")));
+        }
+        Ok((self.0 / 500 / columns).clamp(2000, 60_000).min(plain))
     }
 }
 

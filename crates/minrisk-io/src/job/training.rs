@@ -50,7 +50,7 @@ impl Training {
             (counts[0].0, (row - above) as u32)
         };
         let drawn: BTreeSet<Place> =
-            sample(rows, memory.sample_rows(survey.columns.len()), options.seed).map(place).collect();
+            sample(rows, memory.sample_rows(survey.columns.len())?, options.seed).map(place).collect();
         let places: BTreeSet<Place> =
             survey.columns.iter().flat_map(|seen| seen.places()).chain(drawn.clone()).collect();
         let mut wanted: BTreeMap<usize, Vec<u32>> = BTreeMap::new();
