@@ -31,7 +31,7 @@ impl Cholesky {
             });
             // The panel's own triangle, transposed, so that each elimination is one vector operation.
             let mut corner = [[0.0; PANEL]; PANEL];
-            vectorized!(for (i, known) in (first..d).zip(known.chunks_exact(PANEL)) {
+            vectorized!(for (i, known) in panel.clone().zip(known.chunks_exact(PANEL)) {
                 let (mut row, width) = ([0.0; PANEL], panel.len().min(i - first + 1));
                 row.iter_mut()
                     .zip(&a.row(i)[first..][..width])
@@ -43,14 +43,57 @@ impl Cholesky {
                     }
                     let entry = row[j] * inverse[first + j];
                     a[(i, first + j)] = entry;
-                    if i < panel.end {
-                        corner[j][i - first] = entry;
-                    }
+                    corner[j][i - first] = entry;
                     row.iter_mut().zip(corner[j]).for_each(|(row, above)| *row -= entry * above);
+                }
+            });
+            // The rows below it are eliminated side by side, one in each lane.
+            vectorized!(for rows in pieces(panel.end..d, PANEL) {
+                let mut columns = [[0.0; PANEL]; PANEL];
+                for (lane, i) in rows.clone().enumerate() {
+                    let (row, known) = (&a.row(i)[first..][..PANEL], &known[(i - first) * PANEL..][..PANEL]);
+                    for j in 0..PANEL {
+                        columns[j][lane] = row[j] - known[j];
+                    }
+                }
+                for j in 0..PANEL {
+                    let (mut entries, scale) = (columns[j], inverse[first + j]);
+                    for entry in &mut entries {
+                        *entry *= scale;
+                    }
+                    columns[j] = entries;
+                    for (column, above) in columns.iter_mut().zip(corner[j]).skip(j + 1) {
+                        for (value, entry) in column.iter_mut().zip(entries) {
+                            *value -= entry * above;
+                        }
+                    }
+                }
+                for (lane, i) in rows.enumerate() {
+                    for (entry, column) in a.row_mut(i)[first..].iter_mut().zip(&columns) {
+                        *entry = column[lane];
+                    }
                 }
             });
         }
         Self { lower: a, inverse, diagonal }
+    }
+
+    /// Leaves out a column, by rotating its part of the later rows into theirs.
+    pub fn remove(&mut self, column: usize) {
+        self.inverse[column] = 0.0;
+        let mut rotations: Vec<(f64, f64)> = vec![];
+        for i in column + 1..self.inverse.len() {
+            let row = self.lower.row_mut(i);
+            let mut loose = std::mem::take(&mut row[column]);
+            for (entry, &(cos, sin)) in row[column + 1..].iter_mut().zip(&rotations) {
+                (*entry, loose) = (cos * *entry + sin * loose, cos * loose - sin * *entry);
+            }
+            let length = row[i].hypot(loose);
+            rotations.push(if self.inverse[i] > 0.0 { (row[i] / length, loose / length) } else { (1.0, 0.0) });
+            if self.inverse[i] > 0.0 {
+                (row[i], self.inverse[i]) = (length, length.recip());
+            }
+        }
     }
 
     /// The first column that is not all zeros, yet depends on those before it.
@@ -118,6 +161,18 @@ impl Cholesky {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn removing_columns_solves_the_system_without_them() {
+        let x = Grid::from_fn(40, 90, |j, i| ((j * 31 + i * i * (j + 1)) as f64).sin());
+        let (a, gone) = (x.times_transposed(&x), [17, 3, 39, 0]);
+        let mut factor = Cholesky::new(a.clone(), 1e-12);
+        gone.iter().for_each(|&column| factor.remove(column));
+        let truth: Vec<f64> = (0..40).map(|j| if gone.contains(&j) { 0.0 } else { j as f64 }).collect();
+        let mut solution: Vec<f64> = a.iter().map(|row| sum_pairs(row, &truth, |a, w| a * w)).collect();
+        factor.solve(&mut solution);
+        assert!(solution.iter().zip(&truth).all(|(found, truth)| (found - truth).abs() < 1e-9));
+    }
 
     #[test]
     fn solves_and_whitens_past_a_dependent_column() {

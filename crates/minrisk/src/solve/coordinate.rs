@@ -65,7 +65,7 @@ pub struct Descent<'a, Q> {
 impl<Q: Quadratic> Descent<'_, Q> {
     /// Moves `w` until no coordinate gains more than `tolerance`. Returns the sweeps taken, if they were enough.
     pub fn run(&mut self, w: &mut [f64], tolerance: f64, most_sweeps: usize) -> Option<usize> {
-        let (mut since_solve, mut solved, mut tries) = (0, false, 4);
+        let (mut since_solve, mut solved) = (0, false);
         for sweeps in 1..=most_sweeps {
             checkpoint();
             let (gain, same_support) = self.sweep(w);
@@ -76,11 +76,10 @@ impl<Q: Quadratic> Descent<'_, Q> {
             if settled && ((solved && same_support) || cost > 20 + 4 * sweeps) {
                 return Some(sweeps);
             }
-            solved = false;
-            if settled || since_solve >= cost {
-                solved = (0..tries).any(|_| self.solve_on_support(w));
-                // Each try drops one coefficient, and sweeps may bring back more than a few tries can drop.
-                (since_solve, tries) = (0, if solved { tries } else { tries + 1 });
+            solved = settled || since_solve >= cost;
+            if solved {
+                self.solve_on_support(w);
+                since_solve = 0;
             }
         }
         None
@@ -110,19 +109,25 @@ impl<Q: Quadratic> Descent<'_, Q> {
         (gain, same_support)
     }
 
-    /// A Newton step with the signs held, cut short where a coefficient reaches 0. Returns whether it was whole.
-    fn solve_on_support(&mut self, w: &mut [f64]) -> bool {
+    /// The minimum with the signs held. A coefficient that reaches 0 on the way stays there.
+    fn solve_on_support(&mut self, w: &mut [f64]) {
         let support: Vec<usize> = (0..w.len()).filter(|&j| w[j] != 0.0).collect();
         let mut matrix = self.quadratic.restricted(&support);
         for (at, &j) in support.iter().enumerate() {
             // Along dependent columns the penalty alone slopes. Damping turns that into a long step, which a zero ends.
             matrix[(at, at)] = matrix[(at, at)] * (1.0 + 10.0 * DEPENDENT) + self.penalty(j).l2;
         }
-        let factor = Cholesky::new(matrix, DEPENDENT);
-        // The second step makes up for the damping of the first.
-        (0..2).all(|_| self.newton_step(&factor, &support, w))
+        let mut factor = Cholesky::new(matrix, DEPENDENT);
+        // The second whole step makes up for the damping of the first.
+        while !(0..2).all(|_| self.newton_step(&factor, &support, w)) {
+            checkpoint();
+            let ended: Vec<usize> =
+                (0..support.len()).filter(|&at| w[support[at]] == 0.0 && factor.keeps(at)).collect();
+            ended.into_iter().for_each(|at| factor.remove(at));
+        }
     }
 
+    /// Cut short where a coefficient reaches 0. Returns whether it was whole.
     fn newton_step(&mut self, factor: &Cholesky, support: &[usize], w: &mut [f64]) -> bool {
         let downhill = |&j: &usize| {
             let Penalty { l1, l2, .. } = self.penalty(j);
@@ -135,7 +140,7 @@ impl<Q: Quadratic> Descent<'_, Q> {
         };
         let reaches: Vec<f64> = support.iter().zip(&step).map(reach).collect();
         let length = reaches.iter().copied().fold(1.0, f64::min);
-        for ((&j, step), reach) in support.iter().zip(step).zip(reaches) {
+        for ((&j, step), reach) in support.iter().zip(step).zip(reaches).filter(|((_, step), _)| *step != 0.0) {
             let by = if reach <= length { -w[j] } else { length * step };
             self.quadratic.step(j, by);
             w[j] += by;

@@ -40,6 +40,8 @@ pub struct Objective<'a> {
     pub whole: Option<(Whole<'a>, Training)>,
     /// Of those rows, each part takes one in this many.
     step: usize,
+    /// Whether the loss is known to be the squared one, whose curvature takes no pass.
+    is_squared: bool,
 }
 
 impl<'a> Objective<'a> {
@@ -59,12 +61,17 @@ impl<'a> Objective<'a> {
             (Training::Softmax(_), _) => unreachable!("softmax is of classes"),
         };
         let whole = data.whole.map(|whole| (whole, training.clone()));
-        Self { whole, ..Self::new(design, loss, data.weights.as_deref().map(Into::into)) }
+        Self {
+            whole,
+            is_squared: matches!(training, Training::Squared(_)),
+            ..Self::new(design, loss, data.weights.as_deref().map(Into::into))
+        }
     }
 
     pub fn new(design: Design<'a>, loss: RowLoss<'a>, weights: Option<Cow<'a, [f64]>>) -> Self {
         let total_weight = weights.as_ref().map_or(design.rows() as f64, |weights| weights.iter().sum());
-        let mut objective = Self { design, loss, weights, total_weight, least: 0.0, whole: None, step: 1 };
+        let mut objective =
+            Self { design, loss, weights, total_weight, least: 0.0, whole: None, step: 1, is_squared: false };
         if let RowLoss::Scalar { datafit, targets } = &objective.loss {
             let sum = |rows: std::ops::Range<usize>| rows.map(|i| objective.share(i) * datafit.least(targets[i])).sum();
             objective.least = sweep(targets.len(), 1 << 15, sum);
@@ -196,6 +203,9 @@ impl<'a> Objective<'a> {
 
     /// What the Hessian at `w` is made from.
     pub fn curvature(&self, w: &Grid) -> Curvature<'_> {
+        if self.is_squared {
+            return Curvature { objective: self, values: vec![1.0; self.design.rows()] };
+        }
         let values = self.design.scores(w, |rows, scores| match &self.loss {
             RowLoss::Scalar { datafit, targets } => datafit.curvatures(&targets[rows], scores.row_mut(0)),
             RowLoss::Softmax { .. } => softmax(scores, &[], &mut vec![0.0; scores.columns()]),
