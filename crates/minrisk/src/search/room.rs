@@ -44,7 +44,7 @@ pub fn bayes_risk(bench: &Bench, winner: &Winner, risk: Risk, fall: Option<(f64,
     let (mut lowest, mut by_columns) =
         (projected.map_or((0.0, 0.0), |all| bench.folds.units.select(&rows).mean_and_error(&all)), None);
     // Rows share their neighbours, so the standard error of independent rows is too small.
-    let less_error = |(mean, error): (f64, f64)| mean - 2.5 * error;
+    let less_error = |(mean, error): (f64, f64)| mean - 3.0 * error;
     for scaled in [false, true].into_iter().filter(|&scaled| !scaled || (2..=MOST_SOURCES).contains(&sources)) {
         let Some(all) = among_columns(scaled, 1.0) else { continue };
         if less_error(units.mean_and_error(&all)) < less_error(lowest) {
