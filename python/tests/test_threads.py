@@ -1,6 +1,7 @@
 """The GIL, Ctrl-C, and the number of threads."""
 
 import _thread
+import signal
 import threading
 
 import joblib
@@ -13,9 +14,11 @@ from minrisk._threads import allowed
 
 
 def test_ctrl_c_stops_long_work_while_other_threads_run():
-    # The search would take hours. The timer can fire during it only if the GIL is free.
+    # The search takes long. The timer can fire during it only if the GIL is free.
     X = np.random.default_rng(0).random((400_000, 40), np.float32)
     model = mr.KNeighborsRegressor(1, p=1, n_jobs=1).fit(X, X[:, 0])
+    # A process that a shell starts in the background ignores Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.3, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         model.predict(X)

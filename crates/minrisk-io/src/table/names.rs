@@ -18,13 +18,13 @@ pub(crate) fn is_generated(name: &str) -> bool {
 pub(super) fn complete(header: &[String], width: usize) -> Vec<String> {
     let written: Vec<String> = header.iter().map(|name| tidy(name).into_owned()).collect();
     let reserved: HashSet<&String> = written.iter().collect();
-    let mut taken = HashSet::default();
+    let (mut taken, mut copies) = (HashSet::default(), foldhash::HashMap::default());
     let mut name_of = |index: usize| {
         let own = written.get(index).filter(|name| !name.is_empty());
         let stem = own.cloned().unwrap_or_else(|| generated(index));
-        let (mut name, mut copy) = (stem.clone(), 1);
+        let (mut name, copy) = (stem.clone(), copies.entry(stem.clone()).or_insert(1));
         while (own != Some(&name) && reserved.contains(&name)) || !taken.insert(name.clone()) {
-            copy += 1;
+            *copy += 1;
             name = format!("{stem}_{copy}");
         }
         name
