@@ -146,6 +146,12 @@ def weights(sample_weight: ArrayLike, rows: int) -> Floats | None:
     return given
 
 
+def require_finite(y: Array) -> None:
+    """Refuses NaN and infinity in targets that the core does not read."""
+    if not np.isfinite(y).all():
+        raise ValueError("y contains NaN or infinity; replace it or drop the row")
+
+
 def same_rows(x: Inputs, y: Array) -> None:
     """Refuses targets that are not as many as the rows."""
     if x.shape[0] != len(y):

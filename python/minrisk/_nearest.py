@@ -51,8 +51,8 @@ class Indexes:
     """An index for each partition, on the workers."""
 
     def __init__(self, rows: _partitions.Partitions, check: Callable[[Any], Any], metric: str) -> None:
-        several = None if rows.classes is not None else True
-        indexes = _dask.kept([call(_index, *part, several, _dask.shared(check), metric) for part in rows.parts])
+        several, shared = None if rows.classes is not None else True, _dask.shared(check)
+        indexes = _dask.kept([call(_index, *part, several, shared, metric) for part in rows.parts])
         sizes = _dask.computed([call(_sizes, part[1], index) for part, index in zip(rows.parts, indexes, strict=True)])
         *firsts, self.rows = np.cumsum([0, *(size for size, _ in sizes)]).tolist()
         self.weighty_rows = sum(size for _, size in sizes)
@@ -75,8 +75,7 @@ def _index(X: Any, y: ArrayLike, weights: ArrayLike, several: bool | None, check
     found = _partitions.checked(X, y, weights, several)
     if found is None:
         return None
-    if not np.isfinite(found[0]).all():
-        raise ValueError("y contains NaN or infinity; replace it or drop the row")
+    _input.require_finite(found[0])
     return Index(check(X), found[0].reshape(len(y), -1), found[1], metric, 1)
 
 

@@ -248,8 +248,7 @@ class KNeighborsRegressor(RegressorMixin, Neighbors):
             self._arrange_partitions(X, rows)
             return self
         y = _input.numbers(y, several=True)
-        if not np.isfinite(y).all():
-            raise ValueError("y contains NaN or infinity; replace it or drop the row")
+        _input.require_finite(y)
         self._flat = y.ndim == 1
         self._arrange(X, y[:, None] if self._flat else y, sample_weight)
         return self

@@ -20,7 +20,7 @@ use crate::{
 /// Dask runs a task on each of its threads.
 const ONE_THREAD: Option<isize> = Some(1);
 
-/// `minrisk._dask.Whole`: the rows for which some examples stand in.
+/// `minrisk._partitions.Whole`: the rows for which some examples stand in.
 pub struct Remote {
     census: Census,
     ask: Box<dyn Fn(Pass) -> Sums + Send + Sync>,

@@ -266,6 +266,13 @@ impl Target<'_> {
         }
     }
 
+    /// With a shift, makes numbers ln(y + shift).
+    pub fn take_logs(&mut self, shift: Option<f64>) {
+        if let (Some(shift), Self::Numbers { values, .. }) = (shift, self) {
+            *values = values.iter().map(|y| (y + shift).ln()).collect();
+        }
+    }
+
     pub fn select(&self, rows: &[u32]) -> Target<'static> {
         match self {
             Self::Classes { codes, labels } => {

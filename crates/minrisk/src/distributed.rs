@@ -75,9 +75,7 @@ impl Request {
             return Ok(Sums::default());
         }
         let mut data = part.with_inputs(self.features.apply(&part.x));
-        if let (Some(shift), Target::Numbers { values, .. }) = (self.log_shift, &mut data.target) {
-            *values = values.iter().map(|y| (y + shift).ln()).collect();
-        }
+        data.target.take_logs(self.log_shift);
         run(&self.pass, &data)
     }
 

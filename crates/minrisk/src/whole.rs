@@ -61,9 +61,7 @@ impl Frame {
     }
 
     pub fn design<'a>(&self, x: &Matrix<'a>) -> Design<'a> {
-        let mut design = Design::shifted(x, self.shift.clone());
-        design.ones = self.ones;
-        design
+        Design::shifted(x, self.shift.clone()).with_ones(self.ones)
     }
 }
 

@@ -81,8 +81,7 @@ pub fn class_sums(data: &Data, origins: &Grid) -> Result<Vec<Grid>> {
     let rows = rows_by_code(data.class_codes("discriminant analysis")?.0, origins.rows());
     let of_class = |class: usize| {
         let own = data.select(&rows[class]);
-        let mut design = Design::shifted(&own.x, origins.row(class).to_vec());
-        design.ones = true;
+        let design = Design::shifted(&own.x, origins.row(class).to_vec()).with_ones(true);
         Scatter::sums(&own, &design, &[])
     };
     Ok(each(rows.len(), of_class).into_iter().flatten().collect())

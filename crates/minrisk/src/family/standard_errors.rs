@@ -24,8 +24,7 @@ pub fn standard_errors(data: &Data, linear: &Linear, intercept: bool, origin: &[
     if linear.link == Link::Identity {
         return least_squares(data, linear, intercept, origin);
     }
-    let mut design = Design::shifted(&data.x, linear.centre.clone());
-    design.ones = intercept;
+    let design = Design::shifted(&data.x, linear.centre.clone()).with_ones(intercept);
     let width = design.columns();
     let w = |first: usize, rows: usize| {
         Grid::from_fn(rows, width, |c, j| if j < d { linear.w[(first + c, j)] } else { linear.offsets[first + c] })
@@ -71,8 +70,7 @@ fn least_squares(data: &Data, linear: &Linear, intercept: bool, origin: &[f64]) 
     if inverse.rank < d {
         return Ok(None);
     }
-    let (root, mut design) = (inverse.root(), Design::shifted(&data.x, linear.centre.clone()));
-    design.ones = true;
+    let (root, design) = (inverse.root(), Design::shifted(&data.x, linear.centre.clone()).with_ones(true));
     let gap: Vec<f64> = (0..d).map(|j| (origin[j] - scatter.shift[j]) - scatter.mean[j]).collect();
     let factor = |at: usize| match at {
         0 => f64::from(intercept) * (1.0 + root.iter().map(|row| dot(row, &gap).powi(2)).sum::<f64>()),

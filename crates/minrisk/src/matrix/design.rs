@@ -42,6 +42,11 @@ impl<'a> Design<'a> {
         Self { x: x.clone(), shift, ones: false, shifted: sparse.then_some(moved) }
     }
 
+    /// The same design, with or without a last column of ones.
+    pub fn with_ones(self, ones: bool) -> Self {
+        Self { ones, ..self }
+    }
+
     /// The same design, whose tiles hold their zeros.
     pub fn dense(self) -> Self {
         Self { shifted: None, ..self }

@@ -1,7 +1,7 @@
 //! One way to make a model: a representation, a scale for the target, and the settings to choose among.
 
 use crate::{
-    data::{Data, Target},
+    data::Data,
     decide::{Conditional, Rule},
     distributed::{Parts, on_whole},
     error::{Result, Warning},
@@ -115,9 +115,7 @@ impl Recipe {
         parts: Option<&dyn Parts>,
     ) -> Result<(Features, Vec<Result<Fit>>)> {
         let (mut data, mut path) = (inputs.data.clone(), path.to_vec());
-        if let (Some(shift), Target::Numbers { values, .. }) = (self.log_shift, &mut data.target) {
-            *values = values.iter().map(|y| (y + shift).ln()).collect();
-        }
+        data.target.take_logs(self.log_shift);
         let bounded = self.log_shift.is_some() || matches!(path[0].method, Method::Poisson);
         let features = match self.representation {
             Representation::AsGiven => Features::Identity,

@@ -68,8 +68,7 @@ impl Inverse {
 
     /// From the singular values of the rows themselves, scaled so that the rank does not depend on units.
     fn by_qr(data: &Data, scatter: &Scatter, intercept: bool, ridge: f64) -> Result<Self> {
-        let (mut design, d) = (Design::shifted(&data.x, scatter.shift.clone()), data.x.columns());
-        design.ones = intercept;
+        let (design, d) = (Design::shifted(&data.x, scatter.shift.clone()).with_ones(intercept), data.x.columns());
         let ask = |whole: Whole| (whole.ask)(Pass::Triangle(Frame::of(&design), scatter.weight));
         let r = data.whole.map_or_else(|| triangle(data, &design, scatter.weight), ask).triangles.remove(0);
         let first = usize::from(intercept);

@@ -67,11 +67,6 @@ impl Scatter {
         is_finite.then_some(Self { weight, shift, mean, target_mean, xx, yx, yy })
     }
 
-    /// The mean of x.
-    pub fn centre(&self) -> Vec<f64> {
-        self.shift.iter().zip(&self.mean).map(|(shift, mean)| shift + mean).collect()
-    }
-
     /// The covariance of x, plus `ridge` on its diagonal.
     pub fn ridged(&self, ridge: f64) -> Grid {
         let mut matrix = self.xx.clone();

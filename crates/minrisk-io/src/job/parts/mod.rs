@@ -20,6 +20,7 @@ use super::coding::Coder;
 use super::schema::Schema;
 use super::target;
 use crate::table::Table;
+use crate::table::names::quote;
 use crate::{Error, Result};
 
 pub(super) enum Task {
@@ -61,7 +62,8 @@ impl Task {
             Self::Pass(schema, request) => {
                 let Some(data) = Coder::new(schema).examples(table)? else { return Ok(answer) };
                 if let Some(class) = data.target.labels().get(schema.classes.len()) {
-                    let message = format!("the class '{class}' is spelled unlike the other rows'; spell them alike");
+                    let message =
+                        format!("the class {} is spelled unlike the other rows'; spell them alike", quote(class));
                     return Err(Error::at(table.source(), message));
                 }
                 answer.sums = request.answer(&data)?;
