@@ -117,7 +117,8 @@ class Model:
         `proba` or `coverage` gives a table instead, with the command's columns: `prediction`, then `p_LABEL`, then
         `set` or `low` and `high`. It is a frame like `data`, or else a dict of arrays. `loss` or `costs` decides by
         another loss, and `priors` says how common each class is among these rows. For a Dask frame the
-        answers are lazy.
+        answers are lazy. A folder of files always gives a table, with `path` first. A file that cannot be read is
+        answered with None or NaN.
         """
         if _dask.is_dask(data):
             keywords = {"proba": proba, "coverage": coverage, "loss": loss, "costs": costs, "priors": priors, **reading}
@@ -127,7 +128,7 @@ class Model:
         found, warnings = self._fitted.predict(_tables.source(data), asked, _tables.read(reading), _checked(threads))
         _relay(warnings)
         columns = {name: self._decoded(name, values) for name, values in found}
-        if proba or coverage is not None:
+        if proba or coverage is not None or isinstance(dict(found).get("path"), list):
             return _tables.like(data, columns)
         answers = list(columns.values())
         return answers[0] if len(answers) == 1 else np.column_stack(answers)
@@ -163,7 +164,7 @@ class Model:
         return f"<minrisk.Model {self.name}: {', '.join(self.targets)} from {len(self.columns)} columns>"
 
     def _decoded(self, name: str, values: Array | list[str]) -> Array:
-        if not isinstance(values, list) or name == "set":
+        if not isinstance(values, list) or name in ("set", "path"):
             return np.asarray(values)
         answers = [self._values.get(label, label) for label in values]
         # Beside an action such as "review", numbers would become text.
@@ -185,6 +186,7 @@ class Search(NamedTuple):
     group: str | None
     time: str | None
     keep: list[str]
+    text: list[str]
     test: Source | None
     seed: int
     memory: str | None
@@ -205,6 +207,7 @@ def fit(
     ignore: Names = (),
     keep: Names = (),
     categorical: Names = (),
+    text: Names = (),
     weight: str | int | None = None,
     group: str | int | None = None,
     time: str | int | None = None,
@@ -219,17 +222,22 @@ def fit(
     Parameters
     ----------
     data, test : a path, a pandas or Polars frame, a dict of columns or a 2-D array. `test` only measures the model.
-        `data` may also be a Dask frame.
+        `data` may also be a Dask frame. A path may be a folder of texts, images, sounds or videos, with a subfolder for
+        each class, and a column may hold texts or the paths of such files.
     target : the column to predict, or several. A column is a name, a position from 1, or "last".
     task : inferred unless given.
     loss : "zero-one", "log", "squared", "absolute", "pinball:Q", or a function of the truth and the answer.
     costs : a dict `{truth: {action: cost}}`, a pandas frame with the truths as its index, or the path of a cost file.
     model, features, penalty, neighbors : narrow the search; what is left open is tuned.
     ignore, keep, categorical : columns to leave out, to use though they look like identifiers, and to take as labels.
+    text : columns to take as free text, though they look like categories.
     weight, group, time : the columns of the rows' weights, of groups that no split parts, and of their order in time.
+        For files, `group` may be a regular expression on their names.
     memory : such as "4GB". Past it, the rows of a file wait on disk and the search runs on a sample.
     seed, threads : the random splits, and the most threads. The result does not depend on the threads.
     header, missing, separator, decimal, dates, sheet : how to read the tables, where that is not inferred.
+    files : the folder in which a column's paths start.
+    encoder : "minilm", "dinov2", "whisper", a name on the Hugging Face hub or a folder, or one for each medium.
     """
     one_of("auto", "plain").check("features", features)
     (NONE | SIZE).check("penalty", penalty)
@@ -258,6 +266,7 @@ def fit(
         group=_tables.name(group),
         time=_tables.name(time),
         keep=_tables.names(keep),
+        text=_tables.names(text),
         test=None if test is None else _tables.source(test),
         seed=seed,
         memory=_tables.name(memory),

@@ -29,6 +29,8 @@ class Reading(TypedDict, total=False):
     decimal: Literal["point", "comma"]
     dates: Literal["day-first", "month-first"]
     sheet: str | int
+    files: str | os.PathLike[str]
+    encoder: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 class Read(NamedTuple):
@@ -38,6 +40,8 @@ class Read(NamedTuple):
     categorical: list[str]
     missing: list[str]
     sheet: str | None
+    encoders: list[str]
+    files: str | os.PathLike[str] | None = None
     header: bool | None = None
     separator: str | None = None
     decimal: str | None = None
@@ -49,9 +53,8 @@ def read(given: Reading, ignore: Names = (), categorical: Names = ()) -> Read:
     if strays := sorted(given.keys() - Reading.__optional_keys__):
         raise TypeError(f"there is no keyword {strays[0]!r}")
     rest: dict[str, Any] = dict(given)
-    return Read(
-        names(ignore), names(categorical), names(rest.pop("missing", ())), name(rest.pop("sheet", None)), **rest
-    )
+    missing, sheet, encoders = rest.pop("missing", ()), rest.pop("sheet", None), rest.pop("encoder", None) or ()
+    return Read(names(ignore), names(categorical), names(missing), name(sheet), names(encoders), **rest)
 
 
 def names(given: Names) -> list[str]:
@@ -78,7 +81,7 @@ def columns(table: Table) -> list[tuple[str, Cells]]:
     if nw.dependencies.is_into_dataframe(table):
         return [(str(column.name), _of_series(column)) for column in nw.from_native(table).iter_columns()]
     if isinstance(table, Mapping):
-        return [(str(key), _of_array(np.asarray(values))) for key, values in table.items()]
+        return [(str(key), _of_array(_as_array(values))) for key, values in table.items()]
     if isinstance(table, np.ndarray) and table.ndim == 2:
         return [("", _of_array(values)) for values in table.T]
     raise TypeError(f"the data must be a path, a frame, a dict of columns or a 2-D array, not {type(table).__name__}")
@@ -104,8 +107,17 @@ def like(table: Table, named: dict[str, Array]) -> Any:
     if nw.dependencies.is_pandas_dataframe(table):
         return nw.get_native_namespace(table).DataFrame(named, index=table.index)
     # Other frames hold one type in a column, so numbers beside an action such as "review" become text.
-    plain = {key: values.astype(str) if values.dtype == object else values for key, values in named.items()}
+    plain = {
+        key: [None if value is None else str(value) for value in values] if values.dtype == object else values
+        for key, values in named.items()
+    }
     return nw.from_dict(plain, backend=nw.get_native_namespace(table)).to_native()
+
+
+def _as_array(values: Any) -> Array:
+    """NumPy's own strings would all be as long as the longest."""
+    are_texts = isinstance(values, (list, tuple)) and any(isinstance(value, str) for value in values)
+    return np.asarray(values, dtype=object if are_texts else None)
 
 
 def _of_series(series: Any) -> Cells:

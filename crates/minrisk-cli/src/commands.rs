@@ -3,7 +3,6 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use minrisk::Model;
 use minrisk_io::table::{Cells, ReadOptions};
@@ -39,15 +38,12 @@ fn fit(flags: Fit) -> Result<()> {
     options.penalty = flags.penalty;
     options.neighbors = flags.neighbors.map(usize::from);
     (options.weight, options.group, options.time) = (flags.weight, flags.group, flags.time);
-    options.keep = flags.keep;
+    (options.keep, options.text) = (flags.keep, flags.text);
     options.test = flags.test.map(Into::into);
     (options.seed, options.memory) = (flags.seed, flags.memory);
     options.read = ReadOptions { ignore: flags.ignore, categorical: flags.categorical, ..flags.read.into() };
-    let bar = terminal::progress_bar();
-    options.progress = Some(Arc::new(move |share, step| {
-        bar.set_position((1000.0 * share) as u64);
-        bar.set_message(printable(step));
-    }));
+    options.progress = Some(terminal::progress());
+    options.progress.iter().for_each(|tell| tell(0.0, "reading"));
     let fit = minrisk_io::fit(&flags.data, &options)?;
     // This clears the bar.
     drop(options);
@@ -78,7 +74,7 @@ fn predict(flags: Predict) -> Result<()> {
     options.coverage = flags.coverage;
     options.loss = flags.loss.loss()?;
     options.priors = flags.priors.map(|priors| priors.0).unwrap_or_default();
-    options.read = flags.read.into();
+    (options.read, options.progress) = (flags.read.into(), Some(terminal::progress()));
     let write = |out: &mut dyn Write, on_terminal: bool| {
         let mut csv = Rows::new(out, on_terminal);
         let take = |columns: Vec<_>| csv.write(&columns).map_err(|source| Error::Io { path: name.clone(), source });
@@ -97,7 +93,7 @@ fn evaluate(flags: Evaluate) -> Result<()> {
     let mut options = EvaluateOptions::default();
     options.against = flags.against.map(Model::load).transpose()?;
     options.loss = flags.loss.loss()?;
-    options.read = flags.read.into();
+    (options.read, options.progress) = (flags.read.into(), Some(terminal::progress()));
     let evaluated = minrisk_io::evaluate(&model, &flags.data, &options)?;
     report(&evaluated.warnings, flags.json.then(|| evaluated.json()), &evaluated)
 }

@@ -26,7 +26,7 @@ pub struct Flags {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Find the model of lowest risk for a table, and save it
+    /// Find the model of lowest risk for a table or a folder of files, and save it
     Fit(Box<Fit>),
     /// Write an answer for each row of a table, as CSV
     Predict(Predict),
@@ -45,9 +45,12 @@ Examples:
   minrisk fit penguins.csv --target species
   minrisk fit loans.xlsx --target default --costs costs.csv -o loans.minrisk
   minrisk fit sales.csv --target units --time date --loss pinball:0.9
+  minrisk fit photos/ --encoder dinov2
+  minrisk fit recordings/ --group '_([a-z]+)_'
   minrisk fit train.csv --target y --test test.csv --model least-squares --features plain")]
 pub struct Fit {
-    /// The examples: a file, - for standard input, or a folder or quoted pattern of parts
+    /// The examples: a table (a file, - for standard input, or a folder or quoted pattern of parts), or a folder of
+    /// texts, images, sounds or videos with one subfolder for each class
     pub data: PathBuf,
     /// The column to predict; repeat it for several numbers, or for one-hot classes
     #[arg(long, value_name = "COL")]
@@ -95,10 +98,14 @@ pub struct Fit {
     /// Read a column as categories although it holds numbers; may be repeated
     #[arg(long, help_heading = "Columns", value_name = "COL")]
     pub categorical: Vec<String>,
+    /// Read a column as free text although it looks like categories; may be repeated
+    #[arg(long, help_heading = "Columns", value_name = "COL")]
+    pub text: Vec<String>,
     /// Each row's weight; a weight of n counts as n copies
     #[arg(long, help_heading = "Columns", value_name = "COL")]
     pub weight: Option<String>,
-    /// Keep rows that share this value, such as a patient, on one side of every split
+    /// Keep rows that share this value, such as a patient, on one side of every split; for files, also a regular
+    /// expression on their names
     #[arg(long, help_heading = "Columns", value_name = "COL")]
     pub group: Option<String>,
     /// Test only on rows that are later by this column
@@ -116,7 +123,7 @@ pub struct Fit {
 pub struct Predict {
     /// A model that fit saved
     pub model: PathBuf,
-    /// The rows to answer; columns are matched by name, and others are ignored
+    /// The rows to answer; columns are matched by name, and others are ignored. Or a file, or a folder of files
     pub data: PathBuf,
     /// Where to write the answers [default: standard output]
     #[arg(short, long, value_name = "FILE")]
@@ -227,13 +234,20 @@ pub struct ReadFlags {
     /// A sheet's name, or its position from 1
     #[arg(long)]
     sheet: Option<String>,
+    /// The folder in which a column's paths start [default: the table's, or the current one]
+    #[arg(long, value_name = "DIR")]
+    files: Option<PathBuf>,
+    /// A pretrained network as the features: minilm for texts, dinov2 for images, whisper for sounds, another of their
+    /// kind on the Hugging Face hub (owner/name), or a folder; may be repeated
+    #[arg(long = "encoder", value_name = "NAME|DIR")]
+    encoders: Vec<String>,
 }
 
 impl From<ReadFlags> for ReadOptions {
     fn from(flags: ReadFlags) -> Self {
-        let ReadFlags { header, no_header, missing, separator, decimal, dates, sheet } = flags;
+        let ReadFlags { header, no_header, missing, separator, decimal, dates, sheet, files, encoders } = flags;
         let header = (header || no_header).then_some(header);
-        Self { header, missing, separator, decimal, dates, sheet, ..Self::default() }
+        Self { header, missing, separator, decimal, dates, sheet, files, encoders, ..Self::default() }
     }
 }
 

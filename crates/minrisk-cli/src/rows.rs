@@ -47,9 +47,15 @@ fn cause(error: csv::Error) -> io::Error {
     }
 }
 
-/// The shortest text that reads back as the same number.
+/// The shortest text that reads back as the same number, or none for no answer.
 fn number(value: f64) -> String {
-    if value == 0.0 || (1e-5..1e16).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
+    if value.is_nan() {
+        String::new()
+    } else if value == 0.0 || (1e-5..1e16).contains(&value.abs()) {
+        value.to_string()
+    } else {
+        format!("{value:e}")
+    }
 }
 
 /// Puts an apostrophe before what a spreadsheet would run as a formula. Signs and numbers, alone or in a set, are safe.

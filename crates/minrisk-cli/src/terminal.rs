@@ -1,10 +1,11 @@
 //! Standard output, standard error and the progress bar.
 
 use std::io::{self, Write};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use minrisk_io::{Error, Result, printable};
+use minrisk_io::{Error, Progress, Result, printable};
 
 /// What stands for it in messages.
 pub const STANDARD_OUTPUT: &str = "standard output";
@@ -24,11 +25,22 @@ pub fn warn(warnings: &[impl ToString]) {
     warnings.iter().for_each(|warning| say(&format!("warning: {}", warning.to_string())));
 }
 
-/// A bar of 1,000 steps on standard error. It is drawn only on a terminal, and cleared when dropped.
-pub fn progress_bar() -> ProgressBar {
+/// A bar on standard error. It is drawn only on a terminal, and cleared when it is full or dropped.
+pub fn progress() -> Progress {
+    let shown = Mutex::new(None);
+    Arc::new(move |share, step| {
+        let Ok(mut shown) = shown.lock() else { return };
+        let bar = shown.get_or_insert_with(bar);
+        bar.set_position((1000.0 * share) as u64);
+        bar.set_message(printable(step));
+        shown.take_if(|_| share >= 1.0);
+    })
+}
+
+fn bar() -> ProgressBar {
     let style =
         ProgressStyle::with_template("{bar:30} {percent:>3}% {elapsed:>3} {wide_msg}").expect("a valid template");
-    let bar = ProgressBar::new(1000).with_style(style).with_message("reading").with_finish(ProgressFinish::AndClear);
+    let bar = ProgressBar::new(1000).with_style(style).with_finish(ProgressFinish::AndClear);
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(250));
     }

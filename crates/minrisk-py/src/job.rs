@@ -2,11 +2,13 @@
 
 use std::{ffi::OsString, path::PathBuf, sync::Arc};
 
-use minrisk::Simulation;
+use minrisk::{Simulation, pass::each};
 use minrisk_io::{EvaluateOptions, FitOptions, PredictOptions, table::Cells};
+use minrisk_media::{Encoders, FeatureMap, Item, Medium};
 use pyo3::{prelude::*, types::PyBytes};
 
 use crate::{
+    arrays::Vector,
     losses::{Callback, GivenLoss},
     run::{LARGE, exception, run},
     tables::{Column, GivenSource, Reading},
@@ -34,6 +36,7 @@ pub struct Search {
     group: Option<String>,
     time: Option<String>,
     keep: Vec<String>,
+    text: Vec<String>,
     test: Option<GivenSource>,
     seed: u64,
     memory: Option<String>,
@@ -53,6 +56,7 @@ impl Search {
         (options.penalty, options.neighbors, options.seed) = (self.penalty, self.neighbors, self.seed);
         (options.weight, options.group, options.time, options.keep) = (self.weight, self.group, self.time, self.keep);
         (options.test, options.read) = (self.test.map(Into::into), self.reading.options()?);
+        options.text = self.text;
         options.memory = self.memory.map(|size| size.parse()).transpose()?;
         Ok(options)
     }
@@ -159,6 +163,31 @@ impl Model {
             Ok((found.to_string(), found.json()))
         })
     }
+}
+
+/// The features of texts, or of the files at these paths, as the benchmarks and the tests of encoders see them: how many
+/// each has, their values, and for sparse ones their positions.
+#[pyfunction]
+pub fn features(py: Python, items: Vec<String>, encoders: Vec<String>) -> PyResult<(usize, Vector, Vector)> {
+    run_job(py, None, || {
+        let medium = items.first().and_then(|item| Medium::of(item.as_ref())).unwrap_or(Medium::Text);
+        let items: Vec<Item> = items
+            .iter()
+            .map(|item| if medium == Medium::Text { Item::Text(item) } else { Item::File(item.as_ref()) })
+            .collect();
+        let map = FeatureMap::fit(medium, &items, &Encoders::open(&encoders)?, 1 << 18);
+        let (width, mut values, mut positions) = (map.parts().iter().sum(), vec![], vec![]);
+        for (row, vector) in each(items.len(), |at| map.vector(items[at])).into_iter().enumerate() {
+            match vector? {
+                minrisk_media::Vector::Dense(all) => values.extend(all.into_iter().map(f64::from)),
+                minrisk_media::Vector::Sparse(some) => {
+                    values.extend(some.iter().map(|&(_, x)| f64::from(x)));
+                    positions.extend(some.iter().map(|&(j, _)| (row * width + j as usize) as f64));
+                }
+            }
+        }
+        Ok((width, Vector(values), Vector(positions)))
+    })
 }
 
 /// The columns, the name of the loss, and the Bayes risk under it. Classes are given by their numbers.

@@ -63,14 +63,28 @@ pub struct Reading {
     decimal: Option<String>,
     dates: Option<String>,
     sheet: Option<String>,
+    files: Option<PathBuf>,
+    encoders: Vec<String>,
 }
 
 impl Reading {
     pub fn options(self) -> minrisk_io::Result<ReadOptions> {
-        let Self { ignore, categorical, header, missing, sheet, .. } = self;
+        let Self { ignore, categorical, header, missing, sheet, files, encoders, .. } = self;
         let separator = self.separator.map(|text| text.parse()).transpose()?;
         let decimal = self.decimal.map(|text| text.parse()).transpose()?;
         let dates = self.dates.map(|text| text.parse()).transpose()?;
-        Ok(ReadOptions { ignore, categorical, header, missing, separator, decimal, dates, sheet, ..Default::default() })
+        Ok(ReadOptions {
+            ignore,
+            categorical,
+            header,
+            missing,
+            separator,
+            decimal,
+            dates,
+            sheet,
+            files,
+            encoders,
+            ..Default::default()
+        })
     }
 }

@@ -314,7 +314,7 @@ impl Learner {
     pub(crate) fn retuned(&self, share: f64, precisely: bool) -> Self {
         let mut learner = self.clone();
         learner.penalty /= if self.l1_ratio > 0.0 { share.sqrt() } else { share };
-        learner.stop = if precisely { self.stop } else { Stop { gap: 1e-5, iterations: 200 } };
+        learner.stop = if precisely { self.stop } else { Stop::ROUGH };
         if let Method::Knn(count) = &mut learner.method {
             *count = (*count as f64 * share.sqrt()).ceil() as usize;
         }

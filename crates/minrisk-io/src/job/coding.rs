@@ -6,6 +6,7 @@ use minrisk::{Data, Matrix};
 
 use super::answered::{Unanswered, answered_rows, is_missing, no_examples};
 use super::labels;
+use super::media::{self, Damaged};
 use super::schema::Schema;
 use super::warnings::Warnings;
 use crate::table::names::{Index, is_generated, list, quote};
@@ -23,6 +24,8 @@ pub(super) struct Coder<'a> {
     source: Option<String>,
     has_examples: bool,
     warnings: Warnings,
+    /// Whether no vector is made, because the table is only checked.
+    pub only_checks: bool,
 }
 
 /// Codes one block.
@@ -42,6 +45,7 @@ impl<'a> Coder<'a> {
             unanswered,
             source: None,
             has_examples: false,
+            only_checks: false,
             warnings,
         }
     }
@@ -58,8 +62,7 @@ impl<'a> Coder<'a> {
             self.source.get_or_insert_with(|| table.source().to_owned());
             return Ok(None);
         }
-        self.has_examples = true;
-        let x = block.inputs(&rows)?;
+        let (x, damaged) = block.inputs(&rows, self.only_checks)?;
         let mut data = if schema.is_one_hot() {
             Data::coded(x, one_hot(table, &targets, &rows)?, schema.classes.clone())?
         } else if schema.classes.is_empty() {
@@ -77,21 +80,35 @@ impl<'a> Coder<'a> {
             let numbers: Vec<_> = groups.levels.iter().map(|level| self.groups.insert_full(level.clone()).0).collect();
             data =
                 data.groups(rows.iter().map(|&row| numbers[groups.codes[row] as usize] as u32).collect::<Vec<_>>())?;
+        } else if let Some((pattern, media)) = schema.group_pattern.as_ref().zip(schema.media.iter().find(|m| m.files))
+        {
+            let column = block.columns([media.column.as_str()].into_iter(), "the groups")?[0];
+            let (cells, pattern) = (media.cells(table, column, &schema.setting), media::pattern(pattern)?);
+            let number = |&row: &usize| Ok(self.groups.insert_full(cells.group(row, &pattern)?).0 as u32);
+            data = data.groups(rows.iter().map(number).collect::<Result<Vec<_>>>()?)?;
         }
         if let Some(column) = block.role(&schema.time, "time", &rows)? {
             let times = if let Values::Dates(days) = column.values() { days } else { numbers(table, column)? };
             data = data.times(rows.iter().map(|&row| times[row]).collect::<Vec<_>>())?;
         }
-        self.warnings.add(block.warnings);
+        if let [(_, first), ..] = &damaged.0[..] {
+            let is_whole = |at: &u32| damaged.0.binary_search_by_key(&(*at as usize), |(at, _)| *at).is_err();
+            data = data.select(&(0..rows.len() as u32).filter(is_whole).collect::<Vec<_>>());
+            if data.total_weight() == 0.0 {
+                return Err(Error::at(table.source(), format!("none of its files can be used, such as {first}")));
+            }
+        }
+        self.has_examples = true;
+        self.warnings.add([block.warnings, damaged.warnings(rows.len(), "are left out")].concat());
         Ok(Some(data))
     }
 
-    /// The inputs of every row.
-    pub fn inputs(&mut self, table: &Table) -> Result<Matrix<'static>> {
+    /// The inputs of every row, and the rows that can have no answer.
+    pub fn inputs(&mut self, table: &Table) -> Result<(Matrix<'static>, Vec<usize>)> {
         let mut block = Block { schema: self.schema, table, warnings: vec![] };
-        let x = block.inputs(&(0..table.rows()).collect::<Vec<_>>())?;
-        self.warnings.add(block.warnings);
-        Ok(x)
+        let (x, damaged) = block.inputs(&(0..table.rows()).collect::<Vec<_>>(), false)?;
+        self.warnings.add([block.warnings, damaged.warnings(table.rows(), "get an empty answer")].concat());
+        Ok((x, damaged.0.into_iter().map(|(row, _)| row).collect()))
     }
 
     /// An error unless some block has had an example.
@@ -105,18 +122,19 @@ impl<'a> Coder<'a> {
 }
 
 impl<'a> Block<'a> {
-    fn inputs(&mut self, rows: &[usize]) -> Result<Matrix<'static>> {
+    fn inputs(&mut self, rows: &[usize], only_checks: bool) -> Result<(Matrix<'static>, Damaged)> {
         let (schema, table) = (self.schema, self.table);
         match (schema.sparse, table.sparse()) {
-            (Some(width), Some(sparse)) => return sparse_rows(sparse, rows, width),
+            (Some(width), Some(sparse)) => return Ok((sparse_rows(sparse, rows, width)?, Damaged::default())),
             (Some(_), None) => {
                 return Err(Error::at(table.source(), "the model was fitted on a LIBSVM file; give it another"));
             }
             (None, _) => {}
         }
         let columns = self.columns(schema.inputs.iter().map(minrisk::Column::name), "the model")?;
-        let mut x = Vec::with_capacity(rows.len() * columns.len());
-        for (input, column) in schema.inputs.iter().zip(columns) {
+        let (scalars, vectors) = columns.split_at(columns.len() - schema.media.len());
+        let mut x = Vec::with_capacity(rows.len() * scalars.len());
+        for (input, column) in schema.inputs.iter().zip(scalars) {
             match (input.levels(), column.values()) {
                 (Some(levels), _) => x.extend(self.categories(column, levels, rows)),
                 (None, Values::Dates(days)) if input.is_date() => x.extend(rows.iter().map(|&row| days[row])),
@@ -126,7 +144,16 @@ impl<'a> Block<'a> {
                 }
             }
         }
-        Ok(Matrix::by_columns(x, schema.inputs.len())?)
+        if vectors.is_empty() || only_checks {
+            x.resize(x.len().max(rows.len()), 0.0);
+            return Ok((Matrix::by_columns(x, scalars.len().max(1))?, Damaged::default()));
+        }
+        let media = schema
+            .media
+            .iter()
+            .zip(vectors)
+            .map(|(media, column)| (media, media.cells(table, column, &schema.setting)));
+        media::matrix(&x, &media.collect::<Vec<_>>(), rows, &schema.setting)
     }
 
     /// Each name's column, if the table has it.

@@ -4,15 +4,15 @@ use minrisk::figures::Evaluation;
 use minrisk::{Grades, Loss, Model, Risk};
 
 use super::coding::Coder;
-use super::costs;
 use super::schema::Schema;
 use super::warnings::Warnings;
+use super::{Progress, costs};
 use crate::table::names::list;
 use crate::table::{BLOCK, Blocks, ReadOptions, Source, Table};
 use crate::{Error, Result};
 
 /// How to [`evaluate`].
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct EvaluateOptions {
     /// `--loss` or `--costs`: the loss to decide and to judge by, if not the model's own.
@@ -21,6 +21,8 @@ pub struct EvaluateOptions {
     pub against: Option<Model>,
     /// How to read the table, where it differs from the training table.
     pub read: ReadOptions,
+    /// Whom to tell how the reading of texts and files is going.
+    pub progress: Option<Progress>,
 }
 
 /// The result of [`evaluate`]. It prints as a summary for people, without the warnings.
@@ -49,7 +51,7 @@ pub struct Comparison {
 
 /// Measures a model's risk on the rows of a table that have a target.
 pub fn evaluate(model: &Model, data: impl Into<Source>, options: &EvaluateOptions) -> Result<Evaluated> {
-    let schema = Schema::of(model)?;
+    let schema = Schema::ready(model, &options.read, &options.progress)?;
     let other = options.against.as_ref().map(|other| rival_schema(other, &schema)).transpose()?;
     let (more, loss) =
         (other.as_ref().map_or(&[][..], |other| &other.inputs), options.loss.as_ref().unwrap_or(model.loss()));
@@ -74,7 +76,7 @@ pub fn evaluate(model: &Model, data: impl Into<Source>, options: &EvaluateOption
 
 /// The other model's inputs, with the first one's weights, groups and times.
 fn rival_schema(other: &Model, first: &Schema) -> Result<Schema> {
-    let Schema { inputs, classes, targets, sparse, .. } = Schema::of(other)?;
+    let Schema { inputs, classes, targets, sparse, media, .. } = Schema::ready(other, &ReadOptions::default(), &None)?;
     if targets != first.targets || classes.is_empty() != first.classes.is_empty() {
         let describe = |targets: &[String], classes: &[String]| {
             format!("{} as {}", list(targets.iter(), 6), if classes.is_empty() { "numbers" } else { "classes" })
@@ -82,7 +84,7 @@ fn rival_schema(other: &Model, first: &Schema) -> Result<Schema> {
         let (ours, theirs) = (describe(&first.targets, &first.classes), describe(&targets, &classes));
         return Err(Error::Input(format!("one model predicts {ours} and the other {theirs}; compare two of a kind")));
     }
-    Ok(Schema { inputs, classes, sparse, ..first.clone() })
+    Ok(Schema { inputs, classes, sparse, media, ..first.clone() })
 }
 
 /// A model's answers to the blocks of a table, beside the truth.

@@ -11,7 +11,8 @@ use super::parts::{Cluster, Coded, Spill, Store};
 use super::schema::Schema;
 use super::training::Training;
 use super::{Memory, Task, costs};
-use crate::table::{Blocks, ReadOptions, Remarks, Source};
+use crate::table::folder::CLASS;
+use crate::table::{Blocks, ReadOptions, Remarks, Source, Table};
 use crate::{Error, Result};
 
 /// Is told the share of the work that is done, from 0 to 1, and the present step.
@@ -24,7 +25,7 @@ pub type LossOfClasses = Arc<dyn Fn(&[String]) -> Result<Loss> + Send + Sync>;
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct FitOptions {
-    /// `--target`: the COLs to predict. A LIBSVM file needs none.
+    /// `--target`: the COLs to predict. A LIBSVM file needs none, nor does a folder with a subfolder for each class.
     pub targets: Vec<String>,
     /// `--task`. It is inferred if `None`.
     pub task: Option<Task>,
@@ -42,12 +43,15 @@ pub struct FitOptions {
     pub neighbors: Option<usize>,
     /// `--weight`: the COL of each row's weight. It is not an input.
     pub weight: Option<String>,
-    /// `--group`: the COL whose groups each stay on one side of every split. It is not an input.
+    /// `--group`: the COL whose groups each stay on one side of every split. It is not an input. If there is no
+    /// such column, it is a regular expression on the names of the files, whose first group is a row's group.
     pub group: Option<String>,
     /// `--time`: the COL by which only later rows are tested on. It is also an input, unless it is ignored.
     pub time: Option<String>,
     /// `--keep`: COLs that are inputs although they look like identifiers.
     pub keep: Vec<String>,
+    /// `--text`: COLs that are free text although they look like categories or identifiers.
+    pub text: Vec<String>,
     /// `--test`: rows on which to measure the chosen model. They are read, and checked, before the search.
     pub test: Option<Source>,
     /// `--seed`.
@@ -67,6 +71,7 @@ impl FitOptions {
         read.keep_spelling.extend(self.targets.iter().chain(&self.keep).cloned());
         // A LIBSVM file's target is its first column, and need not be named.
         read.keep_spelling.extend(self.targets.is_empty().then(|| "1".into()));
+        read.categorical.extend(self.text.clone());
         // An ignored column may still give the weights, groups or times.
         let roles = [&self.weight, &self.group, &self.time];
         read.ignore.retain(|col| !roles.iter().any(|role| role.as_ref() == Some(col)));
@@ -102,12 +107,18 @@ impl Fit {
 /// Reads a table, infers what the options leave open, and searches for the model of lowest risk.
 pub fn fit(data: impl Into<Source>, options: &FitOptions) -> Result<Fit> {
     let memory = options.memory.unwrap_or_default();
-    let (first, mut blocks) = Blocks::open(data.into(), &options.reading(), &[], memory.blocks())?;
+    let data = data.into();
+    if let Some(table) = Table::of_files(&data, None)? {
+        let mut options = options.clone();
+        options.targets.extend(options.targets.is_empty().then(|| CLASS.into()));
+        return finish(Training::of_table(table, &options, memory)?, None, &options, memory);
+    }
+    let (first, mut blocks) = Blocks::open(data, &options.reading(), &[], memory.blocks())?;
     // A mistaken target is better told before a long read.
     super::target::columns(&first, &options.targets)?;
     let mut next = blocks.next()?;
     if next.is_none() && (memory.holds(first.cells(), options.plain_features) || first.sparse().is_some()) {
-        return finish(Training::of_table(first, options)?, None, options, memory);
+        return finish(Training::of_table(first, options, memory)?, None, options, memory);
     }
     let mut spill = Spill::new(memory.blocks()[1]);
     spill.push(first)?;
@@ -167,6 +178,7 @@ fn finish(training: Training, store: Option<&dyn Store>, options: &FitOptions, m
 fn read_test(schema: &Schema, source: Source, options: &FitOptions, memory: Memory) -> Result<(Spill, Vec<String>)> {
     let (mut coder, size) = (Coder::new(schema), memory.blocks()[1]);
     let mut spill = Spill::new(size);
+    coder.only_checks = true;
     Blocks::visit(schema.read_examples(source, &options.read, &[], size)?, |table| {
         coder.examples(&table)?;
         spill.push(table)

@@ -1,8 +1,11 @@
 //! Which columns a model learns from.
 
-use super::labels;
+use minrisk_media::Medium;
+
+use super::media::{self, Cells, Setting};
+use super::{FitOptions, labels};
 use crate::table::names::{list, quote};
-use crate::table::{Column, Labels, Remarks, Table, Values};
+use crate::table::{Column, Kind, Labels, Remarks, Table, Values};
 use crate::{Error, Result};
 
 /// The last words of names that say that a column identifies its row.
@@ -11,15 +14,27 @@ const IDENTIFYING: [&str; 7] = ["id", "uuid", "key", "idx", "row", "rownames", "
 const MEASURING: [&str; 13] =
     ["x", "t", "time", "second", "minute", "hour", "day", "week", "month", "year", "age", "period", "step"];
 
-/// Those of `offered` that can say something about a new row. Columns named in `kept` are never identifiers.
-/// `rows` stand for `all_rows`.
-pub(super) fn choose(
-    table: &Table,
-    offered: Vec<&Column>,
-    kept: &[&str],
+/// A column of texts or of files.
+pub(super) struct Vector<'a> {
+    pub name: &'a str,
+    pub cells: Cells<'a>,
+    pub medium: Medium,
+}
+
+/// Those of `offered` that can say something about a new row: the plain ones, and the others. `rows` stand for `all_rows`.
+pub(super) fn choose<'a>(
+    table: &'a Table,
+    offered: Vec<&'a Column>,
+    (options, setting): (&FitOptions, &Setting),
     (rows, all_rows): (&[usize], usize),
     remarks: &mut Remarks,
-) -> Result<Vec<minrisk::Column>> {
+) -> Result<(Vec<minrisk::Column>, Vec<Vector<'a>>)> {
+    let named =
+        |cols: &[String]| cols.iter().map(|col| table.column(col).map(Column::name)).collect::<Result<Vec<_>>>();
+    let kept = [named(&options.keep)?, named(options.time.as_slice())?].concat();
+    let texts = named(&options.text)?;
+    let categories: Vec<&str> =
+        options.read.categorical.iter().filter_map(|col| Some(table.column(col).ok()?.name())).collect();
     let (constant, mut varied): (Vec<_>, Vec<_>) = offered.into_iter().partition(|column| is_constant(column, rows));
     let constant_names = list(constant.iter().map(|column| column.name()), 8);
     if varied.is_empty() {
@@ -32,29 +47,58 @@ pub(super) fn choose(
         remarks.notes.push(format!("left out as empty or the same in every row: {constant_names}"));
     }
 
+    let (mut vectors, mut unfound) = (vec![], None);
+    let vector = |column: &'a Column, (medium, are_paths)| Vector {
+        name: column.name(),
+        cells: Cells::new(table, column, are_paths, setting),
+        medium,
+    };
+    varied.retain(|&column| {
+        let (Values::Labels(labels), name) = (column.values(), column.name()) else { return true };
+        let found = match media::medium(labels) {
+            _ if texts.contains(&name) => (Medium::Text, false),
+            Some(found) if !categories.contains(&name) => found,
+            _ => return true,
+        };
+        let vector = vector(column, found);
+        if found.1 && !vector.cells.finds_files() {
+            let (name, first) = (quote(name), quote(&labels.levels[0]));
+            let message =
+                format!("{name} names files such as {first}, which are not found; give their folder with --files");
+            remarks.warnings.push(unfound.insert(message).clone());
+            return true;
+        }
+        vectors.push(vector);
+        false
+    });
+
     let reason = |column: &&Column| why_identifier(column, rows, all_rows).filter(|_| !kept.contains(&column.name()));
     let reasons: Vec<Option<&str>> = varied.iter().map(reason).collect();
-    if reasons.contains(&None) {
+    if reasons.contains(&None) || !vectors.is_empty() {
         let mut reasons = reasons.into_iter();
         varied.retain(|column| {
             let Some(reason) = reasons.next().flatten() else { return true };
             let name = quote(column.name());
-            let warning = format!("{name} {reason}, so it is left out as an identifier (--keep {name} keeps it)");
-            remarks.warnings.push(warning);
+            let flags = if column.kind() == Kind::Labels { "--keep or --text" } else { "--keep" };
+            remarks
+                .warnings
+                .push(format!("{name} {reason}, so it is left out as an identifier ({flags} {name} keeps it)"));
             false
         });
-    } else if let Some(column) = varied.iter().find(|column| matches!(column.values(), Values::Labels(_))) {
-        let name = quote(column.name());
-        remarks
-            .warnings
-            .push(format!("{name} is read as categories, and nearly every row has its own, so it says little"));
+    } else if let Some(message) = unfound {
+        return Err(Error::at(table.source(), message));
+    } else {
+        // With nothing else to go on, the spelling of a name or a code may tell something.
+        let spelled =
+            varied.extract_if(.., |column| column.kind() == Kind::Labels && !categories.contains(&column.name()));
+        vectors.extend(spelled.map(|column| vector(column, (Medium::Text, false))));
     }
     let describe = |column: &Column| match column.values() {
         Values::Numbers(_) => minrisk::Column::number(column.name()),
         Values::Dates(_) => minrisk::Column::date(column.name()),
         Values::Labels(levels) => minrisk::Column::category(column.name(), &labels::used(levels, rows)),
     };
-    Ok(varied.into_iter().map(describe).collect())
+    Ok((varied.into_iter().map(describe).collect(), vectors))
 }
 
 /// One value and some missing ones are not constant: being missing may be what matters.

@@ -38,6 +38,17 @@ impl Memory {
         cells <= self.0 / if plain_features { 32 } else { BYTES_OF_A_CELL }
     }
 
+    /// An error unless there is room for these rows' vectors: once as they are, and twice as features.
+    pub(super) fn check_vectors(self, rows: usize, width: usize) -> Result<()> {
+        match 12 * rows * width {
+            needed if needed <= self.0.max(32 << 20) => Ok(()),
+            needed => Err(Error::Input(format!(
+                "the features of {rows} rows need about {} MB; raise --memory, or use fewer rows",
+                needed.div_ceil(1_000_000)
+            ))),
+        }
+    }
+
     /// The rows of this many columns that a search has room for: with splines on two folds at once, or else plain.
     pub(super) fn sample_rows(self, columns: usize) -> Result<usize> {
         const FEWEST: usize = 100;

@@ -7,6 +7,7 @@ mod evaluate;
 mod fit;
 mod inputs;
 mod labels;
+mod media;
 mod memory;
 pub mod parts;
 mod predict;
@@ -33,4 +34,16 @@ pub struct Inspection {
 /// A model's risk, coefficients, and the importance and effect of each column.
 pub fn inspect(model: &Model) -> Inspection {
     Inspection { model: model.clone() }
+}
+
+/// What each of a model's inputs holds: `number`, `category`, `date`, `text`, `image`, `sound`, `video` or `vector`.
+pub(crate) fn kinds(model: &Model) -> Vec<String> {
+    let media = schema::Schema::of(model).map(|schema| schema.media).unwrap_or_default();
+    let kind = |column: &minrisk::Column| match media.iter().find(|media| media.column == column.name()) {
+        Some(media) => media.map.medium().to_string(),
+        None if column.is_vector() => "vector".into(),
+        None if column.is_date() => "date".into(),
+        None => column.levels().map_or("number", |_| "category").into(),
+    };
+    model.columns().iter().map(kind).collect()
 }

@@ -5,12 +5,12 @@ use minrisk::{Loss, Matrix, Model, Predictions};
 use super::coding::Coder;
 use super::schema::Schema;
 use super::warnings::Warnings;
-use super::{costs, labels};
+use super::{Progress, costs, labels};
 use crate::table::{Blocks, Cells, ReadOptions, Source, Table};
 use crate::{Error, Result};
 
 /// What to [`predict`].
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct PredictOptions {
     /// `--proba`: adds each class's probability.
@@ -23,14 +23,17 @@ pub struct PredictOptions {
     pub priors: Vec<(String, f64)>,
     /// How to read the table, where it differs from the training table.
     pub read: ReadOptions,
+    /// Whom to tell how the reading of texts and files is going.
+    pub progress: Option<Progress>,
 }
 
 /// The result of [`predict`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Predicted {
-    /// Named columns, with a row for each row of the table: `prediction`, or one column for each of several targets;
-    /// then `p_LABEL` for each class; then `set`, or `low` and `high` (`NAME_low` and `NAME_high` for several).
+    /// Named columns, with a row for each row of the table: for a folder, `path`; then `prediction`, or one column for
+    /// each of several targets; then `p_LABEL` for each class; then `set`, or `low` and `high` (`NAME_low` and
+    /// `NAME_high` for several). A row whose file cannot be read has `None` or NaN.
     pub columns: Vec<(String, Cells)>,
     /// What the user should check.
     pub warnings: Vec<String>,
@@ -64,7 +67,7 @@ pub fn predict_blocks(
     options: &PredictOptions,
     mut take: impl FnMut(Vec<(String, Cells)>) -> Result<()>,
 ) -> Result<Vec<String>> {
-    let (schema, mut warnings) = (Schema::of(model)?, Vec::new());
+    let (schema, mut warnings) = (Schema::ready(model, &options.read, &options.progress)?, Vec::new());
     if options.probabilities && schema.classes.is_empty() {
         let message = "--proba is for classes, but this model predicts numbers; --coverage 0.9 gives intervals";
         return Err(Error::Input(message.into()));
@@ -72,14 +75,25 @@ pub fn predict_blocks(
     let model = adjusted(model, options, &mut warnings)?;
     let (mut coder, mut of_rows) = (Coder::new(&schema), Warnings::default());
     Blocks::visit(schema.read_inputs(data.into(), &options.read)?, |table| {
-        let x = coder.inputs(&table)?;
+        let (x, damaged) = coder.inputs(&table)?;
         let predictions = model.predict(&x)?;
         let far = predictions.warnings().into_iter().map(|warning| warning.to_string());
-        of_rows.add(table.warnings().iter().cloned().chain(empty_rows(&table, &x)).chain(far).collect());
-        take(match schema.classes.is_empty() {
+        of_rows.add(table.warnings().iter().cloned().chain(empty_rows(&table, &x, &damaged)).chain(far).collect());
+        let mut columns = match schema.classes.is_empty() {
             true => of_numbers(&predictions, model.targets(), options)?,
             false => of_classes(&predictions, &schema, model.loss(), options)?,
-        })
+        };
+        for (_, cells) in &mut columns {
+            match cells {
+                Cells::Text(texts) => damaged.iter().for_each(|&row| texts[row] = None),
+                Cells::Numbers(values) | Cells::Dates(values) => damaged.iter().for_each(|&row| values[row] = f64::NAN),
+            }
+        }
+        if table.file(0).is_some() {
+            let paths = (0..table.rows()).map(|row| table.file(row).map(|path| path.to_string_lossy().into()));
+            columns.insert(0, ("path".into(), Cells::Text(paths.collect())));
+        }
+        take(columns)
     })?;
     Ok([warnings, coder.warnings(), of_rows.into_list()].concat())
 }
@@ -100,8 +114,9 @@ fn adjusted(model: &Model, options: &PredictOptions, warnings: &mut Vec<String>)
     Ok(model.with_priors(&classes.zip(priors).collect::<Vec<_>>())?)
 }
 
-fn empty_rows(table: &Table, x: &Matrix) -> Option<String> {
-    let mut empty = (0..x.rows()).filter(|&row| (0..x.columns()).all(|column| x.get(row, column).is_nan()));
+fn empty_rows(table: &Table, x: &Matrix, damaged: &[usize]) -> Option<String> {
+    let is_empty = |row: usize| (0..x.columns()).all(|column| x.get(row, column).is_nan());
+    let mut empty = (0..x.rows()).filter(|&row| is_empty(row) && damaged.binary_search(&row).is_err());
     let (first, count) = (table.place(empty.next()?), 1 + empty.count());
     Some(format!("{first}: every input is missing, so the answer is a guess ({count} of {} rows)", x.rows()))
 }

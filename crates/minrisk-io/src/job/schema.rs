@@ -1,13 +1,19 @@
 //! What a model remembers of its table, and reading another table like it.
 
 use minrisk::{Column, Model};
+use minrisk_media::Encoders;
 use serde::{Deserialize, Serialize};
 
+use super::Progress;
+use super::media::{Media, Setting};
+use crate::table::folder::Expected;
 use crate::table::{BLOCK, Blocks, DateOrder, Decimal, Kind, ReadOptions, Separator, Source, Table};
 use crate::{Error, Result};
 
 /// The key of the model's note.
 const NOTE: &str = "table";
+/// The most rows whose vectors are made at once, after training.
+const MOST_VECTORS: usize = 20_000;
 
 /// The columns of a table and their roles. What the model does not itself hold is saved in its note, as JSON.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -24,7 +30,15 @@ pub(super) struct Schema {
     pub targets: Vec<String>,
     pub weight: Option<String>,
     pub group: Option<String>,
+    /// In place of a column of groups, a pattern on the names of the files.
+    pub group_pattern: Option<String>,
     pub time: Option<String>,
+    /// For each input that is a vector, in order.
+    pub media: Vec<Media>,
+    /// Whether the table was a folder of files.
+    pub folder: bool,
+    #[serde(skip)]
+    pub setting: Setting,
     /// The number of features, if they came from a LIBSVM file.
     pub sparse: Option<usize>,
     pub missing: Vec<String>,
@@ -52,6 +66,19 @@ impl Schema {
         Ok(schema)
     }
 
+    /// The same, with the encoders at hand, to code new rows by.
+    pub fn ready(model: &Model, options: &ReadOptions, progress: &Option<Progress>) -> Result<Self> {
+        let (mut schema, encoders) = (Self::of(model)?, Encoders::open(&options.encoders)?);
+        let vectors = schema.inputs.iter().filter(|input| input.is_vector()).map(Column::name);
+        if !vectors.eq(schema.media.iter().map(|media| &media.column)) {
+            return Err(Error::Input("the model's vectors were not made from a table; give it a matrix".into()));
+        }
+        schema.media.iter_mut().try_for_each(|media| media.map.load(&encoders))?;
+        encoders.check_used(schema.media.iter().map(|media| &media.map))?;
+        schema.setting = Setting { folder: options.files.clone(), progress: progress.clone() };
+        Ok(schema)
+    }
+
     pub fn attach(&self, model: Model) -> Model {
         model.with_note(NOTE, serde_json::to_string(self).expect("names and numbers are valid JSON"))
     }
@@ -62,12 +89,21 @@ impl Schema {
 
     /// Reads rows to predict, of which none may be dropped.
     pub fn read_inputs(&self, source: Source, options: &ReadOptions) -> Result<(Table, Blocks)> {
-        Blocks::open(
-            source,
-            &ReadOptions { every_row: true, ..self.options(options) },
-            &self.layouts(false),
-            [BLOCK; 2],
-        )
+        self.open(source, &ReadOptions { every_row: true, ..self.options(options) }, false, BLOCK)
+    }
+
+    fn open(&self, source: Source, options: &ReadOptions, needs_targets: bool, size: usize) -> Result<(Table, Blocks)> {
+        let Some(media) = self.media.iter().find(|media| media.files).or(self.media.first()) else {
+            return Blocks::open(source, options, &self.layouts(needs_targets), [size; 2]);
+        };
+        let target = self.targets.first().filter(|_| needs_targets).map(String::as_str);
+        let expected = Expected { medium: media.map.medium(), input: &media.column, target, loose_texts: self.folder };
+        let (first, mut blocks) = match Table::of_files(&source, Some(expected))? {
+            Some(table) => Blocks::only(table),
+            None => Blocks::open(source, options, &self.layouts(needs_targets), [size; 2])?,
+        };
+        blocks.most_rows = MOST_VECTORS;
+        Ok((first, blocks))
     }
 
     /// Reads rows with their targets, in blocks of `size` bytes. `more` are the inputs of another model.
@@ -80,7 +116,7 @@ impl Schema {
     ) -> Result<(Table, Blocks)> {
         let mut options = self.options(options);
         // The last mention of a name holds. Numbers can be read as categories later, but not the other way round.
-        let (categories, others): (Vec<_>, Vec<_>) = more.iter().partition(|column| column.levels().is_some());
+        let (categories, others): (Vec<_>, Vec<_>) = more.iter().partition(|column| expect(column).1 == Kind::Labels);
         options.expected.splice(..0, categories.into_iter().map(expect));
         options.expected.extend(others.into_iter().map(expect));
         if self.classes.is_empty() {
@@ -89,7 +125,7 @@ impl Schema {
             options.expected.extend(self.targets.iter().map(|name| (name.clone(), Kind::Labels)));
         }
         options.expected.extend(self.weight.iter().map(|name| (name.clone(), Kind::Numbers)));
-        Blocks::open(source, &options, &self.layouts(true), [size; 2])
+        self.open(source, &options, true, size)
     }
 
     /// The given options, and for the rest those of training.
@@ -127,6 +163,7 @@ impl Schema {
 fn expect(column: &Column) -> (String, Kind) {
     let kind = match column.levels() {
         Some(_) => Kind::Labels,
+        None if column.is_vector() => Kind::Labels,
         None if column.is_date() => Kind::Dates,
         None => Kind::Numbers,
     };

@@ -100,6 +100,10 @@ pub(super) fn classes(
     }
     let task = match (asked, target.kind()) {
         (Some(task), _) => task,
+        (None, Kind::Numbers) if table.file(0).is_some() && options.loss != Some(Loss::Squared) => {
+            notes.push("the subfolders' numbers are taken for classes (--task regression changes this)".into());
+            Task::Classification
+        }
         (None, Kind::Labels) => Task::Classification,
         (None, Kind::Dates) => {
             return fail(format!(

@@ -4,14 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use minrisk::Data;
 use minrisk::distributed::sample;
+use minrisk_media::Encoders;
 
 use super::answered::{answered_rows, no_examples};
 use super::coding::Coder;
+use super::inputs::Vector;
+use super::media::{self, Media, Setting};
 use super::parts::{Place, Store, Task};
 use super::schema::Schema;
 use super::{FitOptions, Memory, inputs, target};
 use crate::table::names::quote;
-use crate::table::{Column, ReadOptions, Remarks, Table};
+use crate::table::{ReadOptions, Remarks, Table};
 use crate::{Error, Result};
 
 /// A model has a coefficient for each index up to the highest, used or not.
@@ -26,9 +29,11 @@ pub(super) struct Training {
 }
 
 impl Training {
-    pub fn of_table(table: Table, options: &FitOptions) -> Result<Self> {
+    pub fn of_table(table: Table, options: &FitOptions, memory: Memory) -> Result<Self> {
         let (mut remarks, source) = (table.remarks().clone(), table.source().to_owned());
         let schema = schema(&table, None, options, &mut remarks)?;
+        let dense = schema.media.iter().filter(|media| !media.map.is_sparse());
+        memory.check_vectors(table.rows(), dense.map(|media| media.input().width()).sum())?;
         let mut coder = Coder::new(&schema);
         let data = coder.examples(&table)?.ok_or_else(|| no_examples(&source, &schema.targets))?;
         remarks.warnings.extend(coder.warnings());
@@ -50,7 +55,7 @@ impl Training {
             (counts[0].0, (row - above) as u32)
         };
         let drawn: BTreeSet<Place> =
-            sample(rows, memory.sample_rows(survey.columns.len())?, options.seed).map(place).collect();
+            sample(rows, memory.sample_rows(survey.cells[0] / survey.cells[1])?, options.seed).map(place).collect();
         let places: BTreeSet<Place> =
             survey.columns.iter().flat_map(|seen| seen.places()).chain(drawn.clone()).collect();
         let mut wanted: BTreeMap<usize, Vec<u32>> = BTreeMap::new();
@@ -60,6 +65,14 @@ impl Training {
         let (source, mut remarks) =
             (table.source().to_owned(), Remarks { notes: survey.notes, warnings: survey.warnings.into_list() });
         let schema = schema(&table, Some(rows), options, &mut remarks)?;
+        // Each pass makes its features anew, which only n-grams are quick enough for.
+        if let Some(media) = schema.media.iter().find(|media| media.files || !media.map.is_sparse()) {
+            let message = format!(
+                "files and encoders, as for {}, need the whole table in one machine's memory; raise --memory, or use fewer rows",
+                quote(&media.column)
+            );
+            return Err(Error::at(source, message));
+        }
         remarks.warnings.extend(survey.unanswered.warning(&schema.targets));
         let data = Coder::new(&schema).examples(&table)?.ok_or_else(|| no_examples(&source, &schema.targets))?;
         let (codes, is_drawn) = (
@@ -93,32 +106,71 @@ fn schema(table: &Table, all_rows: Option<usize>, options: &FitOptions, remarks:
             name => Ok(name),
         }
     };
-    let (weight, group) = (role(&options.weight, "--weight")?, role(&options.group, "--group")?);
+    let is_pattern = options.group.as_ref().is_some_and(|col| table.column(col).is_err());
+    let (weight, group) =
+        (role(&options.weight, "--weight")?, if is_pattern { None } else { role(&options.group, "--group")? });
     let time = role(&options.time, "--time")?;
 
     let sparse = table.sparse().map(|sparse| sparse.columns);
-    let inputs = match sparse {
+    let setting = Setting { folder: options.read.files.clone(), progress: options.progress.clone() };
+    let (mut inputs, vectors) = match sparse {
         Some(width) if width > MOST_SPARSE_FEATURES => {
             let message = format!("index {} is past the limit of {MOST_SPARSE_FEATURES}; renumber them", width - 1);
             return Err(Error::at(table.source(), message));
         }
-        Some(_) => vec![],
+        Some(_) => (vec![], vec![]),
         None => {
             let ignored_time =
                 time.as_ref().filter(|_| options.time.iter().any(|col| options.read.ignore.contains(col)));
             let taken: Vec<&String> = targets.iter().chain(&weight).chain(&group).chain(ignored_time).collect();
             let offered = table.columns().iter().filter(|column| !taken.iter().any(|name| *name == column.name()));
-            let kept = options.keep.iter().chain(&options.time).map(|col| table.column(col).map(Column::name));
             inputs::choose(
                 table,
                 offered.collect(),
-                &kept.collect::<Result<Vec<_>>>()?,
+                (options, &setting),
                 (&rows, all_rows.unwrap_or(rows.len())),
                 remarks,
             )?
         }
     };
+    if is_pattern && !vectors.iter().any(|vector| vector.cells.finds_files()) {
+        role(&options.group, "--group")?;
+    }
+    let group_pattern = options.group.clone().filter(|_| is_pattern);
+    group_pattern.iter().try_for_each(|text| media::pattern(text).map(drop))?;
+    options
+        .progress
+        .iter()
+        .filter(|_| !options.read.encoders.is_empty())
+        .for_each(|tell| tell(0.0, "loading encoders"));
+    let (encoders, scores) = (Encoders::open(&options.read.encoders)?, classes.len().max(targets.len()));
+    let fit = |of: &Vector| Media::fit(of.name, &of.cells, of.medium, (&rows, scores * vectors.len()), &encoders);
+    let media: Vec<Media> = vectors.iter().map(fit).collect();
+    encoders.check_used(media.iter().map(|media| &media.map))?;
+    for Media { column, map, files } in &media {
+        let (name, medium) = (quote(column), map.medium());
+        let flags = if *files { "--encoder" } else { "--encoder or --categorical" };
+        remarks.notes.push(format!("{name} holds {medium}s, described by {map} ({flags} changes this)"));
+    }
+    inputs.extend(media.iter().map(Media::input));
     let ReadOptions { missing, dates, decimal, separator, .. } = options.read.clone();
-    let names = table.source_names().to_vec();
-    Ok(Schema { inputs, classes, names, targets, weight, group, time, sparse, missing, dates, decimal, separator })
+    let (names, folder) = (table.source_names().to_vec(), table.file(0).is_some());
+    Ok(Schema {
+        inputs,
+        classes,
+        names,
+        targets,
+        weight,
+        group,
+        group_pattern,
+        time,
+        media,
+        folder,
+        setting,
+        sparse,
+        missing,
+        dates,
+        decimal,
+        separator,
+    })
 }

@@ -49,10 +49,12 @@ pub fn problem(f: &mut fmt::Formatter<'_>, model: &Model) -> fmt::Result {
         0 => format!("{targets}, regression"),
         k => format!("{targets}, classification into {k} classes: {}", list(classes.iter(), 4)),
     };
-    let categories = columns.iter().filter(|column| column.levels().is_some()).count();
-    let dates = columns.iter().filter(|column| column.is_date()).count();
-    let kinds = [(columns.len() - categories - dates, "numbers"), (categories, "categories"), (dates, "dates")];
-    let kinds: Vec<String> = kinds.iter().filter(|kind| kind.0 > 0).map(|(n, kind)| format!("{n} of {kind}")).collect();
+    let mut all = crate::job::kinds(model);
+    all.sort_by_key(|kind| {
+        (["number", "category", "date"].iter().position(|first| first == kind).unwrap_or(3), kind.clone())
+    });
+    let counted = |run: &[String]| format!("{} of {}s", run.len(), run[0].replace("category", "categorie"));
+    let kinds: Vec<String> = all.chunk_by(String::eq).map(counted).collect();
     let inputs = format!("{}: {}", count(columns.len(), "column", "columns"), kinds.join(", "));
     let rows = model.assessment().map(|found| row(["rows", &found.rows.to_string()]));
     let loss = format!("{} (--loss or --costs changes this)", units(model).meaning());

@@ -38,7 +38,7 @@ impl Inspection {
     /// One JSON object, as `minrisk inspect --json` prints it.
     pub fn json(&self) -> String {
         let (mut object, found) = (model(&self.model), self.model.assessment());
-        object["columns"] = each(self.model.columns(), column);
+        object["columns"] = self.model.columns().iter().zip(crate::job::kinds(&self.model)).map(column).collect();
         object["coefficients"] = each(
             &self.model.coefficients(),
             |of| json!({"name": of.name, "output": of.output, "estimate": of.estimate, "std_error": of.std_error}),
@@ -63,10 +63,10 @@ fn risk(risk: &Risk) -> Value {
     json!({"estimate": risk.estimate, "low": risk.low, "high": risk.high})
 }
 
-fn column(column: &Column) -> Value {
+fn column((column, kind): (&Column, String)) -> Value {
     match column.levels() {
-        Some(levels) => json!({"name": column.name(), "kind": "category", "levels": levels}),
-        None => json!({"name": column.name(), "kind": if column.is_date() { "date" } else { "number" }}),
+        Some(levels) => json!({"name": column.name(), "kind": kind, "levels": levels}),
+        None => json!({"name": column.name(), "kind": kind}),
     }
 }
 

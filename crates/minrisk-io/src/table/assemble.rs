@@ -105,7 +105,8 @@ impl Assembler {
             columns.push(column);
             remarks.append(its_remarks);
         }
-        Ok(Table { columns, source_names: self.names.clone(), has_header: self.has_header, sparse, places, remarks })
+        let (source_names, has_header) = (self.names.clone(), self.has_header);
+        Ok(Table { columns, source_names, has_header, sparse, files: vec![], places, remarks })
     }
 
     fn without_totals(&mut self, mut table: Table) -> Table {

@@ -10,9 +10,10 @@ pub(crate) const BLOCK: usize = 1 << 24;
 
 /// The first block settles how the table is laid out and what its columns hold.
 pub(crate) struct Blocks {
-    reader: Reader,
-    assembler: Assembler,
-    size: usize,
+    /// A folder of files has no later blocks.
+    later: Option<(Reader, Assembler, usize)>,
+    /// The most rows that [`visit`](Self::visit) gives at once.
+    pub most_rows: usize,
 }
 
 impl Blocks {
@@ -28,13 +29,20 @@ impl Blocks {
         let (mut raw, reader) = Reader::open(source, options, first)?;
         assemble::name_by_position(&mut raw, layouts);
         let (table, assembler) = Assembler::first(raw, options)?;
-        Ok((table, Self { reader, assembler, size: later }))
+        Ok((table, Self { later: Some((reader, assembler, later)), most_rows: usize::MAX }))
+    }
+
+    /// A table that is one block.
+    pub fn only(table: Table) -> (Table, Self) {
+        (table, Self { later: None, most_rows: usize::MAX })
     }
 
     /// The next block that has rows.
     pub fn next(&mut self) -> Result<Option<Table>> {
-        while let Some(raw) = self.reader.next(self.size)? {
-            let table = self.assembler.later(raw)?;
+        while let Some((reader, assembler, size)) = &mut self.later
+            && let Some(raw) = reader.next(*size)?
+        {
+            let table = assembler.later(raw)?;
             if table.rows() > 0 {
                 return Ok(Some(table));
             }
@@ -44,9 +52,9 @@ impl Blocks {
 
     /// Gives `visit` the first block and then each of the others.
     pub fn visit((first, mut others): (Table, Self), mut visit: impl FnMut(Table) -> Result<()>) -> Result<()> {
-        visit(first)?;
+        first.in_pieces(others.most_rows, &mut visit)?;
         while let Some(table) = others.next()? {
-            visit(table)?;
+            table.in_pieces(others.most_rows, &mut visit)?;
         }
         Ok(())
     }

@@ -16,6 +16,7 @@ mod assemble;
 mod blocks;
 mod column;
 mod delimited;
+pub(crate) mod folder;
 mod formats;
 mod input;
 mod layout;
@@ -29,6 +30,7 @@ mod sparse;
 mod totals;
 mod typing;
 
+use std::ffi::OsString;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -54,6 +56,8 @@ pub struct Table {
     source_names: Vec<String>,
     has_header: bool,
     sparse: Option<Sparse>,
+    /// If the table is a folder, each row's file.
+    files: Vec<OsString>,
     places: Places,
     remarks: Remarks,
 }
@@ -93,6 +97,11 @@ impl Table {
 
     pub(crate) fn source_names(&self) -> &[String] {
         &self.source_names
+    }
+
+    /// A row's file, if the table is a folder.
+    pub(crate) fn file(&self, row: usize) -> Option<&Path> {
+        self.files.get(row).map(Path::new)
     }
 
     /// The place of a cell, for a message.

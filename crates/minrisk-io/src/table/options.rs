@@ -1,6 +1,7 @@
 //! What the user can say about how to read a table.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -27,6 +28,11 @@ pub struct ReadOptions {
     pub sheet: Option<String>,
     /// `--header` is `Some(true)` and `--no-header` is `Some(false)`.
     pub header: Option<bool>,
+    /// `--files`: the folder in which a column's paths start, if not the table's own or the current one.
+    pub files: Option<PathBuf>,
+    /// `--encoder`: pretrained networks to take the place of the built-in features, each a folder or a name on the
+    /// Hugging Face hub. A fitted model finds its own, unless they have moved or are not yet downloaded.
+    pub encoders: Vec<String>,
     /// COLs that are typed as usual, but whose [`labels`](super::Column::labels) keep the user's spelling (`+1`,
     /// `007`) even if they are numbers. This is for targets. A COL that the table lacks is passed over.
     pub keep_spelling: Vec<String>,

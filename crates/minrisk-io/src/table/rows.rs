@@ -1,14 +1,32 @@
 //! Taking some rows of a table, and joining the rows of several.
 
 use minrisk::data::pick;
+use minrisk::pass::pieces;
 
 use super::typing::labels;
 use super::{Column, Kind, Labels, Remarks, Table, Values};
+use crate::Result;
 
 impl Table {
-    /// The number of cells.
+    /// The number of cells. A letter of a phrase counts as one, since its n-grams take as much room.
     pub(crate) fn cells(&self) -> usize {
-        self.rows() * self.columns.len()
+        let phrases = self.columns.iter().filter(|_| self.files.is_empty()).flat_map(|column| match &column.values {
+            Values::Labels(labels) => &labels.levels[..],
+            _ => &[],
+        });
+        let letters = phrases.filter(|text| text.contains(|c: char| c == ' ' || !c.is_ascii())).map(String::len);
+        self.rows() * self.columns.len() + letters.sum::<usize>()
+    }
+
+    /// Gives `visit` at most so many rows at a time, the first of them with the remarks.
+    pub(crate) fn in_pieces(self, most: usize, mut visit: impl FnMut(Self) -> Result<()>) -> Result<()> {
+        if self.rows() <= most || self.sparse.is_some() {
+            return visit(self);
+        }
+        pieces(0..self.rows(), most).try_for_each(|rows| {
+            let remarks = if rows.start == 0 { self.remarks.clone() } else { Remarks::default() };
+            visit(self.select(&rows.map(|row| row as u32).collect::<Vec<_>>()).with_remarks(remarks))
+        })
     }
 
     /// These rows of a table that is not sparse, in rising order, without its remarks.
@@ -27,6 +45,7 @@ impl Table {
             source_names: self.source_names.clone(),
             has_header: self.has_header,
             sparse: None,
+            files: rows.iter().filter_map(|&row| self.files.get(row as usize).cloned()).collect(),
             places: self.places.select(rows),
             remarks: Remarks::default(),
         }

@@ -13,7 +13,7 @@ use crate::{Error, Result};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Source {
-    /// A file, `-` for standard input, or a folder or pattern of parts.
+    /// A file, `-` for standard input, a folder or pattern of parts, or a folder of texts, images, sounds or videos.
     Path(PathBuf),
     /// Named columns in memory. If every name is empty, they are like a file without a header.
     Columns(Vec<(String, Cells)>),
@@ -130,17 +130,26 @@ impl Reader {
     }
 }
 
+/// What a pattern matches, or else the path itself.
+pub(super) fn matches(path: &Path) -> Result<Vec<PathBuf>> {
+    let Some(pattern) = path.to_str().filter(|text| !path.exists() && text.contains(['*', '?', '['])) else {
+        return Ok(vec![path.to_owned()]);
+    };
+    let shown = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let matches = glob::glob_with(pattern, shown).map_err(|error| Error::at(pattern, error))?;
+    matches.collect::<std::result::Result<_, _>>().map_err(|error| Error::io(path, error.into()))
+}
+
 fn files(path: &Path) -> Result<Vec<PathBuf>> {
-    let pattern = path.to_str().filter(|text| !path.exists() && text.contains(['*', '?', '[']));
     let mut files: Vec<PathBuf> = if path != Path::new("-") && path.is_dir() {
         let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
         entries.map_err(|error| Error::io(path, error))?
-    } else if let Some(pattern) = pattern {
-        let matches = glob::glob(pattern).map_err(|error| Error::at(pattern, error))?;
-        matches.collect::<std::result::Result<_, _>>().map_err(|error| Error::io(path, error.into()))?
     } else {
-        return Ok(vec![path.to_owned()]);
+        matches(path)?
     };
+    if files == [path] {
+        return Ok(files);
+    }
     // Spark leaves `_SUCCESS` and `.crc` files beside its parts, and Excel a `~$` lock beside an open workbook.
     let is_aside = |file: &Path| file.file_name().is_some_and(|n| n.to_string_lossy().starts_with(['.', '_', '~']));
     files.retain(|file| file.is_file() && !is_aside(file));

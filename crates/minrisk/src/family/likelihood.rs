@@ -8,7 +8,9 @@ use crate::{
     matrix::{Design, Grid, kernels::math::dot},
     pass::each,
     predictor::{Linear, Link},
-    solve::{Objective, Outcome, Penalty, RowLoss, least_squares::Solution, proximal, quasi_newton::Solver},
+    solve::{
+        Objective, Outcome, Penalty, RowLoss, Stop, dual, least_squares::Solution, proximal, quasi_newton::Solver,
+    },
     whole::Training,
 };
 
@@ -40,6 +42,16 @@ pub fn logistic(data: &Data, penalties: &[Penalty], setup: Setup) -> Result<Vec<
         }
         Fit::solved(Linear { centre: solution.centre, w, offsets, link: Link::Softmax }, outcome)
     };
+    if let RowLoss::Softmax { codes, classes } = &objective.loss
+        && objective.design.is_sparse()
+        && (setup.stop, setup.intercept, data.whole.is_some()) == (Stop::ROUGH, true, false)
+        && d > data.rows().max(1000) / 2
+        && penalties.iter().all(|penalty| penalty.is_smooth() && penalty.l2 > 0.0)
+    {
+        data.x.check_finite()?;
+        let penalties: Vec<f64> = penalties.iter().map(|penalty| penalty.l2).collect();
+        return Ok(dual::softmax(data, (codes, *classes), &penalties, setup.stop).into_iter().map(finish).collect());
+    }
     let setup = Setup { start: setup.start.filter(|_| present.len() == labels.len()), ..setup };
     Ok(iterate(&objective, penalties, setup, 0, true)?.into_iter().map(finish).collect())
 }

@@ -3,9 +3,9 @@
 use std::sync::OnceLock;
 
 use super::{
-    Basis, Column, Kind, Overview, Part, Source, Term, encoding,
+    Basis, Column, Kind, Overview, Part, Source, Span, Term, encoding,
     profile::{Categories, Numbers},
-    scales,
+    scales, weighing,
 };
 use crate::{data::Data, family::naive_bayes::Distribution, pass::each, whole::Pass};
 
@@ -16,7 +16,10 @@ const MANY: usize = 32;
 pub struct Inputs<'a> {
     pub data: Data<'a>,
     pub(super) profiles: Vec<Profile>,
+    /// Of the vector columns.
+    pub spans: Vec<Span>,
     scaled: OnceLock<Vec<Term>>,
+    weighed: OnceLock<(Vec<Term>, Vec<Span>)>,
 }
 
 pub(super) enum Profile {
@@ -45,10 +48,17 @@ impl<'a> Inputs<'a> {
                 Kind::Category(levels) => {
                     vec![Profile::Categories(Categories::of(data, source(Part::Whole), &values, levels.len()))]
                 }
+                Kind::Vector(_) | Kind::SparseVector(_) => vec![],
             }
         };
         let profiles = each(columns.len(), profiles).into_iter().flatten().collect();
-        Self { data: data.clone(), profiles, scaled: OnceLock::new() }
+        Self {
+            data: data.clone(),
+            profiles,
+            spans: Span::all(&data.x, columns),
+            scaled: OnceLock::new(),
+            weighed: OnceLock::new(),
+        }
     }
 
     /// The pass that gives [`widen`](Self::widen) what it needs.
@@ -125,7 +135,7 @@ impl<'a> Inputs<'a> {
     /// training rows, as its exponential would. With `encodes`, many categories are also coded by their targets.
     pub fn additive(&self, bounded: bool, encodes: bool) -> Vec<Term> {
         let (rows, sources) = (self.data.rows(), self.profiles.len());
-        let fine = ((rows as f64).cbrt() as usize).min(32).min(1000 / sources);
+        let fine = ((rows as f64).cbrt() as usize).min(32).min(1000 / sources.max(1));
         let mut terms = vec![];
         for profile in &self.profiles {
             match profile {
@@ -148,22 +158,32 @@ impl<'a> Inputs<'a> {
 
     /// One term for each column, scaled so that rows that are near each other have like targets.
     pub fn scaled(&self) -> &[Term] {
-        if self.scaled.get().is_none() {
-            let mut terms = vec![];
-            for profile in &self.profiles {
-                match profile {
-                    Profile::Numbers(n) => {
-                        terms.push(Term::single(n.source, n.tamed(), 1.0));
-                        terms.extend(n.has_missing.then(|| Term::single(n.source, Basis::Missing, 1.0)));
-                    }
-                    Profile::Categories(c) if c.count() > MANY => terms.push(encoding::term(&self.data, c)),
-                    Profile::Categories(c) => terms.push(Term::single(c.source, c.levels(MANY, false), 1.0)),
+        once(&self.scaled, || scales::learned(self.tamed(), &self.data)).as_slice()
+    }
+
+    /// The same with the dense vectors, whose parts are each scaled as a whole.
+    pub fn weighed(&self) -> &(Vec<Term>, Vec<Span>) {
+        once(&self.weighed, || weighing::weighed(&self.tamed(), &self.spans, &self.data))
+    }
+
+    fn tamed(&self) -> Vec<Term> {
+        let mut terms = vec![];
+        for profile in &self.profiles {
+            match profile {
+                Profile::Numbers(n) => {
+                    terms.push(Term::single(n.source, n.tamed(), 1.0));
+                    terms.extend(n.has_missing.then(|| Term::single(n.source, Basis::Missing, 1.0)));
                 }
+                Profile::Categories(c) if c.count() > MANY => terms.push(encoding::term(&self.data, c)),
+                Profile::Categories(c) => terms.push(Term::single(c.source, c.levels(MANY, false), 1.0)),
             }
-            // Not inside `get_or_init`: a thread that waits for its pool may take up a job that asks for these too.
-            drop(self.scaled.set(scales::learned(terms, &self.data)));
         }
-        self.scaled.get().expect("just set")
+        terms
+    }
+
+    /// Whether no column was looked at.
+    pub fn is_empty(&self) -> bool {
+        self.profiles.is_empty() && self.spans.is_empty()
     }
 
     /// How many columns and parts of dates there are.
@@ -174,4 +194,12 @@ impl<'a> Inputs<'a> {
 
 fn line(numbers: &Numbers) -> Term {
     Term::single(numbers.source, Basis::Line { centre: numbers.mean, fill: numbers.mean }, numbers.scale())
+}
+
+/// Not `get_or_init`: a thread that waits for its pool may take up a job that asks for the same.
+fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+    if cell.get().is_none() {
+        drop(cell.set(make()));
+    }
+    cell.get().expect("just set")
 }

@@ -19,6 +19,9 @@ pub enum Kind {
     Number,
     Date,
     Category(Vec<String>),
+    /// The widths of its parts.
+    Vector(Vec<usize>),
+    SparseVector(usize),
 }
 
 impl Column {
@@ -35,6 +38,43 @@ impl Column {
     /// Positions among `levels`. A position past the last is a category that was never seen.
     pub fn category(name: impl Into<String>, levels: &[impl ToString]) -> Self {
         Self { name: name.into(), kind: Kind::Category(levels.iter().map(ToString::to_string).collect()) }
+    }
+
+    /// Several numbers that describe one thing, such as an embedding. They take as many columns of the matrix as its
+    /// `parts` are wide together. Each part has units of its own, and a search learns how much it counts.
+    /// Vectors come after all other columns.
+    ///
+    /// ```
+    /// use minrisk::{Column, Data, Matrix, Search};
+    ///
+    /// let x: Vec<f64> = (0..200).map(|at| f64::from(at * at % 17)).collect();
+    /// let y: Vec<f64> = x.chunks(5).map(|row| row[0] + row[2] - row[4]).collect();
+    /// let columns = vec![Column::number("age"), Column::vector("photo", &[3, 1])];
+    /// let model = Search::new().columns(columns).run(&Data::numbers(Matrix::by_rows(&x, 5)?, &y)?)?;
+    /// assert_eq!(model.assessment().unwrap().importance[0].column, "photo");
+    /// # Ok::<(), minrisk::Error>(())
+    /// ```
+    pub fn vector(name: impl Into<String>, parts: &[usize]) -> Self {
+        Self { name: name.into(), kind: Kind::Vector(parts.to_vec()) }
+    }
+
+    /// A [vector](Self::vector) that is mostly zeros and about 1 long, such as a text's TF-IDF. It is used as it is.
+    pub fn sparse_vector(name: impl Into<String>, width: usize) -> Self {
+        Self { name: name.into(), kind: Kind::SparseVector(width) }
+    }
+
+    /// Whether it holds vectors, dense or sparse.
+    pub fn is_vector(&self) -> bool {
+        matches!(self.kind, Kind::Vector(_) | Kind::SparseVector(_))
+    }
+
+    /// How many columns of the matrix it takes.
+    pub fn width(&self) -> usize {
+        match &self.kind {
+            Kind::Vector(parts) => parts.iter().fold(0, |sum, &part| part.saturating_add(sum)),
+            Kind::SparseVector(width) => *width,
+            _ => 1,
+        }
     }
 
     /// The column's name.
@@ -59,4 +99,19 @@ impl Column {
     pub(crate) fn unnamed(position: usize) -> Self {
         Self::number(format!("x{position}"))
     }
+}
+
+/// The columns before the first vector. Each one's position is that of its column of the matrix.
+pub fn scalars(columns: &[Column]) -> &[Column] {
+    &columns[..columns.iter().position(Column::is_vector).unwrap_or(columns.len())]
+}
+
+/// How many columns of the matrix these take.
+pub fn width(columns: &[Column]) -> usize {
+    columns.iter().fold(0, |sum, column| column.width().saturating_add(sum))
+}
+
+/// Whether the vectors come last, and none is empty.
+pub fn are_in_order(columns: &[Column]) -> bool {
+    columns[scalars(columns).len()..].iter().all(|column| column.is_vector() && column.width() > 0)
 }

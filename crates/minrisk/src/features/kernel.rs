@@ -10,7 +10,6 @@ use crate::{
         },
     },
     pass::{block_rows, fill, pieces},
-    random::spread,
     solve::Cholesky,
 };
 
@@ -25,9 +24,9 @@ pub struct KernelMap {
 }
 
 impl KernelMap {
-    /// On `count` of the rows, with a bandwidth of `breadth` times their usual distance from each other.
-    pub fn new(x: &Matrix, count: usize, breadth: f64) -> Self {
-        let landmarks = as_grid(&x.select(&spread(x.rows(), count, 0)));
+    /// On these rows, with a bandwidth of `breadth` times their usual distance from each other.
+    pub fn new(landmarks: &Matrix, breadth: f64) -> Self {
+        let landmarks = as_grid(landmarks);
         let m = landmarks.rows() as f64;
         let variance = |column: &[f64]| dot(column, column) / m - (column.iter().sum::<f64>() / m).powi(2);
         let distance = (2.0 * landmarks.transposed().iter().map(variance).sum::<f64>()).max(1e-12).sqrt();
@@ -36,12 +35,13 @@ impl KernelMap {
         map
     }
 
-    pub fn apply(&self, x: &Matrix) -> Matrix<'static> {
+    /// The features of so many rows, which `select` gives some at a time.
+    pub fn apply(&self, count: usize, select: impl Fn(&[u32]) -> Matrix<'static> + Sync) -> Matrix<'static> {
         let m = self.landmarks.rows();
-        let mut values = vec![0.0; x.rows() * m];
+        let mut values = vec![0.0; count * m];
         fill(&mut values, m, block_rows(m * m / 16, 0).clamp(192, 768), |rows, part| {
             let rows: Vec<u32> = rows.map(|i| i as u32).collect();
-            let (near, mut out) = (self.similarities(&as_grid(&x.select(&rows))), Grid::zeros(rows.len(), m));
+            let (near, mut out) = (self.similarities(&as_grid(&select(&rows))), Grid::zeros(rows.len(), m));
             // The triangle's zeros are skipped a strip at a time.
             for strip in pieces(0..m, 64) {
                 for depth in pieces(0..strip.end, 128) {

@@ -9,13 +9,16 @@ mod overview;
 mod profile;
 mod scales;
 mod term;
+mod vectors;
+mod weighing;
 
 pub use build::Inputs;
-pub use column::{Column, Kind};
+pub use column::{Column, Kind, are_in_order, scalars, width};
 pub use crosses::Residuals;
 pub use kernel::KernelMap;
 pub use overview::Overview;
 pub use term::{Basis, Factor, Part, REFERENCE, Source, Term, UNSEEN, level};
+pub use vectors::Span;
 
 use crate::{
     data::Data,
@@ -28,38 +31,47 @@ use crate::{
 pub enum Features {
     /// The columns as they are.
     Identity,
-    /// The terms side by side, and then the kernel map of them, if there is one.
-    Terms { terms: Vec<Term>, kernel: Option<KernelMap> },
+    /// The terms and the spans side by side, and then the kernel map of them, if there is one.
+    Terms { terms: Vec<Term>, spans: Vec<Span>, kernel: Option<KernelMap> },
 }
 
 impl Features {
     pub fn of(terms: Vec<Term>) -> Self {
-        Self::Terms { terms, kernel: None }
+        Self::Terms { terms, spans: vec![], kernel: None }
     }
 
     /// The features of new rows.
     pub fn apply<'a>(&self, x: &Matrix<'a>) -> Matrix<'a> {
-        match self {
-            Self::Identity => x.clone(),
-            Self::Terms { terms, kernel } => mapped(expand(x, |_| terms), kernel),
-        }
+        self.with(x, |terms| expand(x, |_| terms))
     }
 
     /// The features of the rows that they were fitted on. No row's features have seen its own target.
     pub fn of_training<'a>(&self, data: &Data<'a>) -> Matrix<'a> {
-        match self {
-            Self::Identity => data.x.clone(),
-            Self::Terms { terms, kernel } => mapped(encoding::cross_fitted(terms, data), kernel),
+        self.with(&data.x, |terms| encoding::cross_fitted(terms, data))
+    }
+
+    fn with<'a>(&self, x: &Matrix<'a>, expand: impl Fn(&[Term]) -> Matrix<'static>) -> Matrix<'a> {
+        let Self::Terms { terms, spans, kernel } = self else { return x.clone() };
+        let first = (spans.is_empty() || !terms.is_empty()).then(|| expand(terms));
+        let of_rows = |first: Option<Matrix<'static>>, x: &Matrix| match first {
+            Some(first) if spans.is_empty() => first,
+            first => vectors::joined(first.as_ref(), spans, x),
+        };
+        match kernel {
+            Some(kernel) => {
+                kernel.apply(x.rows(), |rows| of_rows(first.as_ref().map(|first| first.select(rows)), &x.select(rows)))
+            }
+            None => of_rows(first, x),
         }
     }
 }
 
-fn mapped(x: Matrix<'static>, kernel: &Option<KernelMap>) -> Matrix<'static> {
-    kernel.as_ref().map_or_else(|| x.clone(), |kernel| kernel.apply(&x))
-}
-
 /// The terms of each row side by side; sparse if that saves much.
 fn expand<'t>(x: &Matrix, terms_of: impl Fn(usize) -> &'t [Term] + Sync) -> Matrix<'static> {
+    let read =
+        terms_of(0).iter().flat_map(|term| &term.factors).map(|factor| factor.source.column + 1).max().unwrap_or(1);
+    // Vectors are not read just to be passed over.
+    let x = &if x.columns() > 2 * read + 100 { x.leading(read) } else { x.clone() };
     let widths: Vec<usize> = terms_of(0).iter().map(Term::width).collect();
     let (width, block) = (widths.iter().sum::<usize>().max(1), block_rows(20 * widths.len() + x.columns(), 0));
     let starts: Vec<usize> = widths.iter().scan(0, |end, width| Some(std::mem::replace(end, *end + width))).collect();

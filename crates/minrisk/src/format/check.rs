@@ -6,7 +6,7 @@ use crate::{
     data::{MOST_CLASSES, Target},
     decide::{Loss, Rule},
     error::{Result, ensure, invalid},
-    features::{Basis, Features, REFERENCE, Term},
+    features::{self, Basis, Features, REFERENCE, Span, Term},
     matrix::Grid,
     model::{Assessment, Fitted, Member, Model},
     predictor::{Gaussian, Linear, Link, Naive, NaiveColumn, Neighbors, Predictor},
@@ -29,6 +29,8 @@ pub fn model(model: &Model) -> Result<()> {
     let (fitted, classes) = (&*model.fitted, labels.len());
     let answer = if classes > 0 { Answer::Classes(classes) } else { Answer::Numbers(targets.len()) };
     ensure!(!columns.is_empty() && [0, columns.len()].contains(&ranges.len()), "its columns do not fit their ranges");
+    let inputs = features::width(columns);
+    ensure!(features::are_in_order(columns) && inputs < 1 << 31, "its vectors do not fit its columns");
     ensure!(targets.len() == 1 || (classes == 0 && targets.len() > 1), "it has {} targets", targets.len());
     ensure!(classes <= MOST_CLASSES, "it has {classes} classes, over the limit of {MOST_CLASSES}");
     ensure!(labels.iter().collect::<HashSet<_>>().len() == classes, "two classes have one label");
@@ -44,11 +46,11 @@ pub fn model(model: &Model) -> Result<()> {
     }
     ensure!(are_shares(&members.iter().map(|member| member.share).collect::<Vec<_>>()), "its shares do not sum to 1");
     for Member { features, predictor, calibration, .. } in members {
-        ensure!(pipeline(features, predictor, columns.len())? == answer, "a predictor does not fit the targets");
+        ensure!(pipeline(features, predictor, inputs)? == answer, "a predictor does not fit the targets");
         ensure!(calibration.is_none() || classes > 0, "it calibrates numbers");
     }
     ensure!(fitted.noise.is_empty() || answer == Answer::Numbers(fitted.noise.len()), "its noise fits no target");
-    fitted.noise.iter().try_for_each(|of_target| noise(of_target, columns.len()))?;
+    fitted.noise.iter().try_for_each(|of_target| noise(of_target, features::scalars(columns).len()))?;
     fitted.label_scores.iter().try_for_each(scores)?;
     if let Some(errors) = &fitted.standard_errors {
         let fits = |w: &Grid| (errors.rows(), errors.columns()) == (w.rows(), w.columns() + 1);
@@ -106,7 +108,7 @@ fn pipeline(features: &Features, predictor: &Predictor, columns: usize) -> Resul
 
 /// The number of features that come of so many columns.
 fn width(features: &Features, columns: usize) -> Result<usize> {
-    let Features::Terms { terms, kernel } = features else { return Ok(columns) };
+    let Features::Terms { terms, spans, kernel } = features else { return Ok(columns) };
     let mut most = 0usize;
     for Term { factors, .. } in terms {
         ensure!(factors.len() <= MOST_FACTORS, "a term has over {MOST_FACTORS} factors");
@@ -116,8 +118,19 @@ fn width(features: &Features, columns: usize) -> Result<usize> {
             factors.iter().fold(1usize, |product, factor| product.saturating_mul(factor.basis.width().max(1)));
         most = most.saturating_add(product);
     }
+    for span in spans {
+        let fits = match span {
+            Span::Dense { centres, scales, .. } => {
+                are_finite(centres, scales.len()) && are_finite(scales, scales.len())
+            }
+            Span::Sparse { .. } => kernel.is_none(),
+        };
+        ensure!(fits && !span.columns().is_empty() && span.columns().end <= columns, "a span does not fit the columns");
+        most = most.saturating_add(span.columns().len());
+    }
     ensure!(most <= MOST_FEATURES, "it has over {MOST_FEATURES} features");
-    let width = terms.iter().map(Term::width).sum::<usize>().max(1);
+    let of_terms = terms.iter().map(Term::width).sum::<usize>().max(usize::from(spans.is_empty() || !terms.is_empty()));
+    let width = of_terms + spans.iter().map(|span| span.columns().len()).sum::<usize>();
     let Some(kernel) = kernel else { return Ok(width) };
     let count = kernel.landmarks.rows();
     ensure!(

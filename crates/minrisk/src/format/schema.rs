@@ -98,10 +98,17 @@ choices! {
         "number" Number {} => [Number],
         "date" Date {} => [Date],
         "category" Category { levels: Vec<String> } => [Category(levels)],
+        "vector" Vector { parts: Vec<usize> } => [Vector(parts)],
+        "sparse-vector" SparseVector { width: usize } => [SparseVector(width)],
     }
     Features = features::Features {
         "identity" Identity {} => [Identity],
-        "terms" Terms { terms: Vec<Term>, kernel: Option<KernelMap> } => [Terms { terms, kernel }],
+        "terms" Terms { terms: Vec<Term>, spans: Vec<Span>, kernel: Option<KernelMap> }
+            => [Terms { terms, spans, kernel }],
+    }
+    Span = features::Span {
+        "sparse" Sparse { start: usize, width: usize } => [Sparse { start, width }],
+        "dense" Dense { start: usize, centres: Floats, scales: Floats } => [Dense { start, centres, scales }],
     }
     Part = features::Part {
         "whole" Whole {} => [Whole],

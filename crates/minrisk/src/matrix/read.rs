@@ -36,6 +36,56 @@ impl Matrix<'_> {
         });
     }
 
+    /// The same for some of the columns.
+    #[inline(always)]
+    pub fn entries_within(&self, row: usize, columns: Range<usize>, mut visit: impl FnMut(usize, f64)) {
+        let i = self.stored(row);
+        with_values!(&self.values, values => match &self.layout {
+            Layout::ByRows => for (j, &x) in columns.clone().zip(&values[i * self.columns..][columns]) {
+                visit(j, wide(x));
+            },
+            Layout::ByColumns { .. } => columns.for_each(|j| visit(j, self.get(row, j))),
+            Layout::Sparse { starts, indices } => {
+                let (indices, values) = (&indices[span(starts, i)], &values[span(starts, i)]);
+                let [first, end] = [columns.start, columns.end].map(|edge| indices.partition_point(|&j| (j as usize) < edge));
+                indices[first..end].iter().zip(&values[first..]).for_each(|(&j, &x)| visit(j as usize, wide(x)));
+            }
+        });
+    }
+
+    /// A copy of the first columns.
+    pub fn leading(&self, count: usize) -> Matrix<'static> {
+        let mut values = vec![0.0; self.rows * count];
+        for (i, row) in values.chunks_exact_mut(count).enumerate() {
+            self.entries_within(i, 0..count, |j, x| row[j] = x);
+        }
+        Matrix::by_rows(values, count).expect("whole rows")
+    }
+
+    /// A copy in which these columns hold what `entries` gives for each row.
+    pub fn replaced(
+        &self,
+        columns: Range<usize>,
+        entries: impl Fn(usize, &mut dyn FnMut(usize, f64)),
+    ) -> Matrix<'static> {
+        let row = |i: usize, put: &mut dyn FnMut(usize, f64)| {
+            self.entries_within(i, 0..columns.start, &mut *put);
+            entries(i, put);
+            self.entries_within(i, columns.end..self.columns, put);
+        };
+        if self.is_sparse() {
+            let mut out = SparseRows::default();
+            for i in 0..self.rows {
+                row(i, &mut |j, x| out.push(j, x));
+                out.end_row();
+            }
+            return out.finish(self.columns);
+        }
+        let mut values = vec![0.0; self.rows * self.columns];
+        values.chunks_exact_mut(self.columns).enumerate().for_each(|(i, out)| row(i, &mut |j, x| out[j] = x));
+        Matrix::by_rows(values, self.columns).expect("whole rows")
+    }
+
     /// Writes a row, zeros included, to the start of `out`.
     #[inline(always)]
     pub fn read_row(&self, row: usize, out: &mut [f64]) {

@@ -38,7 +38,9 @@ impl Model {
         // Each feature is scale·(x − centre).
         let features: Option<Vec<Vec<(String, f64, f64)>>> = match &member.features {
             Features::Identity => Some(vec![self.columns().iter().map(|c| (c.name.clone(), 1.0, 0.0)).collect()]),
-            Features::Terms { terms, kernel: None } => terms.iter().map(|term| self.describe(term)).collect(),
+            Features::Terms { terms, spans, kernel: None } if spans.is_empty() => {
+                terms.iter().map(|term| self.describe(term)).collect()
+            }
             Features::Terms { .. } => None,
         };
         let Some(features) = features.map(|features| features.concat()) else { return vec![] };

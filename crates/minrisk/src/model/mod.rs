@@ -18,7 +18,7 @@ use crate::{
     data::{Data, Target},
     decide::{Conditional, Loss, Rule, UserLoss},
     error::{Result, Warning, ensure, invalid},
-    features::Column,
+    features::{self, Column},
     matrix::{Grid, Matrix},
     predictor::Predictor,
     risk::{Noise, Scores},
@@ -191,7 +191,7 @@ impl Model {
 
     /// P(y | x) under the present priors, or the Bayes actions for numbers.
     fn answer(&self, x: &Matrix) -> Result<Conditional> {
-        let (fitted, width) = (&*self.fitted, self.columns().len());
+        let (fitted, width) = (&*self.fitted, features::width(self.columns()));
         ensure!(x.columns() == width, "X has {} columns, but the model has {width}", x.columns());
         let is_local = |member: &Member| matches!(member.predictor, Predictor::Neighbors(_));
         // Neighbours know the whole distribution, so they answer any loss themselves.

@@ -5,7 +5,7 @@ use crate::{
     data::{Data, Target, pick},
     decide::Conditional,
     error::Result,
-    features::Column,
+    features::{Column, scalars},
     model::{Assessment, Candidate, Fitted, member::average},
     random::spread,
     risk::{Buckets, CalibrationFigures, Noise, Risk, Scores, label_scores},
@@ -38,7 +38,8 @@ pub fn assess(
             (Some(figures), coverage(bench, &scores, |all| Some(f64::MIN..=all.above(0.9)?)))
         }
         target => {
-            let noise = |k| Noise::fit(&bench.held, k, &judged.answer.output(k), &fitted.columns, &bench.folds);
+            let noise =
+                |k| Noise::fit(&bench.held, k, &judged.answer.output(k), scalars(&fitted.columns), &bench.folds);
             let (noise, scores): (_, Vec<_>) =
                 (0..target.width()).map(noise).collect::<Result<Vec<_>>>()?.into_iter().unzip();
             fitted.noise = noise;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::{
     data::{Data, Target},
     error::Warning,
-    features::{Column, Features, Inputs, Term},
+    features::{Column, Features, Inputs, Term, scalars},
     learner::Learner,
     pass::each,
     predictor::Predictor,
@@ -61,7 +61,7 @@ fn single_leak<'a>(data: &Data, columns: &'a [Column]) -> Option<Vec<&'a str>> {
             if data.target.is_classes() { rises + falls < data.target.width() } else { rises.min(falls) == 0 };
         is_function && (repeats || (in_order && columns[j].levels().is_none()))
     };
-    let found = each(columns.len(), leaks).into_iter().zip(columns).filter(|(leaks, _)| *leaks);
+    let found = each(scalars(columns).len(), leaks).into_iter().zip(columns).filter(|(leaks, _)| *leaks);
     Some(found.map(|(_, column)| column.name()).take(5).collect::<Vec<_>>())
         .filter(|names| !names.is_empty() && columns.len() > 1)
 }
@@ -105,7 +105,7 @@ fn repeats(data: &Data) -> Option<String> {
         }
         copies(hashes)
     };
-    (seen >= 5.max(n / 50) && (x.is_sparse() || seen > 20 * by_chance())).then(|| {
+    (seen >= 5.max(n / 50) && (x.is_sparse() || x.columns() > 250 || seen > 20 * by_chance())).then(|| {
         format!(
             "{seen} of {n} rows repeat the inputs of another, so copies land on both sides of a split; if new rows will \
              not repeat old ones, the risk is too low: drop the copies or put them in groups"

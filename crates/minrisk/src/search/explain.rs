@@ -5,8 +5,7 @@ use crate::{
     data::{Data, pick},
     decide::{Conditional, Rule},
     error::Result,
-    features::{Column, Inputs},
-    matrix::Matrix,
+    features::{Column, Inputs, scalars, width},
     model::{CurvePoint, Effect, Importance, Member, member::average},
     pass::each,
     random::{shuffled, spread},
@@ -60,7 +59,7 @@ pub fn learning_curve(bench: &Bench, winner: &Winner, profiled: &[Column]) -> (V
 /// The rise in held-out risk when each column is shuffled.
 pub fn importance(bench: &Bench, winner: &Winner, columns: &[Column]) -> Result<Vec<Importance>> {
     let ((folds, _), d) = (some_folds(bench), columns.len());
-    if d > 1000 {
+    if d > 1000 || (d == 1 && columns[0].is_vector()) {
         return Ok(vec![]);
     }
     let each_fold = (50_000 / d).clamp(100, 4000).div_ceil(folds.len());
@@ -70,7 +69,10 @@ pub fn importance(bench: &Bench, winner: &Winner, columns: &[Column]) -> Result<
         let positions: Vec<u32> = spread(span.len(), each_fold, 0).iter().map(|i| span.start + i).collect();
         let (test, others) = (bench.held.select(&positions), shuffled(bench.held.rows(), at as u64));
         let losses = |j: usize| {
-            let x = replaced(&test.x, j, |i| bench.held.x.get(others[i] as usize, j));
+            let own = width(&columns[..j])..width(&columns[..d.min(j + 1)]);
+            let x = test
+                .x
+                .replaced(own.clone(), |i, put| bench.held.x.entries_within(others[i] as usize, own.clone(), put));
             Ok(bench.rule.losses(&average(&members, &x, &bench.rule)?, &test.target))
         };
         // The last replaces no column.
@@ -98,8 +100,10 @@ pub fn effects(
     ranked: &[Importance],
 ) -> Result<Vec<Effect>> {
     let (sample, many) = (data.x.select(&spread(data.rows(), 50, 0)), data.x.select(&spread(data.rows(), 2000, 0)));
+    let position = |found: &Importance| scalars(columns).iter().position(|column| column.name == found.column);
+    let chosen: Vec<usize> = ranked.iter().filter_map(position).take(10).collect();
     let effect = |at: usize| {
-        let j = columns.iter().position(|column| column.name == ranked[at].column).expect("a column");
+        let j = chosen[at];
         let mut sorted: Vec<f64> = many.column(j).into_iter().filter(|x| !x.is_nan()).collect();
         sorted.sort_unstable_by(f64::total_cmp);
         let mut runs: Vec<&[f64]> = sorted.chunk_by(|a, b| a == b).collect();
@@ -115,18 +119,10 @@ pub fn effects(
             let (means, k) = (answer.means(), answer.values().1);
             (0..k).map(|output| means[output..].iter().step_by(k).sum::<f64>() / sample.rows() as f64).collect()
         };
-        let answers = values.iter().map(|&value| Ok(mean(average(members, &replaced(&sample, j, |_| value), rule)?)));
+        let answers = values
+            .iter()
+            .map(|&value| Ok(mean(average(members, &sample.replaced(j..j + 1, |_, put| put(j, value)), rule)?)));
         Ok(Effect { column: columns[j].name.clone(), answers: answers.collect::<Result<_>>()?, values })
     };
-    each(ranked.len().min(10), effect).into_iter().collect()
-}
-
-/// A copy with `value(row)` in this column, if there is such a column.
-fn replaced(x: &Matrix, column: usize, value: impl Fn(usize) -> f64) -> Matrix<'static> {
-    let mut values = vec![0.0; x.rows() * x.columns()];
-    for (i, row) in values.chunks_exact_mut(x.columns()).enumerate() {
-        x.read_row(i, row);
-        row.get_mut(column).into_iter().for_each(|own| *own = value(i));
-    }
-    Matrix::by_rows(values, x.columns()).expect("whole rows")
+    each(chosen.len(), effect).into_iter().collect()
 }

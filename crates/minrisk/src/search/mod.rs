@@ -21,7 +21,7 @@ use crate::{
     decide::{Conditional, Loss, Rule},
     distributed::{Parts, on_whole},
     error::{Result, Warning, ensure},
-    features::{Column, Inputs, Overview},
+    features::{self, Column, Inputs, Overview},
     model::{Candidate, Fitted, Member, Model},
     pass::each,
     random::spread,
@@ -162,8 +162,9 @@ impl Search {
         let mut fitted = self.described(all, loss)?;
         let columns = fitted.columns.clone();
         // Many sparse numbers are used as they are.
-        let as_given =
-            all.x.is_sparse() && columns.len() > plan::MOST_SOURCES && columns.iter().all(|c| c.levels().is_none());
+        let as_given = all.x.is_sparse()
+            && columns.len() > plan::MOST_SOURCES
+            && columns.iter().all(|c| c.levels().is_none() && !c.is_vector());
         let profiled = if as_given { &[] } else { &columns[..] };
         let mut widened = None;
         if let Some(parts) = parts {
@@ -183,6 +184,7 @@ impl Search {
             self.seed,
         ));
         let (inputs, folds) = (Inputs::new(&sample, profiled), Folds::new(&sample, self.seed)?);
+        ensure!(as_given || !inputs.is_empty(), "no input differs between rows; give examples that do");
         let fewest = folds.folds.iter().map(|fold| fold.train.len()).min().expect("a fold");
         let budget = Budget { bytes: self.memory, beyond: overview.as_ref() };
         let recipes = plan::recipes(self, &rule.loss, all, (widened.as_ref().unwrap_or(&inputs), fewest), budget)?;
@@ -267,7 +269,9 @@ impl Search {
         let (d, k) = (fitted.columns.len(), fitted.targets.len());
         fitted.columns = self.columns.clone().unwrap_or(fitted.columns);
         fitted.targets = self.targets.clone().unwrap_or(fitted.targets);
-        ensure!(fitted.columns.len() == d, "X has {d} columns, but {} are described", fitted.columns.len());
+        let described = features::width(&fitted.columns);
+        ensure!(described == d, "X has {d} columns, but {described} are described");
+        ensure!(features::are_in_order(&fitted.columns), "vectors must come after all other columns, and not be empty");
         ensure!(fitted.targets.len() == k, "there are {k} targets, but {} names for them", fitted.targets.len());
         let penalty = self.penalty.unwrap_or(0.0);
         ensure!((0.0..=1e300).contains(&penalty), "the penalty must be finite and not negative, not {penalty}");
@@ -280,6 +284,9 @@ impl Search {
 fn ranges(data: &Data, columns: &[Column], beyond: Option<&Overview>) -> Result<Vec<[f64; 2]>> {
     let ends = |values: Vec<f64>| [f64::min, f64::max].map(|end| values.iter().copied().fold(f64::NAN, end));
     let range = |j: usize| {
+        if columns[j].is_vector() {
+            return Ok([0.0; 2]);
+        }
         let [low, high] = beyond.map_or_else(|| ends(data.x.column(j)), |all| all.ends[j]);
         let (name, far) = (columns[j].name(), if high > 1e150 { high } else { low });
         ensure!(

@@ -5,8 +5,8 @@ use crate::{
     decide::{Conditional, Rule},
     distributed::{Parts, on_whole},
     error::{Result, Warning},
-    family::Fit,
-    features::{Features, Inputs, KernelMap, Residuals},
+    family::{Fit, naive_bayes::Distribution},
+    features::{Features, Inputs, KernelMap, Residuals, Term},
     learner::{Learner, Method},
     matrix::Matrix,
     model::{Member, member::settled},
@@ -46,6 +46,8 @@ pub struct Recipe {
     pub log_shift: Option<f64>,
     /// Whether many categories are coded by their targets. That needs all training rows at hand.
     pub encodes: bool,
+    /// If there are vector columns, whether they are among its features.
+    pub sees_vectors: Option<bool>,
     /// Learners that differ in one setting, the simplest first.
     pub path: Vec<Learner>,
 }
@@ -53,10 +55,11 @@ pub struct Recipe {
 impl Recipe {
     /// Whether its coefficients are those of the user's own columns.
     pub fn is_plain(&self) -> bool {
-        matches!(
-            self.representation,
-            Representation::AsGiven | Representation::Textbook { .. } | Representation::Standard
-        )
+        self.sees_vectors != Some(true)
+            && matches!(
+                self.representation,
+                Representation::AsGiven | Representation::Textbook { .. } | Representation::Standard
+            )
     }
 
     /// Its features, in words.
@@ -69,7 +72,8 @@ impl Recipe {
             Representation::Kernel { .. } => "wide kernel map",
             _ => "plain",
         };
-        format!("{features}{}", if self.log_shift.is_some() { ", log target" } else { "" })
+        let vectors = if self.sees_vectors == Some(false) { ", numbers and categories only" } else { "" };
+        format!("{features}{vectors}{}", if self.log_shift.is_some() { ", log target" } else { "" })
     }
 
     /// The answers for `x` under each setting.
@@ -117,30 +121,43 @@ impl Recipe {
         let (mut data, mut path) = (inputs.data.clone(), path.to_vec());
         data.target.take_logs(self.log_shift);
         let bounded = self.log_shift.is_some() || matches!(path[0].method, Method::Poisson);
+        let spans = if self.sees_vectors == Some(true) { &inputs.spans[..] } else { &[] };
+        let of = |terms: Vec<Term>| Features::Terms { terms, spans: spans.to_vec(), kernel: None };
         let features = match self.representation {
             Representation::AsGiven => Features::Identity,
-            Representation::Textbook { with_reference } => Features::of(inputs.plain(false, with_reference)),
-            Representation::Standard => Features::of(inputs.plain(true, false)),
+            Representation::Textbook { with_reference } => of(inputs.plain(false, with_reference)),
+            Representation::Standard => of(inputs.plain(true, false)),
             Representation::Coded => {
-                let (terms, kinds) = inputs.coded();
+                let (terms, mut kinds) = inputs.coded();
+                for span in spans {
+                    let kind = if span.is_sparse() { Distribution::Multinomial } else { Distribution::Gaussian };
+                    kinds.extend(span.columns().map(|_| kind));
+                }
                 path.iter_mut().for_each(|learner| learner.method = Method::NaiveBayes(kinds.clone()));
-                Features::of(terms)
+                of(terms)
             }
-            Representation::Coarse => Features::of(inputs.coarse()),
-            Representation::Additive => Features::of(inputs.additive(bounded, self.encodes)),
+            Representation::Coarse => of(inputs.coarse()),
+            Representation::Additive => of(inputs.additive(bounded, self.encodes)),
             Representation::Crossed { room } => {
                 let additive = inputs.additive(bounded, self.encodes);
-                let pilot = data.with_inputs(Features::of(additive.clone()).of_training(&inputs.data));
+                let pilot = data.with_inputs(of(additive.clone()).of_training(&inputs.data));
                 let crosses =
                     inputs.crosses(residuals(&self.path[self.path.len() / 2].retuned(1.0, false), &pilot)?, room);
-                Features::of([additive, crosses].concat())
+                of([additive, crosses].concat())
             }
-            Representation::Scaled => Features::of(inputs.scaled().to_vec()),
+            Representation::Scaled => of(inputs.scaled().to_vec()),
             Representation::Kernel { landmarks, breadth } => {
-                let (terms, n) = (inputs.scaled().to_vec(), data.rows());
-                data = data.select(&spread(n, MOST_KERNEL_ROWS, 0));
-                let kernel = KernelMap::new(&Features::of(terms.clone()).of_training(&data), landmarks, breadth);
-                Features::Terms { terms, kernel: Some(kernel) }
+                data = data.select(&spread(data.rows(), MOST_KERNEL_ROWS, 0));
+                let chosen = spread(data.rows(), landmarks, 0);
+                let (terms, spans) =
+                    if spans.is_empty() { (inputs.scaled().to_vec(), vec![]) } else { inputs.weighed().clone() };
+                let scaled = Features::Terms { terms: terms.clone(), spans: spans.clone(), kernel: None };
+                // Vectors are too wide to be mapped for all rows just to pick some.
+                let chosen = match spans.is_empty() {
+                    true => scaled.of_training(&data).select(&chosen),
+                    false => scaled.of_training(&data.select(&chosen)),
+                };
+                Features::Terms { terms, spans, kernel: Some(KernelMap::new(&chosen, breadth)) }
             }
         };
         // Tables of targets are made from the user's own, whatever the learner sees.

@@ -26,9 +26,9 @@ pub fn bayes_risk(bench: &Bench, winner: &Winner, risk: Risk, fall: Option<(f64,
         let of_fold = |at: usize| {
             let (part, test) = (&bench.parts[folds[at]], bench.data.select(&bench.folds.folds[folds[at]].test));
             let features = match () {
-                () if sources == 0 => Features::Identity,
+                () if part.is_empty() => Features::Identity,
                 () if scaled => Features::of(part.scaled().to_vec()),
-                () => Features::of(part.plain(true, false)),
+                () => Features::Terms { terms: part.plain(true, false), spans: part.spans.clone(), kernel: None },
             };
             let train = thinned(&part.data, share);
             bayes::disagreements(

@@ -2,6 +2,7 @@
 
 mod cholesky;
 pub mod coordinate;
+pub mod dual;
 mod hessian;
 mod implicit;
 mod interior;
@@ -41,6 +42,11 @@ pub struct Stop {
     /// The estimated distance of the objective from its minimum, as a share of the objective.
     pub gap: f64,
     pub iterations: usize,
+}
+
+impl Stop {
+    /// Where held-out rows cannot tell the fit from the minimum.
+    pub const ROUGH: Self = Self { gap: 1e-5, iterations: 200 };
 }
 
 impl Default for Stop {

@@ -90,7 +90,10 @@ pub(super) struct Coded<'a> {
 impl<'a> Coded<'a> {
     pub fn new(store: &'a dyn Store, schema: &Schema) -> Self {
         // Groups and times only say how to split the sample.
-        Self { store, schema: Arc::new(Schema { group: None, time: None, ..schema.clone() }) }
+        Self {
+            store,
+            schema: Arc::new(Schema { group: None, time: None, setting: Default::default(), ..schema.clone() }),
+        }
     }
 }
 

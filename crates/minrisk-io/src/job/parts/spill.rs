@@ -4,11 +4,11 @@ use std::env;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::Mutex;
 
-use minrisk::pass::{each, pieces};
+use minrisk::pass::each;
 use tempfile::SpooledTempFile;
 
 use super::{Answer, Store, Task, wire};
-use crate::table::{Remarks, Table};
+use crate::table::Table;
 use crate::{Error, Result};
 
 pub(in crate::job) struct Spill {
@@ -25,15 +25,10 @@ impl Spill {
     }
 
     pub fn push(&mut self, table: Table) -> Result<()> {
-        if table.cells() <= self.most_cells * 3 / 2 || table.sparse().is_some() {
-            return self.write(&table);
-        }
-        let rows = table.rows().div_ceil(table.cells().div_ceil(self.most_cells));
-        for rows in pieces(0..table.rows(), rows) {
-            let remarks = if rows.start == 0 { table.remarks().clone() } else { Remarks::default() };
-            self.write(&table.select(&rows.map(|row| row as u32).collect::<Vec<_>>()).with_remarks(remarks))?;
-        }
-        Ok(())
+        let cells = table.cells();
+        let rows =
+            table.rows().div_ceil(if cells <= self.most_cells * 3 / 2 { 1 } else { cells.div_ceil(self.most_cells) });
+        table.in_pieces(rows, |piece| self.write(&piece))
     }
 
     fn write(&mut self, table: &Table) -> Result<()> {

@@ -17,6 +17,8 @@ pub(in crate::job) type Place = (usize, u32);
 pub(in crate::job) struct Survey {
     /// Each part, and how many of its rows have a target.
     pub counts: Vec<(usize, usize)>,
+    /// As [`Table::cells`] counts them, and all the rows that they are in.
+    pub cells: [usize; 2],
     pub unanswered: Unanswered,
     pub notes: Vec<String>,
     pub warnings: Warnings,
@@ -44,6 +46,7 @@ impl Survey {
     pub fn of(part: usize, table: &Table, targets: &[&Column]) -> Self {
         let (rows, mut survey) = (answered_rows(table, targets), Self::default());
         survey.counts.push((part, rows.len()));
+        survey.cells = [table.cells(), table.rows()];
         survey.unanswered = Unanswered::of(table, &rows);
         survey.notes = table.notes().to_vec();
         survey.warnings.add(table.warnings().to_vec());
@@ -55,6 +58,7 @@ impl Survey {
 
     pub fn merge(&mut self, later: Self) -> Result<()> {
         self.counts.extend(later.counts);
+        self.cells = [0, 1].map(|at| self.cells[at] + later.cells[at]);
         self.unanswered.merge(later.unanswered);
         let new: Vec<String> = later.notes.into_iter().filter(|note| !self.notes.contains(note)).collect();
         self.notes.extend(new);

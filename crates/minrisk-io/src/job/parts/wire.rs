@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Answer, Store, Survey, Task};
+use crate::job::media::Media;
 use crate::job::schema::Schema;
 use crate::table::{Cells, Table};
 use crate::{FitOptions, Result};
@@ -24,7 +25,7 @@ pub trait Cluster: Sync {
 enum Sent {
     Survey(Vec<String>),
     Gather(Vec<String>, BTreeMap<usize, Vec<u32>>),
-    /// The schema's note, its inputs and its classes, and the request.
+    /// The schema's note, its inputs before the vectors, its classes, and the request.
     Pass(Box<Schema>, Vec<SentColumn>, Vec<String>, Vec<u8>),
 }
 
@@ -57,7 +58,8 @@ pub fn run_task(task: &[u8], part: usize, packed: &[u8]) -> Result<Vec<u8>> {
                 None if is_date => Column::date(name),
                 None => Column::number(name),
             };
-            let schema = Schema { inputs: inputs.into_iter().map(column).collect(), classes, ..*schema };
+            let inputs = inputs.into_iter().map(column).chain(schema.media.iter().map(Media::input)).collect();
+            let schema = Schema { inputs, classes, ..*schema };
             Task::Pass(Arc::new(schema), Request::from_bytes(&request)?)
         }
     };
@@ -87,7 +89,7 @@ impl Store for &dyn Cluster {
             Task::Gather(targets, wanted) => Sent::Gather(targets.clone(), wanted.clone()),
             Task::Pass(schema, request) => {
                 let column = |c: &Column| (c.name().to_owned(), c.is_date(), c.levels().map(<[String]>::to_vec));
-                let inputs = schema.inputs.iter().map(column).collect();
+                let inputs = schema.inputs.iter().filter(|input| !input.is_vector()).map(column).collect();
                 Sent::Pass(Box::new(Schema::clone(schema)), inputs, schema.classes.clone(), request.to_bytes())
             }
         };

@@ -37,6 +37,13 @@ pub(super) fn of_cells(cells: &Mixed, missing: &Missing) -> Labels {
     Labels { levels, codes: cells.spread(&by_entry) }
 }
 
+/// Texts as they are.
+pub(in crate::table) fn of_texts<'a>(texts: impl Iterator<Item = Cow<'a, str>>) -> Labels {
+    let mut levels: IndexSet<Cow<str>, RandomState> = IndexSet::default();
+    let codes = texts.map(|text| levels.insert_full(text).0 as u32).collect();
+    Labels { levels: levels.into_iter().map(Cow::into_owned).collect(), codes }
+}
+
 /// The pieces of a column as one.
 pub(in crate::table) fn joined(pieces: &[Cow<Labels>]) -> Labels {
     let (mut levels, mut codes) = (IndexSet::default(), Vec::new());

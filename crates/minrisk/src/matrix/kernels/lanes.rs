@@ -1,38 +1,40 @@
-//! One register of `f64`, on each instruction set.
+//! One register of `f64` or `f32`, on each instruction set.
 
 /// The few operations that the product kernels need.
 ///
 /// Every method requires that the processor has the type's instruction set, and that pointers cover `COUNT` values.
 pub(super) trait Lanes: Copy {
+    type Number: Copy + Default;
     const COUNT: usize;
     /// Whether there are 32 such registers rather than 16.
     const MANY: bool;
-    unsafe fn splat(value: f64) -> Self;
-    unsafe fn load(from: *const f64) -> Self;
-    unsafe fn store(self, to: *mut f64);
+    unsafe fn splat(value: Self::Number) -> Self;
+    unsafe fn load(from: *const Self::Number) -> Self;
+    unsafe fn store(self, to: *mut Self::Number);
     /// `self + a * b`.
     unsafe fn add_product(self, a: Self, b: Self) -> Self;
-    unsafe fn sum(self) -> f64;
+    unsafe fn sum(self) -> Self::Number;
 }
 
 macro_rules! lanes {
-    ($type:ty, $count:literal, many: $many:expr, splat: $splat:expr, fma: $fma:expr, sum: $sum:expr) => {
+    ($type:ty, [$number:ty; $count:literal], many: $many:expr, splat: $splat:expr, fma: $fma:expr, sum: $sum:expr) => {
         #[allow(unused_unsafe, clippy::redundant_closure_call)]
         impl Lanes for $type {
+            type Number = $number;
             const COUNT: usize = $count;
             const MANY: bool = $many;
             #[inline(always)]
-            unsafe fn splat(value: f64) -> Self {
+            unsafe fn splat(value: Self::Number) -> Self {
                 // SAFETY: the trait's contract.
                 unsafe { $splat(value) }
             }
             #[inline(always)]
-            unsafe fn load(from: *const f64) -> Self {
+            unsafe fn load(from: *const Self::Number) -> Self {
                 // SAFETY: the trait's contract.
                 unsafe { from.cast::<Self>().read_unaligned() }
             }
             #[inline(always)]
-            unsafe fn store(self, to: *mut f64) {
+            unsafe fn store(self, to: *mut Self::Number) {
                 // SAFETY: the trait's contract.
                 unsafe { to.cast::<Self>().write_unaligned(self) }
             }
@@ -42,7 +44,7 @@ macro_rules! lanes {
                 unsafe { $fma(a, b, self) }
             }
             #[inline(always)]
-            unsafe fn sum(self) -> f64 {
+            unsafe fn sum(self) -> Self::Number {
                 // SAFETY: the trait's contract.
                 unsafe { $sum(self) }
             }
@@ -50,18 +52,18 @@ macro_rules! lanes {
     };
 }
 
-/// Two lanes, which the compiler maps to SSE2 or NEON.
-pub(super) type Portable = [f64; 2];
-
-#[inline(always)]
-fn portable_fma(a: Portable, b: Portable, c: Portable) -> Portable {
-    // Where the processor may lack it, a fused multiply-add is a slow library call.
-    let one = |i: usize| if cfg!(target_arch = "aarch64") { a[i].mul_add(b[i], c[i]) } else { a[i] * b[i] + c[i] };
-    [one(0), one(1)]
+/// Arrays of 16 bytes, which the compiler maps to SSE2 or NEON.
+macro_rules! portable {
+    ($([$number:ty; $count:literal]),*) => {$(
+        // Where the processor may lack it, a fused multiply-add is a slow library call.
+        lanes!([$number; $count], [$number; $count], many: cfg!(target_arch = "aarch64"), splat: |v| [v; $count],
+            fma: |a: Self, b: Self, c: Self| std::array::from_fn(|i| {
+                if cfg!(target_arch = "aarch64") { a[i].mul_add(b[i], c[i]) } else { a[i] * b[i] + c[i] }
+            }),
+            sum: |v: Self| v[1..].iter().fold(v[0], |sum, lane| sum + lane));
+    )*};
 }
-
-lanes!(Portable, 2, many: cfg!(target_arch = "aarch64"), splat: |v| [v; 2], fma: portable_fma,
-    sum: |v: Portable| v[0] + v[1]);
+portable!([f64; 2], [f32; 4]);
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
@@ -76,6 +78,9 @@ mod x86 {
         _mm_cvtsd_f64(_mm_add_sd(pair, _mm_unpackhi_pd(pair, pair)))
     }
 
-    lanes!(__m256d, 4, many: false, splat: _mm256_set1_pd, fma: _mm256_fmadd_pd, sum: sum_of_four);
-    lanes!(__m512d, 8, many: true, splat: _mm512_set1_pd, fma: _mm512_fmadd_pd, sum: _mm512_reduce_add_pd);
+    lanes!(__m256d, [f64; 4], many: false, splat: _mm256_set1_pd, fma: _mm256_fmadd_pd, sum: sum_of_four);
+    lanes!(__m512d, [f64; 8], many: true, splat: _mm512_set1_pd, fma: _mm512_fmadd_pd, sum: _mm512_reduce_add_pd);
+    lanes!(__m256, [f32; 8], many: false, splat: _mm256_set1_ps, fma: _mm256_fmadd_ps,
+        sum: |v| std::mem::transmute::<__m256, [f32; 8]>(v).iter().sum());
+    lanes!(__m512, [f32; 16], many: true, splat: _mm512_set1_ps, fma: _mm512_fmadd_ps, sum: _mm512_reduce_add_ps);
 }

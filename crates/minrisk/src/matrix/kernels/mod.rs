@@ -10,7 +10,7 @@ mod transpose;
 
 use std::sync::OnceLock;
 
-pub use products::{Strided, dots, product};
+pub use products::{Strided, dots, product, product_f32};
 pub use shortlist::{PANEL, QUERY_GROUP, code_limit, shortlist};
 pub use transpose::transpose;
 
@@ -82,6 +82,8 @@ impl Isa {
 }
 
 /// Evaluates the body with its loops compiled for the current instruction set. The bits are the same on all of them.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! vectorized {
     ($($body:tt)*) => {
         $crate::matrix::kernels::Isa::current().run(
@@ -90,7 +92,7 @@ macro_rules! vectorized {
         )
     };
 }
-pub(crate) use vectorized;
+pub use vectorized;
 
 /// Asks for `values` to be brought into the cache, without waiting for them.
 #[inline(always)]

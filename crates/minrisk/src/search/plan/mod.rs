@@ -1,5 +1,9 @@
 //! Which recipes suit the data and the loss. Budgets are counted in operations, so the plan is the same everywhere.
 
+mod vectors;
+
+use vectors::Vectors;
+
 use super::{
     Search,
     budget::Budget,
@@ -34,6 +38,8 @@ struct Planner<'a> {
     targets: &'a [f64],
     /// If sparse columns are used as they are, the mean square of a row and whether no value is negative.
     as_given: Option<(f64, bool)>,
+    /// If there are vector columns, whether the present recipes see them.
+    vectors: Option<Option<Vectors>>,
     budget: Budget<'a>,
     recipes: Vec<Recipe>,
 }
@@ -47,7 +53,7 @@ pub fn recipes(
     budget: Budget,
 ) -> Result<Vec<Recipe>> {
     let (x, k) = (&all.x, all.target.width());
-    let as_given = (inputs.sources() == 0).then(|| {
+    let as_given = inputs.is_empty().then(|| {
         let (mut squares, mut lowest) = (0.0, 0.0);
         (0..x.rows()).for_each(|i| x.entries(i, |_, x| (squares, lowest) = (squares + x * x, x.min(lowest))));
         ((squares / x.rows() as f64).max(1e-100), lowest == 0.0)
@@ -58,12 +64,27 @@ pub fn recipes(
     };
     let width = if as_given.is_some() { x.columns() } else { inputs.plain(true, false).iter().map(Term::width).sum() };
     let (sources, scores) = (inputs.sources(), if classes == 2 { 1 } else { k });
+    let (vectors, recipes) = ((!inputs.spans.is_empty()).then_some(None), vec![]);
     let mut planner =
-        Planner { search, loss, rows, width, sources, classes, scores, targets, as_given, budget, recipes: vec![] };
-    planner.check()?;
-    planner.plain();
-    if !search.plain && (1..=MOST_SOURCES).contains(&sources) && search.penalty != Some(0.0) {
-        planner.built(inputs, all.rows());
+        Planner { search, loss, rows, width, sources, classes, scores, targets, as_given, vectors, budget, recipes };
+    let builds = !search.plain && search.penalty != Some(0.0);
+    // Vectors that say nothing must not spoil what the other columns say.
+    if vectors.is_none() || (sources > 0 && builds) {
+        planner.check()?;
+        planner.plain();
+        if builds && (1..=MOST_SOURCES).contains(&sources) {
+            planner.built(inputs, all.rows());
+        }
+    }
+    if vectors.is_some() {
+        let vectors = Vectors::of(&inputs.spans, all.rows() * x.row_length());
+        planner.vectors = Some(Some(vectors));
+        planner.width += inputs.spans.iter().map(|span| span.columns().len()).sum::<usize>();
+        planner.check()?;
+        planner.plain();
+        if builds {
+            planner.built_on(vectors, all.rows());
+        }
     }
     if planner.recipes.is_empty() {
         planner.affordable("ridge")?;
@@ -102,12 +123,19 @@ impl Planner<'_> {
 
     /// Whether to try this model: because the user named it, or named none and it is worth its work.
     fn wants(&self, model: &str, worth_it: bool) -> bool {
+        let worth_it = worth_it && self.vectors.flatten().is_none_or(|vectors| self.suits(vectors, model));
         self.search.model.as_deref().map_or(worth_it, |named| named == model) && self.affordable(model).is_ok()
     }
 
     fn add(&mut self, representation: Representation, log_shift: Option<f64>, path: impl IntoIterator<Item = Learner>) {
-        let encodes = self.budget.beyond.is_none();
-        self.recipes.push(Recipe { representation, log_shift, encodes, path: path.into_iter().collect() });
+        let (encodes, sees_vectors) = (self.budget.beyond.is_none(), self.vectors.map(|seen| seen.is_some()));
+        self.recipes.push(Recipe {
+            representation,
+            log_shift,
+            encodes,
+            sees_vectors,
+            path: path.into_iter().collect(),
+        });
     }
 
     /// The user's penalty, or else these.
@@ -161,6 +189,14 @@ impl Planner<'_> {
         self.is_positive() && self.moment(3, self.deviation()) > 0.7
     }
 
+    /// What is added to a skewed target before its logarithm is taken: zeros are lifted to about the smallest usual value.
+    fn log_shift(&self) -> Option<f64> {
+        let mut positive: Vec<f64> = self.targets.iter().copied().filter(|&y| y > 0.0).collect();
+        let (has_zeros, tenth) = (self.lowest_target() == 0.0, positive.len() / 10);
+        self.is_skewed()
+            .then(|| if has_zeros { *positive.select_nth_unstable_by(tenth, f64::total_cmp).1 } else { 0.0 })
+    }
+
     fn is_count(&self) -> bool {
         self.is_positive() && self.targets.iter().all(|y| y.fract() == 0.0)
     }
@@ -185,14 +221,28 @@ impl Planner<'_> {
         };
         let linear = on(search.penalty.is_some(), search.penalty == Some(0.0));
         let unit = self.as_given.map_or(1.0, |(square, _)| square / 100.0);
-        let ridges =
-            |unit: f64| self.ladder((10.0 * n as f64).min(3e4), 0.01, if n * d < 300_000 { 2.0 } else { 1.0 }, unit);
+        let ridges = |unit: f64| match self.vectors.flatten() {
+            Some(_) => self.vector_penalties(unit),
+            None => self.ladder((10.0 * n as f64).min(3e4), 0.01, if n * d < 300_000 { 2.0 } else { 1.0 }, unit),
+        };
         let (ridges, poissons) =
             (ridges(unit), ridges(unit * if self.is_positive() { self.mean_target() } else { 1.0 }));
         let sparse =
             |top: f64| (0..7).map(move |at| top * 0.4f64.powi(at)).filter(move |&l| l > 0.1 * top / (n as f64).sqrt());
-        let lassos = self.or_fixed(sparse(0.4 * self.deviation() * unit.sqrt() * if given { 0.1 } else { 1.0 }));
-        let may_select = d >= 4 && n < 200 * d && n * d.min(1000) * self.scores < 3_000_000 && search.penalty.is_none();
+        let sees_vectors = self.vectors.flatten().is_some();
+        let small = if given {
+            0.1
+        } else if sees_vectors {
+            0.01
+        } else {
+            1.0
+        };
+        let lassos = self.or_fixed(sparse(0.4 * self.deviation() * unit.sqrt() * small));
+        let may_select = !sees_vectors
+            && d >= 4
+            && n < 200 * d
+            && n * d.min(1000) * self.scores < 3_000_000
+            && search.penalty.is_none();
 
         if self.wants("least-squares", k == 0 && n > 2 * d && d <= 1000 && search.penalty.is_none()) {
             self.add(on(true, true), None, [Learner::least_squares()]);
@@ -209,7 +259,7 @@ impl Planner<'_> {
         if self.wants("lasso", may_select && k == 0) {
             self.add(linear, None, lassos.iter().map(|&l| Learner::lasso(l)));
         }
-        if self.wants("quantile", self.quantile_level().is_some() && n * d * d < 2_000_000_000) {
+        if self.wants("quantile", self.quantile_level().is_some() && n.saturating_mul(d * d) < 2_000_000_000) {
             let (level, scarce) = (self.quantile_level().unwrap_or(0.5), n < 100 * d);
             let penalties = self.or_fixed([0.1, 0.03, 0.01].into_iter().filter(|_| scarce).chain([1e-2 / n as f64]));
             self.add(linear, None, penalties.iter().map(|&l| Learner::quantile(level).penalty(l)));
@@ -223,7 +273,7 @@ impl Planner<'_> {
             _ => tried.to_vec(),
         };
         let gaussian = if search.model.is_some() { linear } else { on(false, false) };
-        if self.wants("lda", k > 0 && d <= 1500) {
+        if self.wants("lda", k > 0 && (d <= 1500 || sees_vectors)) {
             let amounts = own_setting("lda", &[0.0, 0.01, 0.1, 0.3, 0.6, 0.9]);
             self.add(gaussian, None, amounts.into_iter().map(|amount| Learner::lda().shrinkage(amount)));
         }
@@ -232,7 +282,8 @@ impl Planner<'_> {
             self.add(gaussian, None, amounts.into_iter().map(|amount| Learner::qda().shrinkage(amount)));
         }
         if self.wants("naive-bayes", k > 0) {
-            let counts = self.as_given.is_some_and(|(_, positive)| positive);
+            let counts = self.as_given.is_some_and(|(_, positive)| positive)
+                || self.vectors.flatten().is_some_and(|vectors| vectors.is_sparse);
             let naive =
                 Learner::naive_bayes(&[if counts { Distribution::Multinomial } else { Distribution::Gaussian }]);
             let path: Vec<Learner> = match own_setting("naive-bayes", &[])[..] {
@@ -261,13 +312,7 @@ impl Planner<'_> {
         }
         if self.wants("ridge", !likely) {
             families.push((Learner::least_squares(), None, 1.0));
-            let mut positive: Vec<f64> = self.targets.iter().copied().filter(|&y| y > 0.0).collect();
-            if self.is_skewed() {
-                // Zeros are lifted to about the smallest usual value.
-                let (has_zeros, tenth) = (self.lowest_target() == 0.0, positive.len() / 10);
-                let shift = if has_zeros { *positive.select_nth_unstable_by(tenth, f64::total_cmp).1 } else { 0.0 };
-                families.push((Learner::least_squares(), Some(shift), 1.0));
-            }
+            families.extend(self.log_shift().map(|shift| (Learner::least_squares(), Some(shift), 1.0)));
         }
         if self.wants("poisson", self.is_skewed()) && self.is_positive() {
             families.push((Learner::poisson(), None, self.mean_target()));

@@ -1,0 +1,163 @@
+//! A folder of texts, images, sounds or videos, as a table with a row for each file.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use minrisk_media::Medium;
+use walkdir::WalkDir;
+
+use super::names::list;
+use super::place::Places;
+use super::typing::labels::{of_texts, tidy};
+use super::{Column, Remarks, Source, Table, Values, source};
+use crate::{Error, Result};
+
+/// The name of the column of subfolders, unless a model calls its target otherwise.
+pub(crate) const CLASS: &str = "class";
+const TABLES: [&str; 13] =
+    ["csv", "tsv", "gz", "parquet", "arrow", "feather", "jsonl", "xlsx", "xls", "ods", "npy", "npz", "svm"];
+/// Files that describe the others.
+const ABOUT: [&str; 5] = ["readme", "license", "licence", "copying", "changelog"];
+
+/// What a model expects of a folder.
+pub(crate) struct Expected<'a> {
+    pub medium: Medium,
+    pub input: &'a str,
+    /// If each file's class is needed.
+    pub target: Option<&'a str>,
+    /// Whether a text file outside a subfolder is a text, and not a table.
+    pub loose_texts: bool,
+}
+
+struct File {
+    path: PathBuf,
+    /// The subfolder that it lies in, however deep.
+    class: Option<String>,
+}
+
+impl Table {
+    /// The files of a folder, a pattern or a path, unless those are the parts of a table.
+    pub(crate) fn of_files(source: &Source, expected: Option<Expected>) -> Result<Option<Self>> {
+        let Source::Path(root) = source else { return Ok(None) };
+        let (all, loose_texts) = (files(root)?, expected.as_ref().is_some_and(|expected| expected.loose_texts));
+        let medium_of = |file: &File| {
+            Medium::of(&file.path).filter(|medium| *medium != Medium::Text || file.class.is_some() || loose_texts)
+        };
+        let mut counts: BTreeMap<Medium, usize> = BTreeMap::new();
+        all.iter().filter_map(medium_of).for_each(|medium| *counts.entry(medium).or_default() += 1);
+        let parts = all.iter().filter(|file| file.class.is_none() && medium_of(file).is_none() && is_table(&file.path));
+        // Of images and as many captions, the images.
+        let commonest = counts.iter().max_by_key(|(_, count)| **count).filter(|(_, count)| **count > parts.count());
+        let Some((&commonest, _)) = commonest else { return Ok(None) };
+        let fail = |message: String| Err(Error::at(root.display(), message));
+        let (medium, input, target) = match &expected {
+            Some(Expected { medium, input, target, .. }) => (*medium, (*input).to_owned(), *target),
+            None => (commonest, commonest.to_string(), Some(CLASS)),
+        };
+        if !counts.contains_key(&medium) {
+            return fail(format!("there are {commonest}s, but the model takes {medium}s; give it those"));
+        }
+        let is_used = |file: &File| medium_of(file) == Some(medium) && (target.is_none() || file.class.is_some());
+        let (used, skipped): (Vec<File>, Vec<File>) = all.into_iter().partition(is_used);
+        if used.is_empty() {
+            return fail(format!(
+                "the {medium}s have no classes; put them in one subfolder for each class, or list them in a table \
+                 beside their targets"
+            ));
+        }
+        let paths = of_texts(used.iter().map(|file| file.path.to_string_lossy()));
+        let mut columns = vec![Column { name: input, values: Values::Labels(paths), spelling: None }];
+        if let Some(name) = target {
+            columns.push(classes(name, &used, root)?);
+        }
+        Ok(Some(Self {
+            source_names: columns.iter().map(|column| column.name.clone()).collect(),
+            columns,
+            has_header: true,
+            sparse: None,
+            places: Places::of_rows(&root.to_string_lossy(), (1..=used.len()).collect()),
+            remarks: skipping(&skipped, medium, root),
+            files: used.into_iter().map(|file| file.path.into()).collect(),
+        }))
+    }
+}
+
+/// In the order of their paths, without those that are hidden.
+fn files(root: &Path) -> Result<Vec<File>> {
+    if !root.is_dir() {
+        return Ok(source::matches(root)?
+            .into_iter()
+            .filter(|path| path.is_file())
+            .map(|path| File { path, class: None })
+            .collect());
+    }
+    let is_shown = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0
+            || !(name.starts_with('.') || ["__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini"].contains(&&*name))
+    };
+    let mut files = vec![];
+    for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown) {
+        let path = match entry {
+            Ok(entry) if entry.file_type().is_dir() => continue,
+            Ok(entry) => entry.into_path(),
+            Err(error) if error.loop_ancestor().is_some() => continue,
+            // A link to nowhere is named later, like any file that cannot be read.
+            Err(error) => match error.path().unwrap_or(root).to_owned() {
+                path if path.is_symlink() && !path.exists() => path,
+                path => return Err(Error::io(&path, error.into())),
+            },
+        };
+        let folder = path.strip_prefix(root).ok().and_then(|within| within.parent()?.iter().next());
+        let class = folder.map(|name| tidy(&name.to_string_lossy()).into_owned());
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+        if !ABOUT.contains(&&*stem) || Medium::of(&path).is_some_and(|medium| medium != Medium::Text) {
+            files.push(File { path, class });
+        }
+    }
+    Ok(files)
+}
+
+/// Parts may have no extension, or that of a text.
+fn is_table(path: &Path) -> bool {
+    path.extension()
+        .is_none_or(|end| TABLES.iter().chain(&["txt", "data"]).any(|known| end.eq_ignore_ascii_case(known)))
+}
+
+/// Subfolders that are named by numbers can also be amounts.
+fn classes(name: &str, files: &[File], root: &Path) -> Result<Column> {
+    let labels = of_texts(files.iter().map(|file| file.class.as_deref().unwrap_or_default().into()));
+    let called = |names: &[&str]| labels.levels.iter().find(|level| names.contains(&&*level.to_lowercase()));
+    let splits = called(&["train", "training"]).zip(called(&["test", "testing", "val", "valid", "validation"]));
+    if let Some((train, test)) = splits {
+        let [train, test] = [train, test].map(|split| root.join(split).display().to_string());
+        return Err(Error::at(
+            root.display(),
+            format!("its subfolders are splits, and not classes; fit {train} with --test {test}"),
+        ));
+    }
+    let numbers: Option<Vec<f64>> =
+        labels.levels.iter().map(|level| level.parse().ok().filter(|x: &f64| x.is_finite())).collect();
+    let (values, spelling) = match numbers {
+        Some(numbers) => {
+            (Values::Numbers(labels.codes.iter().map(|&code| numbers[code as usize]).collect()), Some(labels))
+        }
+        None => (Values::Labels(labels), None),
+    };
+    Ok(Column { name: name.into(), values, spelling })
+}
+
+/// Files that could have been examples deserve a warning, and other strays a note.
+fn skipping(files: &[File], medium: Medium, root: &Path) -> Remarks {
+    let (examples, strays): (Vec<&File>, Vec<&File>) =
+        files.iter().partition(|file| Medium::of(&file.path).is_some_and(|own| own == medium || own != Medium::Text));
+    let remark = |files: Vec<&File>, why: String| {
+        let names =
+            list(files.iter().map(|file| file.path.strip_prefix(root).unwrap_or(&file.path).to_string_lossy()), 3);
+        Vec::from_iter((!files.is_empty()).then(|| format!("{}: skipped as {why}: {names}", root.display())))
+    };
+    Remarks {
+        notes: remark(strays, format!("no {medium}s")),
+        warnings: remark(examples, format!("no {medium}s, or in no class's subfolder")),
+    }
+}

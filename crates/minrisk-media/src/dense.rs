@@ -1,0 +1,64 @@
+//! The dense vectors: built-in features of images, sounds and videos, and embeddings.
+
+pub use crate::encoder::Encoder;
+use crate::encoder::mean;
+use crate::image::features::SIDES;
+use crate::image::{self, Picture};
+use crate::video::{Clip, motion};
+use crate::{Encoders, Item, Medium, Result, sound};
+
+/// The frames of a video whose appearance is averaged.
+const FRAMES: usize = 4;
+
+/// The side at which to see such items: for images the median of their own, as far as that is worth its work.
+pub fn side(medium: Medium, items: &[Item]) -> usize {
+    let own = |item: &Item| match item {
+        Item::File(path) if path.is_file() => image::size(path).ok().map(|[width, height]| width.min(height) as usize),
+        _ => None,
+    };
+    if medium != Medium::Image {
+        return 96;
+    }
+    let mut sides: Vec<usize> = items.iter().step_by(items.len() / 100 + 1).filter_map(own).collect();
+    sides.sort_unstable();
+    usable(sides.get(sides.len() / 2).copied().unwrap_or(0))
+}
+
+fn usable(side: usize) -> usize {
+    side.clamp(*SIDES.start(), *SIDES.end())
+}
+
+pub fn parts(medium: Medium, side: usize, encoders: &Encoders) -> Vec<usize> {
+    match (medium, encoders.of(medium)) {
+        (_, Some(encoder)) => encoder.parts(),
+        (Medium::Image, _) => image::features::parts(usable(side)),
+        (Medium::Video, _) => {
+            [motion::PARTS.into(), parts(Medium::Image, side, encoders), parts(Medium::Sound, side, encoders)].concat()
+        }
+        _ => sound::features::PARTS.into(),
+    }
+}
+
+pub fn vector(medium: Medium, item: Item, side: usize, encoders: &Encoders) -> Result<Vec<f32>> {
+    let (side, bands) = (usable(side), sound::features::BANDS);
+    match (medium, item, encoders.of(medium)) {
+        (_, _, Some(encoder)) => encoder.embed(item),
+        (Medium::Image, Item::File(path), _) => Ok(image::features::of(&Picture::read(path)?, side)),
+        (Medium::Sound, Item::File(path), _) => Ok(sound::features::of(sound::read(path, bands)?)),
+        (Medium::Video, Item::File(path), _) => {
+            let clip = Clip::open(path)?;
+            let runs = clip.frames()?;
+            let all: Vec<&Picture> = runs.iter().flatten().collect();
+            let frames: [_; FRAMES] = std::array::from_fn(|at| all[(2 * at + 1) * all.len() / (2 * FRAMES)]);
+            let embedded =
+                |medium: Medium| encoders.of(medium).map(|encoder| encoder.embed_video(item, &clip, &frames));
+            let appearance = embedded(Medium::Image).unwrap_or_else(|| {
+                let each = frames.map(|frame| image::features::of(frame, side));
+                Ok(mean(&each.concat(), each[0].len()))
+            })?;
+            let track = embedded(Medium::Sound).unwrap_or_else(|| clip.sound(bands).map(sound::features::of))?;
+            Ok([motion::of(&runs), appearance, track].concat())
+        }
+        _ => unreachable!("only texts are given as themselves"),
+    }
+}

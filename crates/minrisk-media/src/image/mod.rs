@@ -1,0 +1,150 @@
+//! Reading an image as a person would see it.
+
+pub mod features;
+
+use std::fs::{self, File};
+use std::io::BufReader;
+use std::path::Path;
+
+use fast_image_resize::images::{TypedImage, TypedImageRef};
+use fast_image_resize::pixels::{U8x3, U16x3};
+use fast_image_resize::{FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
+
+use crate::{Fault, Result};
+
+/// The largest camera sensors have 200 million.
+pub const MOST_PIXELS: u64 = 250_000_000;
+const MOST_BYTES: u64 = 1_000_000_000;
+
+/// Upright, in colour, and on white where it was transparent.
+pub struct Picture {
+    pub size: [u32; 2],
+    pixels: Pixels,
+}
+
+enum Pixels {
+    Narrow(Vec<U8x3>),
+    Wide(Vec<U16x3>),
+}
+
+/// Its width and height, without decoding it.
+pub fn size(path: &Path) -> Result<[u32; 2]> {
+    Ok(reader(path)?.into_dimensions().map_err(fault)?.into())
+}
+
+impl Picture {
+    pub fn read(path: &Path) -> Result<Self> {
+        let reader = reader(path)?;
+        let is_jpeg = reader.format() == Some(ImageFormat::Jpeg);
+        let mut decoder = reader.into_decoder().map_err(fault)?;
+        let (width, height) = decoder.dimensions();
+        check_size([width, height])?;
+        if decoder.total_bytes() > MOST_BYTES {
+            return Err(Fault::Item("decoded, it would be past the limit of 1 GB".into()));
+        } else if is_jpeg && is_cut_short(&fs::read(path).map_err(Fault::damaged)?) {
+            return Err(Fault::damaged("it is cut short"));
+        }
+        let orientation = decoder.orientation();
+        let mut image = DynamicImage::from_decoder(decoder).map_err(fault)?;
+        // A camera's notes may be damaged where its pixels are not.
+        orientation.into_iter().for_each(|orientation| image.apply_orientation(orientation));
+        let (size, colour) = ([image.width(), image.height()], image.color());
+        let on_white =
+            |[r, g, b, alpha]: [u32; 4], top: u32| [r, g, b].map(|x| top - ((top - x) * alpha + top / 2) / top);
+        let pixels = if colour.bytes_per_pixel() > colour.channel_count() {
+            let opaque = |pixel: &[u16; 4]| U16x3::new(on_white(pixel.map(u32::from), 65_535).map(|x| x as u16));
+            Pixels::Wide(image.into_rgba16().as_chunks().0.iter().map(opaque).collect())
+        } else if colour.has_alpha() {
+            let opaque = |pixel: &[u8; 4]| U8x3::new(on_white(pixel.map(u32::from), 255).map(|x| x as u8));
+            Pixels::Narrow(image.into_rgba8().as_chunks().0.iter().map(opaque).collect())
+        } else {
+            return Ok(Self::of_rgb(size, &image.into_rgb8()));
+        };
+        Ok(Self { size, pixels })
+    }
+
+    /// From three bytes a pixel.
+    pub fn of_rgb(size: [u32; 2], bytes: &[u8]) -> Self {
+        Self { size, pixels: Pixels::Narrow(bytes.as_chunks().0.iter().map(|&pixel| U8x3::new(pixel)).collect()) }
+    }
+
+    /// Red, green and blue from 0 to 1, row after row, stretched to a square.
+    pub fn square(&self, side: usize) -> Vec<[f32; 3]> {
+        self.resized([0.0, 0.0, self.size[0].into(), self.size[1].into()], side, FilterType::Bilinear)
+    }
+
+    /// The middle square, after a bicubic resizing that gives the shorter side this length.
+    pub fn middle(&self, shorter: usize, side: usize) -> Vec<[f32; 3]> {
+        let [(left, width), (top, height)] = self.size.map(|length| {
+            let resized = shorter * length as usize / self.size[0].min(self.size[1]) as usize;
+            let scale = f64::from(length) / resized as f64;
+            let start = ((resized - side) / 2) as f64 * scale;
+            (start, (side as f64 * scale).min(f64::from(length) - start))
+        });
+        self.resized([left, top, width, height], side, FilterType::CatmullRom)
+    }
+
+    fn resized(&self, [left, top, width, height]: [f64; 4], side: usize, filter: FilterType) -> Vec<[f32; 3]> {
+        fn resize<P: PixelTrait>(
+            pixels: &[P],
+            size: [u32; 2],
+            side: usize,
+            options: ResizeOptions,
+        ) -> TypedImage<'_, P> {
+            let from = TypedImageRef::new(size[0], size[1], pixels).expect("whole rows");
+            let mut to = TypedImage::new(side as u32, side as u32);
+            Resizer::new().resize_typed(&from, &mut to, &options).expect("the crop lies within the image");
+            to
+        }
+        let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(filter)).crop(left, top, width, height);
+        match &self.pixels {
+            Pixels::Narrow(pixels) => resize(pixels, self.size, side, options)
+                .pixels()
+                .iter()
+                .map(|p| p.0.map(|x| f32::from(x) / 255.0))
+                .collect(),
+            Pixels::Wide(pixels) => resize(pixels, self.size, side, options)
+                .pixels()
+                .iter()
+                .map(|p| p.0.map(|x| f32::from(x) / 65_535.0))
+                .collect(),
+        }
+    }
+}
+
+pub fn check_size([width, height]: [u32; 2]) -> Result<()> {
+    match u64::from(width) * u64::from(height) {
+        0 => Err(Fault::damaged("it has no pixels")),
+        ..=MOST_PIXELS => Ok(()),
+        _ => Err(Fault::Item(format!(
+            "its {width} by {height} pixels are past the limit of {} million",
+            MOST_PIXELS / 1_000_000
+        ))),
+    }
+}
+
+fn reader(path: &Path) -> Result<ImageReader<BufReader<File>>> {
+    let mut reader = ImageReader::open(path).and_then(ImageReader::with_guessed_format).map_err(Fault::damaged)?;
+    let mut limits = Limits::default();
+    limits.max_alloc = Some(2 * MOST_BYTES);
+    reader.limits(limits);
+    Ok(reader)
+}
+
+fn fault(error: ImageError) -> Fault {
+    match error {
+        ImageError::Unsupported(_) => Fault::Item(format!("{}; save it as PNG or JPEG", Fault::damaged(error))),
+        _ => Fault::damaged(error),
+    }
+}
+
+/// Whether a JPEG's scan has no end marker. The decoder would paint the rest grey.
+fn is_cut_short(bytes: &[u8]) -> bool {
+    let mut at = 2;
+    // Segments are skipped by their lengths, since one may hold a whole thumbnail.
+    while let Some(&[0xFF, 0xC0..=0xD9 | 0xDB..=0xFE, high, low]) = bytes.get(at..at + 4) {
+        at += 2 + usize::from(u16::from_be_bytes([high, low]));
+    }
+    !bytes[at.min(bytes.len())..].windows(2).rev().any(|pair| pair == [0xFF, 0xD9])
+}

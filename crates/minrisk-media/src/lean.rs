@@ -1,0 +1,30 @@
+//! What takes the place of `dense` in a build without the `media` feature.
+
+use crate::map::Identity;
+use crate::{Encoders, Fault, Item, Medium, Result};
+
+pub struct Encoder {
+    pub identity: Identity,
+}
+
+impl Encoder {
+    pub fn open(_: &str, _: bool) -> Result<Self> {
+        Err(absent())
+    }
+}
+
+pub fn side(_: Medium, _: &[Item]) -> usize {
+    0
+}
+
+pub fn parts(_: Medium, _: usize, _: &Encoders) -> Vec<usize> {
+    vec![1]
+}
+
+pub fn vector(_: Medium, _: Item, _: usize, _: &Encoders) -> Result<Vec<f32>> {
+    Err(absent())
+}
+
+fn absent() -> Fault {
+    Fault::All("this build has no images, sounds, videos or encoders; build with the `media` feature".into())
+}

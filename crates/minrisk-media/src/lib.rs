@@ -1,0 +1,74 @@
+//! Texts, images, sounds and videos as vectors. `minrisk-io` is the way to use this; it may change in any release.
+//!
+//! ```
+//! use minrisk_media::{FeatureMap, Item, Medium};
+//!
+//! let texts = ["the cat sat", "the cat ran"].map(Item::Text);
+//! let map = FeatureMap::fit(Medium::Text, &texts, &Default::default(), 1000);
+//! assert_eq!(map.vector(Item::Text("THE  CAT"))?, map.vector(Item::Text("the cat"))?);
+//! # Ok::<(), minrisk_media::Fault>(())
+//! ```
+
+#[cfg_attr(not(feature = "media"), path = "lean.rs")]
+mod dense;
+#[cfg(feature = "media")]
+mod encoder;
+#[cfg(feature = "media")]
+mod image;
+mod map;
+mod medium;
+#[cfg(feature = "media")]
+mod sound;
+mod text;
+#[cfg(feature = "media")]
+mod video;
+
+use std::fmt;
+use std::path::Path;
+
+pub use map::{Encoders, FeatureMap};
+pub use medium::Medium;
+
+/// One input.
+#[derive(Clone, Copy, Debug)]
+pub enum Item<'a> {
+    /// A text itself.
+    Text(&'a str),
+    /// A file of any medium.
+    File(&'a Path),
+}
+
+/// The features of an item.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Vector {
+    /// Every value.
+    Dense(Vec<f32>),
+    /// Those that are not 0, by rising position.
+    Sparse(Vec<(u32, f32)>),
+}
+
+/// Why there is no vector.
+#[derive(Clone, Debug)]
+pub enum Fault {
+    /// This item cannot be read, but others may be.
+    Item(String),
+    /// None can, until the user does what this says.
+    All(String),
+}
+
+type Result<T> = std::result::Result<T, Fault>;
+
+impl Fault {
+    fn damaged(cause: impl fmt::Display) -> Self {
+        Self::Item(format!("it cannot be read ({})", cause.to_string().trim().replace('\n', " ")))
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self::Item(message) | Self::All(message)) = self;
+        f.write_str(message)
+    }
+}
+
+impl std::error::Error for Fault {}

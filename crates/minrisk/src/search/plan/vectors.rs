@@ -1,0 +1,72 @@
+//! The recipes that also see the vector columns.
+
+use super::{MOST_KERNEL_ROWS, MOST_SOURCES, Planner, Representation};
+use crate::{features::Span, learner::Learner};
+
+/// What the plan must know of the vector columns.
+#[derive(Clone, Copy)]
+pub struct Vectors {
+    /// The width of the dense ones.
+    dense: usize,
+    pub is_sparse: bool,
+    /// The values of all rows.
+    values: usize,
+}
+
+impl Vectors {
+    pub fn of(spans: &[Span], values: usize) -> Self {
+        let dense = spans.iter().filter(|span| !span.is_sparse()).map(|span| span.columns().len()).sum();
+        Self { dense, is_sparse: spans.iter().any(Span::is_sparse), values }
+    }
+}
+
+impl Planner<'_> {
+    /// Whether this model is worth its work on these vectors.
+    pub(super) fn suits(&self, vectors: Vectors, model: &str) -> bool {
+        let (work, classes) = (self.rows * vectors.dense * self.scores, self.classes);
+        match model {
+            "logistic" => classes > 0 && (vectors.is_sparse || work <= 50_000_000),
+            // Each output of sparse rows is a fit of its own.
+            "ridge" => !vectors.is_sparse || classes <= 4,
+            "lda" => classes > 0 && !vectors.is_sparse && self.width <= 2000,
+            // Its model holds every row.
+            "knn" => !vectors.is_sparse && vectors.values <= 10_000_000,
+            _ => false,
+        }
+    }
+
+    /// A part's squares add up to 1, so penalties count as far fewer rows than they do on standardised columns.
+    pub(super) fn vector_penalties(&self, unit: f64) -> Vec<f64> {
+        self.ladder(if self.classes > 2 { 0.3 } else { 10.0 }, 0.003, 2.0, unit)
+    }
+
+    /// Curves of the other columns beside the vectors, and a kernel map of all that is dense.
+    pub(super) fn built_on(&mut self, vectors: Vectors, at_hand: usize) {
+        let has_curves = (1..=MOST_SOURCES).contains(&self.sources) && self.rows >= 20;
+        let linear = if has_curves { Representation::Additive } else { Representation::Standard };
+        let path = |learner: Learner| {
+            self.vector_penalties(1.0).iter().map(|&l| learner.clone().penalty(l)).collect::<Vec<_>>()
+        };
+        let (logistic, ridge) = (path(Learner::logistic()), path(Learner::least_squares()));
+        if has_curves && self.wants("logistic", true) {
+            self.add(linear, None, logistic);
+        }
+        if self.classes == 0 && self.wants("ridge", true) {
+            for log_shift in [has_curves.then_some(None), self.log_shift().map(Some)].into_iter().flatten() {
+                self.add(linear, log_shift, ridge.clone());
+            }
+        }
+        if vectors.dense > 0
+            && self.sources <= MOST_SOURCES
+            && self.search.model.as_deref().is_none_or(|name| name == "ridge")
+        {
+            let held = (5 * self.rows).max(at_hand.min(MOST_KERNEL_ROWS));
+            let landmarks = (70_000_000 / held).min(2000).min(at_hand).min(self.budget.most_dense_features(held));
+            for (breadth, least) in [(0.6, 1e-3), (2.0, 1e-4)] {
+                let path: Vec<Learner> =
+                    self.ladder(1e3 * least, least, 1.0, 1.0).into_iter().map(Learner::ridge).collect();
+                self.add(Representation::Kernel { landmarks, breadth }, None, path);
+            }
+        }
+    }
+}
