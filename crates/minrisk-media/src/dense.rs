@@ -44,7 +44,7 @@ pub fn vector(medium: Medium, item: Item, side: usize, encoders: &Encoders) -> R
     match (medium, item, encoders.of(medium)) {
         (_, _, Some(encoder)) => encoder.embed(item),
         (Medium::Image, Item::File(path), _) => Ok(image::features::of(&Picture::read(path)?, side)),
-        (Medium::Sound, Item::File(path), _) => Ok(sound::features::of(sound::read(path, bands)?)),
+        (Medium::Sound, Item::File(path), _) => Ok(sound::features::of(sound::read(path, bands, false)?)),
         (Medium::Video, Item::File(path), _) => {
             let clip = Clip::open(path)?;
             let runs = clip.frames()?;

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod hard_cases;
+mod inputs;
 mod main_job;
 mod outputs;
 mod public_data;

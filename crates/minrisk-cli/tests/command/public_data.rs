@@ -76,3 +76,14 @@ fn every_table_fits_with_only_its_target() {
         assert_says(&found["warnings"].to_string(), &[warning]);
     }
 }
+
+#[test]
+fn texts_sounds_and_photos_fit_with_no_flags() {
+    let Ok(data) = std::env::var("MINRISK_DATA") else { return };
+    for (flags, rows, most) in
+        [("text/SMSSpamCollection --target 1", 5574, 0.012), ("audio/fsdd", 900, 0.02), ("images/trashnet", 1137, 0.2)]
+    {
+        let found = Folder::new().json(&format!("fit {data}/{flags}"));
+        assert!(found["rows"] == rows && number(&found["risk"]["high"]) < most, "{flags}: {}", found["risk"]);
+    }
+}

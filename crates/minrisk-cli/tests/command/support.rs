@@ -13,7 +13,7 @@ pub const PENGUINS: &str = include_str!("../../../../examples/penguins.csv");
 pub const FIT_PENGUINS: &str = "fit penguins.csv --target species --model lda --features plain";
 
 /// It starts with `penguins.csv` in it.
-pub struct Folder(tempfile::TempDir);
+pub struct Folder(tempfile::TempDir, Vec<(String, String)>);
 
 pub struct Run {
     pub out: String,
@@ -22,9 +22,15 @@ pub struct Run {
 
 impl Folder {
     pub fn new() -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
+        let folder = Self(tempfile::tempdir().unwrap(), vec![]);
         folder.write("penguins.csv", PENGUINS);
         folder
+    }
+
+    /// With an environment variable.
+    pub fn with(mut self, name: &str, value: &str) -> Self {
+        self.1.push((name.into(), value.into()));
+        self
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -32,6 +38,7 @@ impl Folder {
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), content).unwrap();
     }
 
@@ -41,6 +48,7 @@ impl Folder {
 
     fn output(&self, line: &str, input: &str) -> Output {
         let mut command = Command::new(env!("CARGO_BIN_EXE_minrisk"));
+        command.env("MINRISK_CACHE", self.path("cache")).env("NO_PROXY", "127.0.0.1").envs(self.1.clone());
         command.current_dir(&self.0).args(line.split_whitespace()).write_stdin(input).output().unwrap()
     }
 

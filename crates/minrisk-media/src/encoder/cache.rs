@@ -27,7 +27,7 @@ pub fn cached(
     match item {
         Item::Text(text) => hash.update(text),
         Item::File(path) => {
-            drop(fs::File::open(path).and_then(|mut file| io::copy(&mut file, &mut hash)).map_err(Fault::damaged)?)
+            _ = fs::File::open(path).and_then(|mut file| io::copy(&mut file, &mut hash)).map_err(Fault::damaged)?
         }
     }
     let key = format!("{:x}", hash.finalize());

@@ -60,8 +60,8 @@ impl Dino {
         let (pixels, count) = (picture.middle(shorter, crop), crop / patch);
         let lines = (0..count * count)
             .flat_map(|at| (0..patch).map(move |y| (at / count * patch + y) * crop + at % count * patch));
-        let standard = |pixel: &[f32; 3]| [0, 1, 2].map(|c| (pixel[c] - centre[c]) / deviation[c]);
-        let patches: Vec<f32> = lines.flat_map(|start| &pixels[start..][..patch]).flat_map(standard).collect();
+        let standard = |at: usize| [0, 1, 2].map(|c| (pixels[c][at] - centre[c]) / deviation[c]);
+        let patches: Vec<f32> = lines.flat_map(|start| start..start + patch).flat_map(standard).collect();
         let out = self
             .transformer
             .apply(add([&self.class_token[..], &self.project.apply(&patches)].concat(), &self.positions));

@@ -88,7 +88,9 @@ impl Encoder {
         self.cached("item", item, || match (&self.network, item) {
             (Network::Bert(bert), _) => bert.embed(&crate::text::read(item)?),
             (Network::Dino(dino), Item::File(path)) => Ok(dino.embed(&Picture::read(path)?)),
-            (Network::Whisper(whisper), Item::File(path)) => Ok(whisper.embed(&sound::read(path, whisper.bands)?)),
+            (Network::Whisper(whisper), Item::File(path)) => {
+                Ok(whisper.embed(&sound::read(path, whisper.bands, true)?))
+            }
             _ => unreachable!("images and sounds are files"),
         })
     }

@@ -2,7 +2,7 @@
 
 use minrisk::vectorized;
 
-use super::Picture;
+use super::{Colours, Picture};
 
 /// Up to this side, every pixel is a feature.
 const SMALL: usize = 32;
@@ -47,12 +47,13 @@ pub fn of(picture: &Picture, side: usize) -> Vec<f32> {
 }
 
 impl Plane {
-    fn of(rgb: &[[f32; 3]], value: impl Fn([f32; 3]) -> f32) -> Self {
-        Self { side: rgb.len().isqrt(), values: rgb.iter().map(|&pixel| value(pixel)).collect() }
+    fn of([red, green, blue]: &Colours, value: impl Fn([f32; 3]) -> f32) -> Self {
+        let values = red.iter().zip(green).zip(blue).map(|((&r, &g), &b)| value([r, g, b])).collect();
+        Self { side: red.len().isqrt(), values }
     }
 
     /// The luma of Rec. 601.
-    pub fn grey(rgb: &[[f32; 3]]) -> Self {
+    pub fn grey(rgb: &Colours) -> Self {
         Self::of(rgb, |[r, g, b]| 0.299 * r + 0.587 * g + 0.114 * b)
     }
 
@@ -62,11 +63,12 @@ impl Plane {
     }
 
     pub fn halved(&self) -> Self {
-        let row = |y: usize| {
+        let (side, mut values) = (self.side / 2, Vec::with_capacity(self.values.len() / 4));
+        for y in 0..side {
             let pairs = self.row(2 * y).as_chunks().0.iter().zip(self.row(2 * y + 1).as_chunks().0);
-            pairs.map(|([a, b], [c, d]): (&[f32; 2], &[f32; 2])| (a + b + c + d) / 4.0)
-        };
-        Self { side: self.side / 2, values: (0..self.side / 2).flat_map(row).collect() }
+            values.extend(pairs.map(|([a, b], [c, d]): (&[f32; 2], &[f32; 2])| (a + b + c + d) / 4.0));
+        }
+        Self { side, values }
     }
 
     /// Of `count` by `count` cells.
@@ -104,12 +106,15 @@ fn gradients(plane: &Plane) -> Vec<f32> {
     let cell_of: Vec<usize> = (0..side).map(|x| (2 * x + 1) * CELLS / (2 * side)).collect();
     for y in 1..side - 1 {
         let [right, _, below, _, left, _, above, ..] = plane.around(y);
-        vectorized!(for x in 0..side - 2 {
-            let (dx, dy) = (right[x] - left[x], below[x] - above[x]);
-            (lengths[x], turns[x]) = ((dx * dx + dy * dy).sqrt(), DIRECTIONS as f32 * half_turns(dx, dy));
+        let steps = right.iter().zip(left).zip(below.iter().zip(above));
+        vectorized!(for ((length, turn), ((right, left), (below, above))) in
+            lengths.iter_mut().zip(&mut turns).zip(steps)
+        {
+            let (dx, dy) = (right - left, below - above);
+            (*length, *turn) = ((dx * dx + dy * dy).sqrt(), DIRECTIONS as f32 * half_turns(dx, dy));
         });
         for ((&length, &turn), &column) in lengths.iter().zip(&turns).zip(&cell_of[1..]) {
-            let (cell, lower) = (&mut cells[cell_of[y]][column], turn as usize);
+            let (cell, lower) = (&mut cells[cell_of[y]][column], whole(turn) as usize);
             let past = length * (turn - lower as f32);
             cell[lower % DIRECTIONS] += length - past;
             cell[(lower + 1) % DIRECTIONS] += past;
@@ -137,53 +142,78 @@ fn half_turns(x: f32, y: f32) -> f32 {
     if x * y < 0.0 { 1.0 - quarter } else { quarter }
 }
 
-fn colours(rgb: &[[f32; 3]]) -> impl Iterator<Item = f32> {
-    let (mut counts, mut bins) = ([0u32; COLOURS], vec![[0u8; 3]; rgb.len()]);
-    vectorized!(for (bins, &[r, g, b]) in bins.iter_mut().zip(rgb) {
+fn colours([red, green, blue]: &Colours) -> impl Iterator<Item = f32> {
+    let mut bins = vec![0; red.len()];
+    vectorized!(for (bins, ((&r, &g), &b)) in bins.iter_mut().zip(red.iter().zip(green).zip(blue)) {
         let (value, chroma) = (r.max(g).max(b), r.max(g).max(b) - r.min(g).min(b));
-        let (start, rise) = if value == r {
-            (6.0, g - b)
-        } else if value == g {
-            (8.0, b - r)
-        } else {
-            (10.0, r - g)
-        };
-        let (hue, saturation) = (2.0 * (start + rise / chroma.max(1e-6)) + 0.5, chroma / (value + 0.05));
-        let hue = hue - if hue >= 12.0 { 12.0 } else { 0.0 };
-        let joint = 9.0 * hue.floor().min(11.0)
-            + 3.0 * (f32::from(saturation > 0.08) + f32::from(saturation > 0.25))
-            + (f32::from(value > 0.4) + f32::from(value > 0.7));
-        *bins = [joint, 108.0 + 15.99 * value, 124.0 + 15.99 * saturation.sqrt()].map(|bin| bin as u8);
+        let (start, rise) = if value == g { (2.0, b - r) } else { (4.0, r - g) };
+        let (start, rise) = if value == r { (6.0, g - b) } else { (start, rise) };
+        let (hue, saturation) = (whole(2.0 * (start + rise / chroma.max(1e-6)) + 0.5), chroma / (value + 0.05));
+        let joint = 9 * if hue < 12 { hue } else { hue - 12 }
+            + 3 * (u32::from(saturation > 0.08) + u32::from(saturation > 0.25))
+            + (u32::from(value > 0.4) + u32::from(value > 0.7));
+        *bins = joint | (108 + whole(15.99 * value)) << 8 | (124 + whole(15.99 * saturation.sqrt())) << 16;
     });
-    bins.as_flattened().iter().for_each(|&bin| counts[usize::from(bin)] += 1);
-    roots(counts, rgb.len())
+    let mut counts = Counts::default();
+    counts.add::<3>(&bins);
+    counts.roots(COLOURS, bins.len())
 }
 
 /// Local binary patterns up to rotation (Ojala and others, 2002) by contrast, and the steepness of the gradient.
-fn texture(plane: &Plane) -> impl Iterator<Item = f32> {
-    let (inner, mut counts) = (plane.side - 2, [0u32; TEXTURE]);
-    let (mut patterns, mut slopes) = (vec![0u32; inner], vec![0u32; inner]);
-    for y in 1..=inner {
-        let around = plane.around(y);
-        vectorized!(for x in 0..inner {
-            let steps: [f32; 8] = std::array::from_fn(|at| around[at][x] - around[8][x]);
-            let (mut brighter, mut changes, mut contrast) = (0, 0, 0.0);
-            for at in 0..8 {
-                brighter += u32::from(steps[at] > 0.005);
-                changes += u32::from((steps[at] > 0.005) != (steps[(at + 1) % 8] > 0.005));
-                contrast += steps[at].abs();
+fn texture(plane: &Plane) -> impl Iterator<Item = f32> + use<> {
+    let (inner, mut counts) = (plane.side - 2, Counts::default());
+    let (mut bins, mut contrasts) = (vec![0u32; inner], vec![0.0; inner]);
+    vectorized!(for y in 1..=inner {
+        let [around @ .., middle] = plane.around(y);
+        bins.fill(0);
+        contrasts.fill(0.0);
+        for neighbours in around {
+            for ((ring, contrast), (other, own)) in
+                bins.iter_mut().zip(&mut contrasts).zip(neighbours.iter().zip(middle))
+            {
+                (*ring, *contrast) = (*ring << 1 | u32::from(other - own > 0.005), *contrast + (other - own).abs());
             }
+        }
+        let steps = around[0].iter().zip(around[4]).zip(around[2].iter().zip(around[6]));
+        for ((bins, &contrast), ((right, left), (below, above))) in bins.iter_mut().zip(&contrasts).zip(steps) {
+            let changes = ((*bins ^ (*bins >> 1 | *bins << 7)) & 255).count_ones();
             let level = u32::from(contrast > 0.06) + u32::from(contrast > 0.2) + u32::from(contrast > 0.6);
-            patterns[x] = 10 * level + if changes > 2 { 9 } else { brighter };
             // The exponent of the square counts half octaves of the slope.
-            let square = (steps[0] - steps[4]).powi(2) + (steps[2] - steps[6]).powi(2);
-            slopes[x] = 40 + (square.to_bits() >> 23).saturating_sub(114).min(11);
-        });
-        patterns.iter().chain(&slopes).for_each(|&bin| counts[bin as usize] += 1);
-    }
-    roots(counts, inner * inner)
+            let slope = (((right - left).powi(2) + (below - above).powi(2)).to_bits() >> 23).saturating_sub(114);
+            *bins = (10 * level + if changes > 2 { 9 } else { bins.count_ones() }) | (40 + slope.min(11)) << 8;
+        }
+        counts.add::<2>(&bins);
+    });
+    counts.roots(TEXTURE, inner * inner)
 }
 
-fn roots<const N: usize>(counts: [u32; N], total: usize) -> std::array::IntoIter<f32, N> {
-    counts.map(|count| (count as f32 / total as f32).sqrt()).into_iter()
+/// ⌊x⌋ for x from 0 to 2²³. A cast is not compiled to vector code.
+#[inline(always)]
+fn whole(x: f32) -> u32 {
+    (x.floor() + 8_388_608.0).to_bits() & 0x7F_FFFF
+}
+
+/// A histogram, kept four times over: neighbours fall in the same bin, and would wait for each other.
+struct Counts([[u32; 256]; 4]);
+
+impl Default for Counts {
+    fn default() -> Self {
+        Self([[0; 256]; 4])
+    }
+}
+
+impl Counts {
+    /// The lowest `N` bytes of each are bins.
+    #[inline(always)]
+    fn add<const N: usize>(&mut self, all: &[u32]) {
+        for (at, bins) in all.iter().enumerate() {
+            for &bin in &bins.to_le_bytes()[..N] {
+                self.0[at % 4][usize::from(bin)] += 1;
+            }
+        }
+    }
+
+    fn roots(self, bins: usize, total: usize) -> impl Iterator<Item = f32> {
+        (0..bins).map(move |bin| (self.0.iter().map(|counts| counts[bin]).sum::<u32>() as f32 / total as f32).sqrt())
+    }
 }

@@ -10,6 +10,7 @@ use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::pixels::{U8x3, U16x3};
 use fast_image_resize::{FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
+use minrisk::vectorized;
 
 use crate::{Fault, Result};
 
@@ -22,6 +23,9 @@ pub struct Picture {
     pub size: [u32; 2],
     pixels: Pixels,
 }
+
+/// The red, the green and the blue of a square, each from 0 to 1 and row after row.
+pub type Colours = [Vec<f32>; 3];
 
 enum Pixels {
     Narrow(Vec<U8x3>),
@@ -69,48 +73,57 @@ impl Picture {
         Self { size, pixels: Pixels::Narrow(bytes.as_chunks().0.iter().map(|&pixel| U8x3::new(pixel)).collect()) }
     }
 
-    /// Red, green and blue from 0 to 1, row after row, stretched to a square.
-    pub fn square(&self, side: usize) -> Vec<[f32; 3]> {
-        self.resized([0.0, 0.0, self.size[0].into(), self.size[1].into()], side, FilterType::Bilinear)
+    /// Stretched to a square.
+    pub fn square(&self, side: usize) -> Colours {
+        self.resized([0.0, 0.0, self.size[0].into(), self.size[1].into()], [side as u32; 2], FilterType::Bilinear)
+            .values()
     }
 
     /// The middle square, after a bicubic resizing that gives the shorter side this length.
-    pub fn middle(&self, shorter: usize, side: usize) -> Vec<[f32; 3]> {
+    pub fn middle(&self, shorter: usize, side: usize) -> Colours {
         let [(left, width), (top, height)] = self.size.map(|length| {
             let resized = shorter * length as usize / self.size[0].min(self.size[1]) as usize;
             let scale = f64::from(length) / resized as f64;
             let start = ((resized - side) / 2) as f64 * scale;
             (start, (side as f64 * scale).min(f64::from(length) - start))
         });
-        self.resized([left, top, width, height], side, FilterType::CatmullRom)
+        // Across and then down, as Pillow does: networks notice even the rounding in between.
+        let (side, rows) = (side as u32, self.size[1]);
+        let narrowed = self.resized([left, 0.0, width, rows.into()], [side, rows], FilterType::CatmullRom);
+        narrowed.resized([0.0, top, side.into(), height], [side; 2], FilterType::CatmullRom).values()
     }
 
-    fn resized(&self, [left, top, width, height]: [f64; 4], side: usize, filter: FilterType) -> Vec<[f32; 3]> {
-        fn resize<P: PixelTrait>(
-            pixels: &[P],
-            size: [u32; 2],
-            side: usize,
-            options: ResizeOptions,
-        ) -> TypedImage<'_, P> {
-            let from = TypedImageRef::new(size[0], size[1], pixels).expect("whole rows");
-            let mut to = TypedImage::new(side as u32, side as u32);
+    fn resized(&self, [left, top, width, height]: [f64; 4], size: [u32; 2], filter: FilterType) -> Self {
+        fn resize<P: PixelTrait>(pixels: &[P], [old, new]: [[u32; 2]; 2], options: ResizeOptions) -> Vec<P> {
+            let from = TypedImageRef::new(old[0], old[1], pixels).expect("whole rows");
+            let mut to = TypedImage::new(new[0], new[1]);
             Resizer::new().resize_typed(&from, &mut to, &options).expect("the crop lies within the image");
-            to
+            to.pixels().to_vec()
         }
         let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(filter)).crop(left, top, width, height);
-        match &self.pixels {
-            Pixels::Narrow(pixels) => resize(pixels, self.size, side, options)
-                .pixels()
-                .iter()
-                .map(|p| p.0.map(|x| f32::from(x) / 255.0))
-                .collect(),
-            Pixels::Wide(pixels) => resize(pixels, self.size, side, options)
-                .pixels()
-                .iter()
-                .map(|p| p.0.map(|x| f32::from(x) / 65_535.0))
-                .collect(),
-        }
+        let pixels = match &self.pixels {
+            Pixels::Narrow(pixels) => Pixels::Narrow(resize(pixels, [self.size, size], options)),
+            Pixels::Wide(pixels) => Pixels::Wide(resize(pixels, [self.size, size], options)),
+        };
+        Self { size, pixels }
     }
+
+    fn values(&self) -> Colours {
+        let channel = |c: usize| match &self.pixels {
+            Pixels::Narrow(pixels) => vectorized!(mapped(pixels, |pixel| f32::from(pixel.0[c]) / 255.0)),
+            Pixels::Wide(pixels) => mapped(pixels, |pixel| f32::from(pixel.0[c]) / 65_535.0),
+        };
+        [0, 1, 2].map(channel)
+    }
+}
+
+#[inline(always)]
+fn mapped<P>(pixels: &[P], value: impl Fn(&P) -> f32) -> Vec<f32> {
+    let mut out = vec![0.0; pixels.len()];
+    for (out, pixel) in out.iter_mut().zip(pixels) {
+        *out = value(pixel);
+    }
+    out
 }
 
 pub fn check_size([width, height]: [u32; 2]) -> Result<()> {

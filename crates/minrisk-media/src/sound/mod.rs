@@ -1,12 +1,14 @@
 //! Reading a sound as a spectrogram.
 
 pub mod features;
+mod resampling;
 mod spectrogram;
 
 use std::fs::File;
 use std::io::ErrorKind;
 use std::path::Path;
 
+use resampling::{RATE, Resampling};
 pub use spectrogram::Spectrogram;
 use symphonia::core::errors::Error;
 use symphonia::core::formats::TrackType;
@@ -17,9 +19,10 @@ use crate::{Fault, Result};
 
 const MOST_HOURS: f64 = 4.0;
 
-/// The power in so many mel bands, frame after frame, of the mean of the channels.
-pub fn read(path: &Path, bands: usize) -> Result<Vec<f32>> {
-    let (frames, is_known) = match decode(path, bands)? {
+/// The power in so many mel bands, frame after frame, of the mean of the channels. With `resamples`, it is that of the
+/// sound at 16 kHz exactly, and otherwise nearly.
+pub fn read(path: &Path, bands: usize, resamples: bool) -> Result<Vec<f32>> {
+    let (frames, is_known) = match decode(path, bands, resamples)? {
         Some(frames) => (frames, true),
         // Such as Opus and WMA.
         None => (Clip::open(path).and_then(|clip| clip.sound(bands)).map_err(unknown)?, false),
@@ -45,7 +48,7 @@ pub fn check_length(seconds: f64) -> Result<()> {
 }
 
 /// There are no frames if the format or the codec is not known.
-fn decode(path: &Path, bands: usize) -> Result<Option<Vec<f32>>> {
+fn decode(path: &Path, bands: usize, resamples: bool) -> Result<Option<Vec<f32>>> {
     let stream = MediaSourceStream::new(Box::new(File::open(path).map_err(Fault::damaged)?), Default::default());
     let mut format = match symphonia::default::get_probe().probe(
         &Default::default(),
@@ -69,7 +72,7 @@ fn decode(path: &Path, bands: usize) -> Result<Option<Vec<f32>>> {
         .zip(codec.sample_rate)
         .into_iter()
         .try_for_each(|(frames, rate)| check_length(frames as f64 / f64::from(rate)))?;
-    let (id, mut spectrogram, mut samples) = (track.id, None, Vec::<f32>::new());
+    let (id, mut listening, mut samples) = (track.id, None, Vec::<f32>::new());
     loop {
         let packet = match format.next_packet() {
             Ok(Some(packet)) if packet.track_id != id => continue,
@@ -83,13 +86,23 @@ fn decode(path: &Path, bands: usize) -> Result<Option<Vec<f32>>> {
             Err(Error::DecodeError(_)) => continue,
             decoded => decoded.map_err(Fault::damaged)?,
         };
-        let spectrogram = match &mut spectrogram {
-            Some(spectrogram) => spectrogram,
-            None => spectrogram.insert(Spectrogram::new(decoded.spec().rate(), bands)?),
+        let (rate, channels) = (decoded.spec().rate(), decoded.num_planes().max(1));
+        let (spectrogram, resampling) = match &mut listening {
+            Some(listening) => listening,
+            None if !(100..=1_000_000).contains(&rate) => {
+                return Err(Fault::Item(format!("its sampling rate of {rate} Hz is not within 100 Hz to 1 MHz")));
+            }
+            None if resamples && rate != RATE => {
+                listening.insert((Spectrogram::new(RATE, bands), Some(Resampling::from(rate))))
+            }
+            None => listening.insert((Spectrogram::new(rate, bands), None)),
         };
-        let channels = decoded.num_planes().max(1);
         decoded.copy_to_vec_interleaved(&mut samples);
-        spectrogram.extend(samples.chunks_exact(channels).map(|all| all.iter().sum::<f32>() / channels as f32))?;
+        let mono: Vec<f32> =
+            samples.chunks_exact(channels).map(|all| all.iter().sum::<f32>() / channels as f32).collect();
+        spectrogram.extend(resampling.as_mut().map(|resampling| resampling.next(Some(&mono))).unwrap_or(mono))?;
     }
-    Ok(Some(spectrogram.map(Spectrogram::finish).unwrap_or_default()))
+    let Some((mut spectrogram, resampling)) = listening else { return Ok(Some(vec![])) };
+    spectrogram.extend(resampling.into_iter().flat_map(|mut resampling| resampling.next(None)))?;
+    Ok(Some(spectrogram.finish()))
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use realfft::{RealFftPlanner, RealToComplex};
 
-use crate::{Fault, Result};
+use crate::Result;
 
 const FRAMES_A_SECOND: usize = 100;
 const TOP: f64 = 8000.0;
@@ -59,18 +59,15 @@ impl Plan {
 }
 
 impl Spectrogram {
-    pub fn new(rate: u32, bands: usize) -> Result<Self> {
+    pub fn new(rate: u32, bands: usize) -> Self {
         thread_local!(static LAST: RefCell<Option<Rc<Plan>>> = const { RefCell::new(None) });
-        if !(100..=1_000_000).contains(&rate) {
-            return Err(Fault::Item(format!("its sampling rate of {rate} Hz is not within 100 Hz to 1 MHz")));
-        }
         let known = LAST.take().filter(|plan| (plan.rate, plan.filters.len()) == (rate as usize, bands));
         let plan = known.unwrap_or_else(|| Rc::new(Plan::new(rate as usize, bands)));
         LAST.set(Some(plan.clone()));
-        Ok(Self { pending: vec![0.0; plan.window.len() / 2], plan, dropped: 0, power: vec![] })
+        Self { pending: vec![0.0; plan.window.len() / 2], plan, dropped: 0, power: vec![] }
     }
 
-    pub fn extend(&mut self, samples: impl Iterator<Item = f32>) -> Result<()> {
+    pub fn extend(&mut self, samples: impl IntoIterator<Item = f32>) -> Result<()> {
         self.pending.extend(samples);
         if self.pending.len() > 1 << 16 {
             self.advance();

@@ -86,7 +86,7 @@ impl Clip {
     /// As [`crate::sound::read`], and empty if there is no sound track.
     pub fn sound(&self, bands: usize) -> Result<Vec<f32>> {
         let read = |out: &mut dyn BufRead| {
-            let (mut spectrogram, mut bytes) = (Spectrogram::new(16_000, bands)?, vec![]);
+            let (mut spectrogram, mut bytes) = (Spectrogram::new(16_000, bands), vec![]);
             while out.take(1 << 16).read_to_end(&mut bytes).map_err(Fault::damaged)? > 0 {
                 spectrogram
                     .extend(bytes.as_chunks().0.iter().map(|&two| f32::from(i16::from_le_bytes(two)) / 32_768.0))?;

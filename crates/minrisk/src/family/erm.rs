@@ -13,6 +13,7 @@ use crate::{
     solve::{
         Objective, Outcome, Penalty,
         coordinate::{Descent, Stored},
+        dual,
         least_squares::{Inverse, Solution, tall},
         quantile::Problem,
         wide::Kernel,
@@ -46,6 +47,9 @@ pub fn squares(data: &Data, penalties: &[Penalty], setup: Setup) -> Result<Vec<F
             && n.min(d) * d <= 1 << 28
             && (passes <= 400 || (smooth && exact) || data.whole.is_some()));
     let finish = |solution, outcome| Fit::solved(linear(data, solution), outcome);
+    if dual::suits(data, penalties, setup.intercept, setup.stop) {
+        return Ok(dual::squares(data, penalties)?.into_iter().map(|(s, o)| finish(s, o)).collect());
+    }
     if direct && smooth && d > n {
         let kernel = Kernel::of(data, outputs, setup.intercept)?;
         let fits = penalties.iter().map(|penalty| Ok(finish(kernel.solve(penalty.l2)?, Outcome::default())));

@@ -8,9 +8,7 @@ use crate::{
     matrix::{Design, Grid, kernels::math::dot},
     pass::each,
     predictor::{Linear, Link},
-    solve::{
-        Objective, Outcome, Penalty, RowLoss, Stop, dual, least_squares::Solution, proximal, quasi_newton::Solver,
-    },
+    solve::{Objective, Outcome, Penalty, RowLoss, dual, least_squares::Solution, proximal, quasi_newton::Solver},
     whole::Training,
 };
 
@@ -43,14 +41,9 @@ pub fn logistic(data: &Data, penalties: &[Penalty], setup: Setup) -> Result<Vec<
         Fit::solved(Linear { centre: solution.centre, w, offsets, link: Link::Softmax }, outcome)
     };
     if let RowLoss::Softmax { codes, classes } = &objective.loss
-        && objective.design.is_sparse()
-        && (setup.stop, setup.intercept, data.whole.is_some()) == (Stop::ROUGH, true, false)
-        && d > data.rows().max(1000) / 2
-        && penalties.iter().all(|penalty| penalty.is_smooth() && penalty.l2 > 0.0)
+        && dual::suits(data, penalties, setup.intercept, setup.stop)
     {
-        data.x.check_finite()?;
-        let penalties: Vec<f64> = penalties.iter().map(|penalty| penalty.l2).collect();
-        return Ok(dual::softmax(data, (codes, *classes), &penalties, setup.stop).into_iter().map(finish).collect());
+        return Ok(dual::softmax(data, (codes, *classes), penalties)?.into_iter().map(finish).collect());
     }
     let setup = Setup { start: setup.start.filter(|_| present.len() == labels.len()), ..setup };
     Ok(iterate(&objective, penalties, setup, 0, true)?.into_iter().map(finish).collect())

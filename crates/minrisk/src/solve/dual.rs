@@ -1,11 +1,12 @@
-//! Softmax regression on wide sparse rows, by ascent of the dual one row at a time (Shalev-Shwartz and Zhang, 2013).
+//! Softmax and ridge on wide sparse rows, by ascent of the dual one row at a time (Shalev-Shwartz and Zhang, 2013).
 //!
-//! With αᵢ = yᵢ − pᵢ and sᵢ a row's share of the weight, W = Σᵢ sᵢ·αᵢ·xᵢᵀ/l2. Each step solves for one row's pᵢ, and
+//! With αᵢ a row's residuals and sᵢ its share of the weight, W = Σᵢ sᵢ·αᵢ·xᵢᵀ/l2. Each step solves for one row's αᵢ, and
 //! touches only its columns. The intercept's column is let off the penalty by the method of multipliers.
 
-use super::{Outcome, Stop, least_squares::Solution};
+use super::{Outcome, Penalty, Stop, least_squares::Solution};
 use crate::{
     data::Data,
+    error::Result,
     matrix::{
         Grid,
         kernels::{
@@ -22,32 +23,92 @@ const GAP: f64 = 3e-3;
 /// The square of the intercept's column, as a share of that of a row.
 const ONES: f64 = 0.05;
 
-/// The fits under each L2 penalty in turn. `codes` count the `k` classes that have rows.
-pub fn softmax(data: &Data, (codes, k): (&[u32], usize), penalties: &[f64], stop: Stop) -> Vec<(Solution, Outcome)> {
+/// Whether this is the quickest way to such fits. Coefficients are in single precision, which a rough fit allows.
+pub fn suits(data: &Data, penalties: &[Penalty], intercept: bool, stop: Stop) -> bool {
+    let x = &data.x;
+    (stop, intercept, data.whole.is_some()) == (Stop::ROUGH, true, false)
+        && x.is_sparse()
+        && x.columns() > (4 * x.row_length()).max(x.rows() / 2).max(2500)
+        && penalties.iter().all(|penalty| penalty.is_smooth() && penalty.l2 > 0.0)
+}
+
+/// The fits under each penalty in turn. `codes` count the `k` classes that have rows.
+pub fn softmax(data: &Data, (codes, k): (&[u32], usize), penalties: &[Penalty]) -> Result<Vec<(Solution, Outcome)>> {
+    ascend(
+        data,
+        k,
+        penalties,
+        #[inline(always)]
+        |i, q, scores, old, new| {
+            let (class, p) = (codes[i] as usize, new);
+            (0..k).for_each(|c| p[c] = (f64::from(c == class) - old[c]).max(0.0));
+            let top = scores.iter().fold(f64::MIN, |top, &score| if score > top { score } else { top });
+            let level = top + sum_pairs(scores, scores, |score, _| exp(score - top)).ln();
+            // The gap is KL(p ‖ softmax).
+            let figures = [level - scores[class], sum_pairs(p, scores, |p, score| p * (ln(p) + level - score))];
+            best_probabilities(scores, p, q, level);
+            (0..k).for_each(|c| p[c] = f64::from(c == class) - p[c]);
+            figures
+        },
+    )
+}
+
+pub fn squares(data: &Data, penalties: &[Penalty]) -> Result<Vec<(Solution, Outcome)>> {
+    let (k, n) = (data.target.width(), data.rows() as f64);
+    let means: Vec<f64> = (0..k).map(|output| data.target.output(output).iter().sum::<f64>() / n).collect();
+    let gaps =
+        (0..data.rows()).flat_map(|i| (0..k).map(move |c| (i, c))).map(|(i, c)| data.target.get(i, c) - means[c]);
+    let unit = gaps.fold(1e-150, |most: f64, gap| most.max(gap.abs()));
+    let mut fits = ascend(
+        data,
+        k,
+        penalties,
+        #[inline(always)]
+        |i, q, scores, old, new| {
+            let mut figures = [0.0; 2];
+            for c in 0..k {
+                let residual = (data.target.get(i, c) - means[c]) / unit - scores[c];
+                new[c] = old[c] + (residual - old[c]) / (1.0 + q);
+                figures = [figures[0] + residual * residual / 2.0, figures[1] + (residual - old[c]).powi(2) / 2.0];
+            }
+            figures
+        },
+    )?;
+    for (Solution { w, offsets, .. }, _) in &mut fits {
+        w.scale(unit);
+        offsets.iter_mut().zip(&means).for_each(|(offset, mean)| *offset = mean + unit * *offset);
+    }
+    Ok(fits)
+}
+
+/// `step(row, q, scores, old, new)` finds the row's best α, given that its scores move by q·(new − old). It returns the
+/// row's loss and its part of the duality gap.
+#[inline(always)]
+fn ascend(
+    data: &Data,
+    k: usize,
+    penalties: &[Penalty],
+    step: impl Fn(usize, f64, &mut [f64], &[f64], &mut [f64]) -> [f64; 2],
+) -> Result<Vec<(Solution, Outcome)>> {
     let (x, total, stride) = (&data.x, data.total_weight(), k.next_multiple_of(16));
-    let square = |i: usize| {
-        let mut sum = 0.0;
-        x.entries(i, |_, x| sum += x * x);
-        sum
-    };
-    let squares: Vec<f64> = (0..x.rows()).map(square).collect();
+    x.check_finite()?;
+    let mut squares = vec![0.0; x.rows()];
+    squares.iter_mut().enumerate().for_each(|(i, square)| x.entries(i, |_, x| *square += x * x));
     let ones = ONES * squares.iter().sum::<f64>().max(1e-100) / x.rows() as f64;
-    // Column after column, so that a value meets all its classes' coefficients at once.
+    // Column after column, so that a value meets all its coefficients at once.
     let (mut w, mut duals) = (vec![0f32; x.columns() * stride], vec![0.0; x.rows() * k]);
-    let (mut intercepts, mut excess) = (vec![0.0; k], vec![0.0; k]);
-    let (mut sums, mut scores, mut p) = (vec![0f32; stride], vec![0.0; k], vec![0.0; k]);
-    let (mut last, mut seed) = (0.0, 0);
-    let solve = |&l2: &f64| {
-        // The same W under a lower penalty.
+    let [mut intercepts, mut penalised, mut scores, mut new] = [(); 4].map(|()| vec![0.0; k]);
+    let (mut sums, mut last, mut seed) = (vec![0f32; stride], 0.0, 0);
+    let solve = |&Penalty { l2, .. }: &Penalty| {
+        // Whichever of α and W shrinks to fit the new penalty, so that α stays feasible.
         duals.iter_mut().for_each(|dual| *dual *= f64::min(l2 / last, 1.0));
         w.iter_mut().for_each(|w| *w *= f64::min(last / l2, 1.0) as f32);
-        excess.iter_mut().for_each(|excess| *excess *= f64::min(last / l2, 1.0));
+        penalised.iter_mut().for_each(|part| *part *= f64::min(last / l2, 1.0));
         let mut outcome = Outcome { unconverged: true, ..Outcome::default() };
-        while outcome.unconverged && outcome.iterations < stop.iterations {
+        while outcome.unconverged && outcome.iterations < Stop::ROUGH.iterations {
             checkpoint();
-            let (mut gap, mut loss, order) = (0.0, 0.0, shuffled(x.rows(), seed));
-            vectorized!(for &i in &order {
-                let (i, class) = (i as usize, codes[i as usize] as usize);
+            let (mut loss, mut gap, order) = (0.0, 0.0, shuffled(x.rows(), seed));
+            vectorized!(for i in order.iter().map(|&i| i as usize) {
                 let (share, dual) = (data.weight(i) / total, &mut duals[i * k..][..k]);
                 sums.fill(0.0);
                 x.entries(
@@ -55,23 +116,15 @@ pub fn softmax(data: &Data, (codes, k): (&[u32], usize), penalties: &[f64], stop
                     #[inline(always)]
                     |j, x| add_scaled(&mut sums, x as f32, &w[j * stride..][..stride]),
                 );
+                (0..k).for_each(|c| scores[c] = f64::from(sums[c]) + intercepts[c]);
+                let figures = step(i, share / l2 * (squares[i] + ones), &mut scores, dual, &mut new);
+                (loss, gap) = (loss + share * figures[0], gap + share * figures[1]);
                 for c in 0..k {
-                    (scores[c], p[c]) =
-                        (f64::from(sums[c]) + intercepts[c], (f64::from(c == class) - dual[c]).max(0.0));
-                }
-                let top = scores.iter().fold(f64::MIN, |top, &score| if score > top { score } else { top });
-                let level = top + sum_pairs(&scores, &scores, |score, _| exp(score - top)).ln();
-                // A row's part of the gap is KL(p ‖ softmax).
-                gap += share * sum_pairs(&p, &scores, |p, score| p * (ln(p) + level - score));
-                loss += share * (level - scores[class]);
-                let reach = share / l2;
-                best_probabilities(&mut scores, &mut p, reach * (squares[i] + ones), level);
-                for c in 0..k {
-                    let step = f64::from(c == class) - p[c] - dual[c];
-                    dual[c] += step;
-                    intercepts[c] += reach * ones * step;
-                    excess[c] += reach * ones * step;
-                    sums[c] = if step.abs() > 1e-20 { (reach * step) as f32 } else { 0.0 };
+                    let change = share / l2 * (new[c] - std::mem::replace(&mut dual[c], new[c]));
+                    intercepts[c] += ones * change;
+                    penalised[c] += ones * change;
+                    // Subnormal numbers are slow.
+                    sums[c] = if change.abs() > 1e-20 { change as f32 } else { 0.0 };
                 }
                 x.entries(
                     i,
@@ -79,17 +132,16 @@ pub fn softmax(data: &Data, (codes, k): (&[u32], usize), penalties: &[f64], stop
                     |j, x| add_scaled(&mut w[j * stride..][..stride], x as f32, &sums),
                 );
             });
-            intercepts.iter_mut().zip(&excess).for_each(|(intercept, excess)| *intercept += excess);
+            intercepts.iter_mut().zip(&penalised).for_each(|(intercept, part)| *intercept += part);
             let penalty = l2 / 2.0 * vectorized!(sum_pairs(&w, &w, |a, b| f64::from(a * b)));
-            outcome =
-                Outcome { iterations: outcome.iterations + 1, unconverged: gap > GAP * (loss + penalty), ..outcome };
-            seed += 1;
+            (outcome.iterations, outcome.unconverged, seed) =
+                (outcome.iterations + 1, gap > GAP * (loss + penalty), seed + 1);
         }
         last = l2;
         let w = Grid::from_fn(k, x.columns(), |class, j| w[j * stride + class].into());
         (Solution { centre: vec![0.0; x.columns()], w, offsets: intercepts.clone() }, outcome)
     };
-    penalties.iter().map(solve).collect()
+    Ok(penalties.iter().map(solve).collect())
 }
 
 /// Replaces p by the solution of new = softmax(scores − q·(new − p)), and spoils the scores.
@@ -126,5 +178,48 @@ fn ln(x: f64) -> f64 {
 fn add_scaled(y: &mut [f32], factor: f32, x: &[f32]) {
     for (y, x) in y.as_chunks_mut::<16>().0.iter_mut().zip(x.as_chunks::<16>().0) {
         *y = std::array::from_fn(|lane| y[lane] + factor * x[lane]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::{Learner, Matrix, matrix::SparseRows, predictor::Predictor, random::generator};
+
+    #[test]
+    fn reaches_the_minimum_of_the_primal_solver() {
+        let (mut random, mut rows, n) = (generator(1), SparseRows::default(), 600);
+        let codes: Vec<u32> = (0..n).map(|i| [0, 0, 0, 1, 2, 3, 4][i % 7]).collect();
+        for &class in &codes {
+            (0..10).for_each(|band| rows.push(300 * band + 20 * class as usize + random.random_range(0..60), 0.3));
+            rows.end_row();
+        }
+        let (x, weights): (Matrix, Vec<f64>) = (rows.finish(3000), (0..n).map(|i| (1 + i % 3) as f64).collect());
+        let classes = Data::classes(x.clone(), &codes).unwrap().weights(&weights).unwrap();
+        let numbers = Data::numbers(x, codes.iter().map(|&c| 1e6 + 1e3 * f64::from(c)).collect::<Vec<_>>()).unwrap();
+        for (data, learner) in [(&classes, Learner::logistic()), (&numbers, Learner::least_squares())] {
+            let penalties = [1e-2, 1e-4, 1e-3];
+            assert!(suits(data, &penalties.map(Penalty::l2), true, Stop::ROUGH));
+            let objectives = |precisely: bool| {
+                let path = penalties.map(|l2| learner.clone().penalty(l2).retuned(1.0, precisely));
+                let fits = Learner::train_path(&path, data, None).unwrap().into_iter().zip(penalties);
+                let objective = |(fit, l2): (Result<crate::family::Fit>, f64)| {
+                    let Predictor::Linear(linear) = fit.unwrap().predictor else { unreachable!() };
+                    let answer = linear.conditional(&data.x).unwrap();
+                    let loss = |i: usize| match answer.values() {
+                        (log_p, 5) => -log_p[5 * i + codes[i] as usize],
+                        (means, _) => (means[i] - data.target.get(i, 0)).powi(2) / 2.0,
+                    };
+                    (0..n).map(|i| data.weight(i) * loss(i)).sum::<f64>() / data.total_weight()
+                        + l2 / 2.0 * linear.w.iter().flatten().map(|w| w * w).sum::<f64>()
+                };
+                fits.map(objective).collect::<Vec<f64>>()
+            };
+            for (dual, primal) in objectives(false).into_iter().zip(objectives(true)) {
+                assert!((1.0..1.0 + GAP).contains(&(dual / primal)), "{dual} against {primal}");
+            }
+        }
     }
 }

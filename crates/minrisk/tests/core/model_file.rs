@@ -107,9 +107,9 @@ fn written_by_hand() -> Parts {
         json!({"type": "linear", "centre": centre, "w": file.grid(w, w.len()), "offsets": offsets, "link": {"type": link}})
     };
     let members = json!([
-        {"share": 0.75, "features": {"type": "terms", "terms": terms, "kernel": null},
+        {"share": 0.75, "features": {"type": "terms", "terms": terms, "spans": [], "kernel": null},
          "predictor": linear(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0], "identity"), "shift": 1.0, "calibration": null},
-        {"share": 0.25, "features": {"type": "terms", "terms": [term(&[&straight])], "kernel": kernel},
+        {"share": 0.25, "features": {"type": "terms", "terms": [term(&[&straight])], "spans": [], "kernel": kernel},
          "predictor": linear(&[1.0], "identity"), "shift": 0.0, "calibration": null},
     ]);
     let scale = json!({"columns": 0, "features": {"type": "identity"}, "predictor": linear(&[0.01], "exp")});

@@ -103,6 +103,18 @@ impl Planner<'_> {
             ("quantile" | "poisson", 1..) => {
                 Err(invalid!("{model} predicts numbers, but the target is a class; use logistic, lda or knn"))
             }
+            ("quantile", _) if self.vectors.flatten().is_some() => Err(invalid!(
+                "quantile is too slow on texts, files and vectors; use ridge, which answers the same losses"
+            )),
+            ("lda" | "qda", k)
+                if self.vectors.flatten().is_some()
+                    && self.width.pow(2) * if model == "qda" { k } else { 1 } > 30_000_000 =>
+            {
+                Err(invalid!(
+                    "{model} has no room for the covariances of {} features; use logistic or ridge",
+                    self.width
+                ))
+            }
             ("knn", _) if self.search.penalty.is_some() => {
                 Err(invalid!("knn has no penalty; give its neighbours instead"))
             }
@@ -221,12 +233,15 @@ impl Planner<'_> {
         };
         let linear = on(search.penalty.is_some(), search.penalty == Some(0.0));
         let unit = self.as_given.map_or(1.0, |(square, _)| square / 100.0);
-        let ridges = |unit: f64| match self.vectors.flatten() {
-            Some(_) => self.vector_penalties(unit),
+        let ridges = |model: &str, unit: f64| match self.vectors.flatten() {
+            Some(vectors) => self.vector_penalties(vectors, model, unit),
             None => self.ladder((10.0 * n as f64).min(3e4), 0.01, if n * d < 300_000 { 2.0 } else { 1.0 }, unit),
         };
-        let (ridges, poissons) =
-            (ridges(unit), ridges(unit * if self.is_positive() { self.mean_target() } else { 1.0 }));
+        let (logistics, ridges, poissons) = (
+            ridges("logistic", unit),
+            ridges("ridge", unit),
+            ridges("poisson", unit * if self.is_positive() { self.mean_target() } else { 1.0 }),
+        );
         let sparse =
             |top: f64| (0..7).map(move |at| top * 0.4f64.powi(at)).filter(move |&l| l > 0.1 * top / (n as f64).sqrt());
         let sees_vectors = self.vectors.flatten().is_some();
@@ -248,7 +263,7 @@ impl Planner<'_> {
             self.add(on(true, true), None, [Learner::least_squares()]);
         }
         if self.wants("logistic", k > 0) {
-            self.add(linear, None, ridges.iter().map(|&l| Learner::logistic().penalty(l)));
+            self.add(linear, None, logistics.iter().map(|&l| Learner::logistic().penalty(l)));
             if may_select && (search.model.is_none() || !search.plain) {
                 self.add(linear, None, lassos.iter().take(4).map(|&l| Learner::logistic().penalty(l).l1_ratio(1.0)));
             }
@@ -274,7 +289,7 @@ impl Planner<'_> {
         };
         let gaussian = if search.model.is_some() { linear } else { on(false, false) };
         if self.wants("lda", k > 0 && (d <= 1500 || sees_vectors)) {
-            let amounts = own_setting("lda", &[0.0, 0.01, 0.1, 0.3, 0.6, 0.9]);
+            let amounts = own_setting("lda", &[0.0, 0.01, 0.1, 0.3, 0.6, 0.9][usize::from(sees_vectors)..]);
             self.add(gaussian, None, amounts.into_iter().map(|amount| Learner::lda().shrinkage(amount)));
         }
         if self.wants("qda", k > 0 && d <= 1500 && (n + d) * k * d * d < 3_000_000_000) {

@@ -26,8 +26,7 @@ impl Planner<'_> {
         let (work, classes) = (self.rows * vectors.dense * self.scores, self.classes);
         match model {
             "logistic" => classes > 0 && (vectors.is_sparse || work <= 50_000_000),
-            // Each output of sparse rows is a fit of its own.
-            "ridge" => !vectors.is_sparse || classes <= 4,
+            "ridge" => true,
             "lda" => classes > 0 && !vectors.is_sparse && self.width <= 2000,
             // Its model holds every row.
             "knn" => !vectors.is_sparse && vectors.values <= 10_000_000,
@@ -36,18 +35,22 @@ impl Planner<'_> {
     }
 
     /// A part's squares add up to 1, so penalties count as far fewer rows than they do on standardised columns.
-    pub(super) fn vector_penalties(&self, unit: f64) -> Vec<f64> {
-        self.ladder(if self.classes > 2 { 0.3 } else { 10.0 }, 0.003, 2.0, unit)
+    pub(super) fn vector_penalties(&self, vectors: Vectors, model: &str, unit: f64) -> Vec<f64> {
+        match model {
+            // The log loss of many classes is flat, and so needs little.
+            "logistic" => self.ladder(if self.classes > 10 { 0.3 } else { 10.0 }, 0.003, 2.0, unit),
+            _ => self.ladder(30.0, if vectors.is_sparse { 0.1 } else { 0.01 }, 2.0, unit),
+        }
     }
 
     /// Curves of the other columns beside the vectors, and a kernel map of all that is dense.
     pub(super) fn built_on(&mut self, vectors: Vectors, at_hand: usize) {
         let has_curves = (1..=MOST_SOURCES).contains(&self.sources) && self.rows >= 20;
         let linear = if has_curves { Representation::Additive } else { Representation::Standard };
-        let path = |learner: Learner| {
-            self.vector_penalties(1.0).iter().map(|&l| learner.clone().penalty(l)).collect::<Vec<_>>()
+        let path = |model: &str, learner: Learner| {
+            self.vector_penalties(vectors, model, 1.0).iter().map(|&l| learner.clone().penalty(l)).collect::<Vec<_>>()
         };
-        let (logistic, ridge) = (path(Learner::logistic()), path(Learner::least_squares()));
+        let (logistic, ridge) = (path("logistic", Learner::logistic()), path("ridge", Learner::least_squares()));
         if has_curves && self.wants("logistic", true) {
             self.add(linear, None, logistic);
         }

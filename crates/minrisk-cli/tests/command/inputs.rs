@@ -1,0 +1,251 @@
+//! Texts, images, sounds and videos, in folders and in tables.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::path::Path;
+
+use crate::support::*;
+
+const NETWORKS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../minrisk-media/tests/media/fixtures");
+
+fn noise(seed: usize) -> usize {
+    (seed.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 20).wrapping_mul(0xBF58_476D_1CE4_E5B9) >> 40
+}
+
+/// A grey image, whose stripes run across or down.
+pub fn stripes(across: bool, brightness: usize, seed: usize) -> Vec<u8> {
+    let pixel = |at: usize| {
+        brightness + ((if across { at / 12 } else { at % 12 }) + seed) % 4 / 2 * 90 + noise(1000 * seed + at) % 30
+    };
+    b"P5 12 12 255 ".iter().copied().chain((0..144).map(|at| pixel(at) as u8)).collect()
+}
+
+/// A tenth of a second at 8 kHz.
+fn tone(hertz: usize) -> Vec<u8> {
+    let samples =
+        (0..800).map(|at| (128.0 + 90.0 * (at as f64 * hertz as f64 / 8000.0 * std::f64::consts::TAU).sin()) as u8);
+    let header = b"RIFF\x44\x03\0\0WAVEfmt \x10\0\0\0\x01\0\x01\0\x40\x1f\0\0\x40\x1f\0\0\x01\0\x08\0data\x20\x03\0\0";
+    header.iter().copied().chain(samples).collect()
+}
+
+fn sentence(row: usize, word: &str) -> String {
+    let filler =
+        |at: usize| ["the", "sat", "ran", "blue", "over", "quickly", "some", "hill", "it"][noise(9 * row + at) % 9];
+    format!("{} {} {word} {} {}", filler(0), filler(1), filler(2), filler(3))
+}
+
+fn photos() -> Folder {
+    let folder = Folder::new();
+    for at in 0..30 {
+        folder.write(&format!("photos/{}/_{at}.pgm", ["across", "down"][at % 2]), stripes(at % 2 == 0, at, at));
+    }
+    folder
+}
+
+fn pets(folder: &Folder) {
+    folder.write(
+        "pets.csv",
+        lines("says,pet", 60, |row| format!("{},{}", sentence(row, ["cat", "dog"][row % 2]), ["a", "b"][row % 2])),
+    );
+}
+
+#[test]
+fn a_folder_of_images_works_as_a_table_does() {
+    let folder = photos();
+    let clean = folder.run("fit photos --json -o clean.minrisk");
+    for stray in
+        ["photos/.DS_Store", "photos/README.md", "photos/down/._1.pgm", "photos/.git/a.png", "photos/down/notes.doc"]
+    {
+        folder.write(stray, "stray");
+    }
+    folder.write("photos/down/broken.png", "not an image");
+    let found = folder.json("fit photos --threads 1");
+    assert_eq!((&found["rows"], number(&found["risk"]["estimate"]) < 0.05), (&30.into(), true));
+    assert_says(&found["warnings"].to_string(), &["photos/down/broken.png: it cannot be read", "1 of 31 rows"]);
+    assert_says(&found["notes"].to_string(), &["skipped as no images: 'down/notes.doc'"]);
+    assert!(folder.read("photos.minrisk") == folder.read("clean.minrisk"), "{}", clean.out);
+    assert_eq!(folder.json("inspect photos.minrisk")["columns"][0]["kind"], "image");
+
+    folder.write("new/a.pgm", stripes(false, 9, 77));
+    folder.write("new/b.jpg", "");
+    folder.write("new/c.pgm", stripes(true, 9, 78));
+    let run = folder.run("predict photos.minrisk new --proba --coverage 0.9");
+    assert_eq!(run.header(), "path,prediction,p_across,p_down,set");
+    assert_eq!(run.column("prediction"), ["down", "", "across"]);
+    assert_says(&(run.out + &run.err), &["\nnew/b.jpg,,,,\n", "new/b.jpg: it cannot be read", "empty answer"]);
+    assert_eq!(folder.run("predict photos.minrisk new/c.pgm").out, "path,prediction\nnew/c.pgm,across\n");
+    assert_eq!(folder.run("predict photos.minrisk new/*.pgm").column("path"), ["new/a.pgm", "new/c.pgm"]);
+    folder.write("costs.csv", "truth,across,down\nacross,0,1\ndown,5,0\n");
+    assert_eq!(folder.json("evaluate photos.minrisk photos --costs costs.csv")["rows"], 30);
+}
+
+#[test]
+fn folders_that_cannot_be_meant_are_refused() {
+    let folder = photos();
+    folder.refuses("fit photos/down", &["no classes", "one subfolder for each class"]);
+    folder.refuses("fit photos --group who", &["--group 'who'", "does not match '_0.pgm'"]);
+    folder.refuses("fit photos --group (", &["no regular expression"]);
+    folder.refuses(&format!("fit photos --encoder {NETWORKS}/bert"), &["encodes texts"]);
+    folder.refuses("fit photos --encoder nonsense", &["'nonsense'", "dinov2"]);
+    ["split/train/a/1.pgm", "split/test/a/1.pgm"].iter().for_each(|name| folder.write(name, stripes(true, 0, 0)));
+    folder.refuses("fit split", &["fit split/train with --test split/test"]);
+    ["bad/a/1.png", "bad/b/1.png"].iter().for_each(|name| folder.write(name, ""));
+    folder.refuses("fit bad", &["none of its files can be used", "bad/a/1.png"]);
+    folder.run("fit photos --model ridge");
+    folder.write("sounds/a.wav", tone(300));
+    folder.refuses("predict photos.minrisk sounds", &["there are sounds, but the model takes images"]);
+    ["clips/a/1.mp4", "clips/b/1.mp4"].iter().for_each(|name| folder.write(name, ""));
+    folder.with("PATH", "nowhere").refuses("fit clips", &["apt install ffmpeg"]);
+}
+
+#[test]
+fn a_pattern_keeps_each_speaker_on_one_side() {
+    // Each speaker has a pitch and a class of their own, so nothing can be said of a new one.
+    let folder = Folder::new();
+    for (speaker, take) in (0..16).flat_map(|speaker| (0..5).map(move |take| (speaker, take))) {
+        folder.write(&format!("calls/{}/{take}_s{speaker}.wav", speaker % 2), tone(300 + 200 * speaker + take));
+    }
+    let (by_rows, by_speakers) = (folder.json("fit calls"), folder.json(r"fit calls --group _(s\d+)"));
+    assert_eq!((&by_rows["task"], number(&by_rows["risk"]["high"]) < 0.2), (&"classification".into(), true));
+    assert_says(&by_speakers["risk"]["method"].to_string(), &["over 16 groups"]);
+    assert!(number(&by_speakers["risk"]["high"]) > 0.5);
+    assert_eq!(folder.json("fit calls --task regression --model ridge")["task"], "regression");
+}
+
+#[test]
+fn a_table_mixes_numbers_texts_and_paths() {
+    let folder = Folder::new();
+    let row = |row: usize| {
+        let (size, is_cat, brightness) = (noise(row) % 10, noise(row + 500) % 2, noise(row + 1000) % 100);
+        folder.write(&format!("shop/img/{row}.pgm"), stripes(true, brightness, row));
+        let price = 3 * size + 20 * is_cat + brightness / 3;
+        format!("img\\{row}.pgm,{},{size},{price}", sentence(row, ["dog", "cat"][is_cat]))
+    };
+    folder.write("shop/items.csv", lines("photo,words,size,price", 200, row) + ",,4,38\n");
+    let found = folder.json("fit shop/items.csv --target price");
+    assert!(number(&found["risk"]["high"]) < 0.05 * number(&found["baseline"]["estimate"]), "{found}");
+    let inspected = folder.json("inspect items.minrisk");
+    let importance = inspected["importance"].as_array().unwrap();
+    assert!(
+        importance.len() == 3 && importance.iter().all(|column| number(&column["rise"]["low"]) > 50.0),
+        "{inspected}"
+    );
+    let answers = folder.run("predict items.minrisk shop/items.csv --coverage 0.9");
+    assert_eq!(answers.numbers("high").len(), 201);
+
+    fs::rename(folder.path("shop/items.csv"), folder.path("moved.csv")).unwrap();
+    assert_eq!(folder.run("predict items.minrisk moved.csv --coverage 0.9 --files shop").out, answers.out);
+    folder.refuses("fit moved.csv --target price --ignore words --ignore size", &["'photo' names files", "--files"]);
+    folder.refuses("fit moved.csv --files shop --target price --model quantile", &["use ridge"]);
+    for model in ["least-squares", "lasso", "poisson", "knn"] {
+        folder.run(&format!("fit moved.csv --files shop --target price --model {model}"));
+        folder.run("predict moved.minrisk moved.csv --files shop");
+    }
+}
+
+#[test]
+fn texts_are_learned_from_a_column_from_files_and_from_disk() {
+    let folder = Folder::new();
+    pets(&folder);
+    (0..30).for_each(|row| {
+        folder.write(&format!("notes/{}/{row}.txt", ["a", "b"][row % 2]), sentence(row, ["cat", "dog"][row % 2]))
+    });
+    folder.write("new.csv", "says,text\nmy CAT,my CAT\nsome dog ran,some dog ran\n");
+    for model in ["auto", "logistic", "naive-bayes", "knn", "lda"] {
+        folder.run(&format!("fit pets.csv --target pet --model {model}"));
+        assert_eq!(folder.run("predict pets.minrisk new.csv").column("prediction"), ["a", "b"], "{model}");
+    }
+    assert_eq!(number(&folder.json("evaluate pets.minrisk notes")["risk"]["estimate"]), 0.0);
+    folder.run("fit notes");
+    assert_eq!(folder.run("predict notes.minrisk new.csv").column("prediction"), ["a", "b"]);
+    assert_eq!(folder.run("predict notes.minrisk notes/b/1.txt").column("prediction"), ["b"]);
+
+    let kind = |flags: &str| {
+        folder.run(&format!("fit {flags} --model ridge -o kind.minrisk"));
+        folder.json("inspect kind.minrisk")["columns"].as_array().unwrap().last().unwrap()["kind"].clone()
+    };
+    assert_eq!(
+        [kind("pets.csv --target pet --categorical says"), kind("penguins.csv --target sex --text island")],
+        ["category", "text"]
+    );
+
+    folder.write(
+        "many.csv",
+        lines("says,pet", 6000, |row| {
+            format!("{},{}", sentence(row, ["cat", "dog", "eel"][row % 3]), ["a", "b", "c"][row % 3])
+        }),
+    );
+    assert_says(&folder.run("fit many.csv --target pet --memory 1MB").out, &["passes over the disk"]);
+    assert_eq!(folder.run("predict many.minrisk new.csv").column("prediction"), ["a", "b"]);
+}
+
+#[test]
+fn videos_are_told_apart_by_motion_with_and_without_encoders() {
+    let folder = Folder::new();
+    for at in 0..12 {
+        let (class, place) = [("left", "20*t"), ("right", "30-20*t")][at % 2];
+        folder.write(&format!("clips/{class}/.keep"), "");
+        let scene = format!(
+            "cellauto=s=40x16:seed={}:ratio=0.5:start_full=1,trim=end_frame=1,loop=7:1,setpts=N/8/TB,scale=120:48,crop=64:48:{place}:0",
+            at / 2
+        );
+        let mut ffmpeg = std::process::Command::new("ffmpeg");
+        ffmpeg
+            .args(["-v", "error", "-f", "lavfi", "-i", &scene])
+            .arg(folder.path(&format!("clips/{class}/{}.mp4", at / 2)));
+        assert!(ffmpeg.status().expect("this test needs ffmpeg").success());
+    }
+    for flags in [String::new(), format!("--encoder {NETWORKS}/dinov2 --encoder {NETWORKS}/whisper")] {
+        assert!(number(&folder.json(&format!(r"fit clips --group \d+ {flags}"))["risk"]["estimate"]) < 0.1);
+    }
+}
+
+/// A hub on this machine, which has one model: `tiny/bert`.
+fn hub() -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let request: Vec<String> =
+                BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+            let file = request[0].split(' ').nth(1).unwrap().strip_prefix("/tiny/bert/resolve/main/");
+            let (status, body) = match file.map(|file| fs::read(Path::new(NETWORKS).join("bert").join(file))) {
+                Some(Ok(body)) => (200, body),
+                Some(Err(_)) => (404, vec![]),
+                None => (401, vec![]),
+            };
+            let head = format!("HTTP/1.1 {status} X\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len());
+            stream.write_all(&[head.as_bytes(), &body].concat()).unwrap();
+        }
+    });
+    address
+}
+
+#[test]
+fn an_encoder_is_downloaded_when_named_and_known_by_its_checksum() {
+    let folder = Folder::new().with("HF_ENDPOINT", &hub());
+    pets(&folder);
+    assert!(number(&folder.json("fit pets.csv --target pet --encoder tiny/bert")["risk"]["estimate"]) < 0.2);
+    folder.refuses("fit pets.csv --target pet --encoder tiny/other", &["no open model on the hub"]);
+    let answers = folder.run("predict pets.minrisk pets.csv --proba").out;
+
+    // A damaged embedding is made again.
+    let kept: Vec<_> = glob::glob(folder.path("cache/embeddings/*/*").to_str().unwrap()).unwrap().flatten().collect();
+    let (whole, age) = (fs::read(&kept[0]).unwrap(), || fs::metadata(&kept[1]).unwrap().modified().unwrap());
+    let before = age();
+    fs::write(&kept[0], vec![0; whole.len()]).unwrap();
+    assert_eq!(folder.run("predict pets.minrisk pets.csv --proba").out, answers);
+    assert_eq!((fs::read(&kept[0]).unwrap(), age()), (whole, before));
+
+    fs::rename(folder.path("cache/encoders/tiny/bert"), folder.path("moved")).unwrap();
+    folder.refuses("predict pets.minrisk pets.csv", &["not on this machine", "--encoder tiny/bert"]);
+    assert_eq!(folder.run("predict pets.minrisk pets.csv --proba --encoder moved").out, answers);
+    let mut weights = folder.read("moved/model.safetensors");
+    let last = weights.len() - 2;
+    weights[last] ^= 1;
+    folder.write("moved/model.safetensors", &weights);
+    folder.refuses("predict pets.minrisk pets.csv --encoder moved", &["other weights"]);
+    folder.write("moved/model.safetensors", &weights[..last]);
+    folder.refuses("fit pets.csv --target pet --encoder moved", &["model.safetensors"]);
+}

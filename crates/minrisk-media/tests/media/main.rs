@@ -1,0 +1,44 @@
+//! Each medium's features, against references and against what must not change them. The clips need `ffmpeg`.
+
+#![cfg(feature = "media")]
+
+mod encoders;
+mod images;
+mod sounds;
+mod texts;
+mod videos;
+
+use std::path::Path;
+use std::process::Command;
+
+use minrisk_media::{Encoders, Fault, FeatureMap, Item, Medium, Vector};
+
+/// The built-in features of a file, under a map that was fitted on it.
+fn features(path: &Path) -> Result<Vec<f32>, Fault> {
+    let item = Item::File(path);
+    FeatureMap::fit(Medium::of(path).unwrap(), &[item], &Encoders::default(), 0).vector(item).map(dense)
+}
+
+fn dense(vector: Vector) -> Vec<f32> {
+    let Vector::Dense(values) = vector else { panic!("it is sparse") };
+    values
+}
+
+/// The length of the difference, over that of the first.
+fn distance(a: &[f32], b: &[f32]) -> f32 {
+    assert_eq!(a.len(), b.len());
+    (a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f32>() / a.iter().map(|a| a * a).sum::<f32>()).sqrt()
+}
+
+fn ffmpeg(folder: &Path, line: &str) {
+    let status = Command::new("ffmpeg").current_dir(folder).args(["-v", "error"]).args(line.split(' ')).status();
+    assert!(status.expect("these tests need ffmpeg").success(), "{line}");
+}
+
+#[track_caller]
+fn assert_refused(path: &Path, words: &str) {
+    match features(path) {
+        Err(Fault::Item(message)) => assert!(message.contains(words), "{message}"),
+        other => panic!("{other:?}"),
+    }
+}
