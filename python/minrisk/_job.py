@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
 
-from . import _core, _dask, _frames, _losses, _tables
+from . import _core, _dask, _frames, _losses, _pages, _tables
 from ._input import Array
 from ._losses import Costs, GivenLoss, Loss
 from ._parameters import COMMON, NONE, SIZE, number, one_of, whole
@@ -26,12 +26,12 @@ class Figures(SimpleNamespace):
 
 
 class Report:
-    """Prints as the command's summary, and has the keys of the command's JSON as attributes."""
+    """Prints as the command's summary, shows in a notebook as its report, and has its JSON's keys as attributes."""
 
     warnings: list[str]
 
     def __init__(self, report: "_core.Report") -> None:
-        self._text, self._json = report
+        self._text, self._json, self._page = report
         vars(self).update(vars(json.loads(self._json, object_hook=lambda pairs: Figures(**pairs))))
 
     def to_dict(self) -> dict[str, Any]:
@@ -40,6 +40,14 @@ class Report:
 
     def __repr__(self) -> str:
         return self._text.rstrip()
+
+    def _repr_html_(self) -> str | None:
+        return self._page and _pages.framed(self._page)
+
+    def _finish(self, report: str | os.PathLike[str] | None) -> None:
+        if report is not None and self._page:
+            _pages.write(report, self._page.encode())
+        _relay(self.warnings)
 
 
 class Assessed(Report):
@@ -140,16 +148,20 @@ class Model:
         against: "Model | str | os.PathLike[str] | None" = None,
         loss: Loss | None = None,
         costs: Costs = None,
+        report: str | os.PathLike[str] | None = None,
         threads: int | None = None,
         **reading: Unpack[Reading],
     ) -> Evaluation:
-        """The risk on rows that have the true answers, alone or `against` another model on the same rows."""
+        """The risk on rows that have the true answers, alone or `against` another model on the same rows.
+
+        `report` is a path at which to write the page that a notebook shows.
+        """
+        asked = _tables.read(reading), _pages.call("model.evaluate", Model.evaluate, locals())
+        _pages.check(report, data, against, costs)
         other = None if against is None else (against if isinstance(against, Model) else load(against))._fitted
         given = _losses.given(loss, costs, self._values)
-        found = Evaluation(
-            self._fitted.evaluate(_tables.source(data), given, other, _tables.read(reading), _checked(threads))
-        )
-        _relay(found.warnings)
+        found = Evaluation(self._fitted.evaluate(_tables.source(data), given, other, asked, _checked(threads)))
+        found._finish(report)
         return found
 
     def inspect(self) -> Inspection:
@@ -160,13 +172,17 @@ class Model:
         """Writes the file that `load` and the command read. It holds no code."""
         self._fitted.save(Path(path))
 
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Writes an ONNX file, as `minrisk export` does."""
+        _pages.write(path, self._fitted.onnx())
+
     def __repr__(self) -> str:
         return f"<minrisk.Model {self.name}: {', '.join(self.targets)} from {len(self.columns)} columns>"
 
-    def _decoded(self, name: str, values: Array | list[str]) -> Array:
+    def _decoded(self, name: str, values: Array | list[str | None]) -> Array:
         if not isinstance(values, list) or name in ("set", "path"):
             return np.asarray(values)
-        answers = [self._values.get(label, label) for label in values]
+        answers = [label and self._values.get(label, label) for label in values]
         # Beside an action such as "review", numbers would become text.
         return np.array(answers, object if len(set(map(type, answers))) > 1 else None)
 
@@ -191,6 +207,7 @@ class Search(NamedTuple):
     seed: int
     memory: str | None
     reading: Read
+    call: str
 
 
 def fit(
@@ -212,6 +229,7 @@ def fit(
     group: str | int | None = None,
     time: str | int | None = None,
     test: Table = None,
+    report: str | os.PathLike[str] | None = None,
     memory: str | int | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -233,12 +251,15 @@ def fit(
     text : columns to take as free text, though they look like categories.
     weight, group, time : the columns of the rows' weights, of groups that no split parts, and of their order in time.
         For files, `group` may be a regular expression on their names.
+    report : a path at which to write the page that a notebook shows for the result.
     memory : such as "4GB". Past it, the rows of a file wait on disk and the search runs on a sample.
     seed, threads : the random splits, and the most threads. The result does not depend on the threads.
     header, missing, separator, decimal, dates, sheet : how to read the tables, where that is not inferred.
     files : the folder in which a column's paths start.
     encoder : "minilm", "dinov2", "whisper", a name on the Hugging Face hub or a folder, or one for each medium.
     """
+    call = _pages.call("minrisk.fit", fit, locals())
+    _pages.check(report, data, test, costs)
     one_of("auto", "plain").check("features", features)
     (NONE | SIZE).check("penalty", penalty)
     (NONE | whole(1)).check("neighbors", neighbors)
@@ -271,12 +292,13 @@ def fit(
         seed=seed,
         memory=_tables.name(memory),
         reading=_tables.read(reading, ignore, _tables.names(categorical) + _tables.categories(typed)),
+        call=call,
     )
     threads = _checked(threads)
-    fitted, report = _frames.fit(data, search, threads) if is_lazy else _core.fit(_tables.source(data), search, threads)
-    result = Fit(report)
+    fitted, found = _frames.fit(data, search, threads) if is_lazy else _core.fit(_tables.source(data), search, threads)
+    result = Fit(found)
     result.model = Model(fitted.with_note(_TEXT_LABELS, "") if are_text else fitted)
-    _relay(result.warnings)
+    result._finish(report)
     return result
 
 

@@ -16,8 +16,8 @@ NETWORKS = Path(__file__).parents[2] / "crates/minrisk-media/tests/media/fixture
 def sentences(rows):
     random = np.random.default_rng(0)
     pets = np.array(["cat", "dog"] * (rows // 2))
-    words = ["the", "sat", "ran", "over", "a", "hill", "blue"]
-    return {"says": [" ".join([*random.choice(words, 4), pet]) for pet in pets], "pet": pets}
+    words = ["the", "sat", "ran", ",", "unseen", "a", "blue"]
+    return {"says": [" ".join([*random.choice(words, 7), pet]) for pet in pets], "pet": pets}
 
 
 @pytest.fixture

@@ -1,36 +1,40 @@
 //! Each command: from its flags to the library, and from the result to its output.
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use clap::CommandFactory;
 use minrisk::Model;
 use minrisk_io::table::{Cells, ReadOptions};
 use minrisk_io::{Error, EvaluateOptions, FitOptions, PredictOptions, Result, printable};
 
-use crate::flags::{Command, Evaluate, Fit, Inspect, Predict, Simulate};
+use crate::flags::{Command, Completions, Evaluate, Export, Fit, Flags, Inspect, Predict, Simulate};
 use crate::output::Output;
 use crate::rows::Rows;
 use crate::terminal;
 
-pub fn run(command: Command) -> Result<()> {
+/// `args` are those after the program's name.
+pub fn run(command: Command, args: &[OsString]) -> Result<()> {
     match command {
-        Command::Fit(flags) => fit(*flags),
+        Command::Fit(flags) => fit(*flags, args),
         Command::Predict(flags) => predict(flags),
-        Command::Evaluate(flags) => evaluate(flags),
+        Command::Evaluate(flags) => evaluate(flags, args),
         Command::Inspect(flags) => inspect(flags),
         Command::Simulate(flags) => simulate(flags),
+        Command::Export(flags) => export(flags),
+        Command::Completions(flags) => completions(flags),
     }
 }
 
-fn fit(flags: Fit) -> Result<()> {
+fn fit(flags: Fit, args: &[OsString]) -> Result<()> {
     let path = flags.output.unwrap_or_else(|| default_model_path(&flags.data));
-    if path == Path::new("-") {
-        return Err(Error::Input("a model cannot go to standard output; name a file with -o".into()));
-    }
-    let output = Output::new(&path, [&flags.data].into_iter().chain(&flags.test).chain(&flags.loss.costs))?;
+    let inputs = [&flags.data].into_iter().chain(&flags.test).chain(&flags.loss.costs);
+    let output = Output::new(&path, "-o", inputs.clone())?;
+    let page = flags.report.map(|page| Output::new(&page, "--report", inputs.chain([&path]))).transpose()?;
     let mut options = FitOptions::default();
-    options.targets = flags.target;
+    (options.targets, options.report) = (flags.target, page.is_some());
     options.task = flags.task;
     options.loss = flags.loss.loss()?;
     options.model = Some(flags.model);
@@ -48,7 +52,8 @@ fn fit(flags: Fit) -> Result<()> {
     // This clears the bar.
     drop(options);
 
-    output.save(&fit.model)?;
+    output.save(&fit.model.to_bytes())?;
+    page.zip(fit.html(&typed(args))).into_iter().try_for_each(|(page, html)| page.save(html.as_bytes()))?;
     let saved = format!("Saved the model as {}", printable(&path.to_string_lossy()));
     if flags.json {
         terminal::say(&saved);
@@ -66,7 +71,7 @@ fn default_model_path(data: &Path) -> PathBuf {
 fn predict(flags: Predict) -> Result<()> {
     let inputs = [&flags.model, &flags.data].into_iter().chain(&flags.loss.costs);
     let path = flags.output.filter(|path| path != Path::new("-"));
-    let output = path.as_ref().map(|path| Output::new(path, inputs)).transpose()?;
+    let output = path.as_ref().map(|path| Output::new(path, "-o", inputs)).transpose()?;
     let name = path.unwrap_or_else(|| terminal::STANDARD_OUTPUT.into());
     let model = Model::load(&flags.model)?;
     let mut options = PredictOptions::default();
@@ -88,13 +93,17 @@ fn predict(flags: Predict) -> Result<()> {
     Ok(())
 }
 
-fn evaluate(flags: Evaluate) -> Result<()> {
+fn evaluate(flags: Evaluate, args: &[OsString]) -> Result<()> {
+    let inputs = [&flags.model, &flags.data].into_iter().chain(&flags.against).chain(&flags.loss.costs);
+    let page = flags.report.map(|path| Output::new(&path, "--report", inputs)).transpose()?;
     let model = Model::load(&flags.model)?;
     let mut options = EvaluateOptions::default();
+    options.report = page.is_some();
     options.against = flags.against.map(Model::load).transpose()?;
     options.loss = flags.loss.loss()?;
     (options.read, options.progress) = (flags.read.into(), Some(terminal::progress()));
     let evaluated = minrisk_io::evaluate(&model, &flags.data, &options)?;
+    page.zip(evaluated.html(&typed(args))).into_iter().try_for_each(|(page, html)| page.save(html.as_bytes()))?;
     report(&evaluated.warnings, flags.json.then(|| evaluated.json()), &evaluated)
 }
 
@@ -115,6 +124,23 @@ fn simulate(flags: Simulate) -> Result<()> {
     let columns: Vec<_> = inputs.chain([("y".into(), y)]).collect();
     terminal::say(&format!("The Bayes risk under {} loss is R* = {:.6}", world.loss(), world.bayes_risk()));
     terminal::print(|out| Rows::new(out, false).write(&columns))
+}
+
+fn export(flags: Export) -> Result<()> {
+    Output::new(&flags.output, "-o", [&flags.model])?.save(&minrisk_io::onnx(&Model::load(&flags.model)?)?)
+}
+
+fn completions(flags: Completions) -> Result<()> {
+    // The generator panics if its output is closed.
+    let mut script = vec![];
+    clap_complete::generate(flags.shell, &mut Flags::command(), "minrisk", &mut script);
+    terminal::print(|out| out.write_all(&script))
+}
+
+/// The command as a POSIX shell would take it.
+fn typed(args: &[OsString]) -> String {
+    let args: Vec<_> = args.iter().map(|arg| arg.to_string_lossy()).collect();
+    format!("minrisk {}", shlex::try_join(args.iter().map(|arg| &**arg)).unwrap_or_default())
 }
 
 /// The warnings come last, where they are seen.

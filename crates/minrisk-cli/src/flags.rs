@@ -36,13 +36,17 @@ pub enum Command {
     Inspect(Inspect),
     /// Draw rows from a distribution whose Bayes risk is known, as CSV
     Simulate(Simulate),
+    /// Write a model as an ONNX file, to run where minrisk is not installed
+    Export(Export),
+    /// Print the script that completes minrisk's flags in a shell
+    Completions(Completions),
 }
 
 #[derive(Args)]
 #[command(after_help = "COL is a column's name, its position from 1, or last.
 
 Examples:
-  minrisk fit penguins.csv --target species
+  minrisk fit penguins.csv --target species --report penguins.html
   minrisk fit loans.xlsx --target default --costs costs.csv -o loans.minrisk
   minrisk fit sales.csv --target units --time date --loss pinball:0.9
   minrisk fit photos/ --encoder dinov2
@@ -58,6 +62,9 @@ pub struct Fit {
     /// Where to save the model [default: the data's name with .minrisk, in the current folder]
     #[arg(short, long, value_name = "MODEL")]
     pub output: Option<PathBuf>,
+    /// Also write a page with pictures, which needs nothing but a browser
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
     /// Other examples, on which to measure the chosen model
     #[arg(long, value_name = "DATA")]
     pub test: Option<PathBuf>,
@@ -145,13 +152,16 @@ pub struct Predict {
 
 #[derive(Args)]
 #[command(after_help = "Examples:
-  minrisk evaluate penguins.minrisk test.csv
+  minrisk evaluate penguins.minrisk test.csv --report test.html
   minrisk evaluate new.minrisk test.csv --against old.minrisk --json")]
 pub struct Evaluate {
     /// A model that fit saved
     pub model: PathBuf,
     /// Examples that the model was not fitted on
     pub data: PathBuf,
+    /// Also write a page with pictures, which needs nothing but a browser
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
     /// Another model, to compare with on the same rows
     #[arg(long, value_name = "MODEL")]
     pub against: Option<PathBuf>,
@@ -192,6 +202,32 @@ pub struct Simulate {
     /// Chooses the rows
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "Each column is an input of shape [N, 1] under its own name: a string for categories, and otherwise a
+double. The outputs are prediction and, for classes, probabilities.
+
+Examples:
+  minrisk export penguins.minrisk -o penguins.onnx"
+)]
+pub struct Export {
+    /// A model of numbers, dates and categories that fit saved
+    pub model: PathBuf,
+    /// Where to write it
+    #[arg(short, long, value_name = "FILE.onnx")]
+    pub output: PathBuf,
+}
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  source <(minrisk completions bash)
+  minrisk completions zsh > ~/.zfunc/_minrisk
+  minrisk completions fish > ~/.config/fish/completions/minrisk.fish")]
+pub struct Completions {
+    /// The shell to write it for
+    pub shell: clap_complete::Shell,
 }
 
 #[derive(Args)]

@@ -30,7 +30,8 @@ static FAULT: Mutex<String> = Mutex::new(String::new());
 /// assert_eq!(minrisk_cli::run(["minrisk", "fit", "no-such-file.csv"]), 2);
 /// ```
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
-    let flags = match Flags::try_parse_from(args.into_iter().map(Into::into).collect::<Vec<OsString>>()) {
+    let args: Vec<OsString> = args.into_iter().map(Into::into).collect();
+    let flags = match Flags::try_parse_from(&args) {
         Ok(flags) => flags,
         Err(usage) => {
             // Nothing more can be said if the message cannot be written.
@@ -45,7 +46,7 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
         }
     }));
     let threads = Threads::new(flags.threads.map_or(0, usize::from));
-    match panic::catch_unwind(AssertUnwindSafe(|| threads.run(|| commands::run(flags.command)))) {
+    match panic::catch_unwind(AssertUnwindSafe(|| threads.run(|| commands::run(flags.command, &args[1..])))) {
         Ok(Ok(())) => 0,
         Ok(Err(Error::Io { source, .. })) if source.kind() == ErrorKind::BrokenPipe => 0,
         Ok(Err(error)) => {

@@ -4,7 +4,6 @@ use std::fs::{self, File};
 use std::io::{self, Seek, Write};
 use std::path::{self, Path, PathBuf};
 
-use minrisk::Model;
 use minrisk_io::{Error, Result};
 use tempfile::NamedTempFile;
 
@@ -16,12 +15,15 @@ pub struct Output {
 }
 
 impl Output {
-    /// Checks the path now, so that no long work is lost to it.
-    pub fn new<'a>(given: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<Self> {
-        let refuse = |why: String| Err(Error::Input(format!("{}: {why}; name another file with -o", given.display())));
+    /// Checks the path now, so that no long work is lost to it. `flag` named it.
+    pub fn new<'a>(given: &Path, flag: &str, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<Self> {
+        let refuse =
+            |why: String| Err(Error::Input(format!("{}: {why}; name another file with {flag}", given.display())));
         let output = Self { given: given.to_owned(), real: resolve(given) };
         if output.real.is_dir() || given.to_string_lossy().ends_with(path::is_separator) {
             return refuse("this is a folder".into());
+        } else if given == Path::new("-") {
+            return refuse("this cannot go to standard output".into());
         } else if output.is_device() {
             return Ok(output);
         } else if let Some(input) = inputs.into_iter().find(|input| output.is_within(input)) {
@@ -32,14 +34,8 @@ impl Output {
         Ok(output)
     }
 
-    pub fn save(&self, model: &Model) -> Result<()> {
-        if !self.is_device() {
-            return Ok(model.save(&self.real)?);
-        }
-        let copy = NamedTempFile::new().map_err(|source| self.error(source))?;
-        model.save(copy.path())?;
-        let fill = |out: &mut dyn Write| io::copy(&mut File::open(copy.path())?, out).map(drop);
-        self.write(|out| fill(out).map_err(|source| self.error(source)))
+    pub fn save(&self, bytes: &[u8]) -> Result<()> {
+        self.write(|out| out.write_all(bytes).map_err(|source| self.error(source)))
     }
 
     pub fn write<T>(&self, content: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {

@@ -22,13 +22,14 @@
 mod error;
 mod job;
 mod printable;
+mod report;
 mod summary;
 pub mod table;
 
 pub use error::{Error, Result};
 pub use job::{
     Comparison, EvaluateOptions, Evaluated, Fit, FitOptions, Inspection, LossOfClasses, Memory, PredictOptions,
-    Predicted, Progress, Task, evaluate, fit, inspect, predict, predict_blocks, read_costs,
+    Predicted, Progress, Task, evaluate, fit, inspect, onnx, predict, predict_blocks, read_costs,
 };
 #[doc(hidden)]
 pub use job::{fit_on_cluster, parts};

@@ -1,5 +1,7 @@
 //! The dense vectors: built-in features of images, sounds and videos, and embeddings.
 
+use std::path::Path;
+
 pub use crate::encoder::Encoder;
 use crate::encoder::mean;
 use crate::image::features::SIDES;
@@ -60,5 +62,16 @@ pub fn vector(medium: Medium, item: Item, side: usize, encoders: &Encoders) -> R
             Ok([motion::of(&runs), appearance, track].concat())
         }
         _ => unreachable!("only texts are given as themselves"),
+    }
+}
+
+pub fn thumbnail(medium: Medium, path: &Path) -> Option<Vec<u8>> {
+    match medium {
+        Medium::Image => Picture::read(path).ok()?.thumbnail(),
+        Medium::Video => {
+            let frames: Vec<Picture> = Clip::open(path).ok()?.frames().ok()?.into_iter().flatten().collect();
+            frames[frames.len() / 2].thumbnail()
+        }
+        _ => None,
     }
 }

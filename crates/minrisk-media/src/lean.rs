@@ -25,6 +25,10 @@ pub fn vector(_: Medium, _: Item, _: usize, _: &Encoders) -> Result<Vec<f32>> {
     Err(absent())
 }
 
+pub fn thumbnail(_: Medium, _: &std::path::Path) -> Option<Vec<u8>> {
+    None
+}
+
 fn absent() -> Fault {
     Fault::All("this build has no images, sounds, videos or encoders; build with the `media` feature".into())
 }

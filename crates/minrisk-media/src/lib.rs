@@ -47,6 +47,23 @@ pub enum Vector {
     Sparse(Vec<(u32, f32)>),
 }
 
+/// A glimpse of a file, for people.
+pub enum Preview {
+    /// A text's first few hundred letters.
+    Text(String),
+    /// A small picture of an image, or of a frame of a video.
+    Jpeg(Vec<u8>),
+}
+
+/// There is none of a sound, or of a file that cannot be read.
+pub fn preview(medium: Medium, path: &Path) -> Option<Preview> {
+    match medium {
+        _ if !path.is_file() => None,
+        Medium::Text => Some(Preview::Text(text::read(Item::File(path)).ok()?.chars().take(400).collect())),
+        _ => dense::thumbnail(medium, path).map(Preview::Jpeg),
+    }
+}
+
 /// Why there is no vector.
 #[derive(Clone, Debug)]
 pub enum Fault {

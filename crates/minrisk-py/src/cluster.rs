@@ -112,5 +112,6 @@ pub fn fit_on_cluster(
     search: Search,
     threads: Option<isize>,
 ) -> PyResult<(Model, Report)> {
-    run_job(py, threads, || minrisk_io::fit_on_cluster(&cluster, &search.options()?).map(reported))
+    let call = search.call.clone();
+    run_job(py, threads, || minrisk_io::fit_on_cluster(&cluster, &search.options()?).map(|fit| reported(fit, &call)))
 }

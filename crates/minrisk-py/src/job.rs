@@ -14,8 +14,8 @@ use crate::{
     tables::{Column, GivenSource, Reading},
 };
 
-/// A result as text for people, and as JSON.
-pub type Report = (String, String);
+/// A result as text for people, as JSON, and as a page if it has one.
+pub type Report = (String, String, Option<String>);
 type Columns = Vec<(String, Column)>;
 /// Whether probabilities are wanted, the coverage, another loss, and other priors.
 type Asked = (bool, Option<f64>, Option<GivenLoss>, Vec<(String, f64)>);
@@ -41,6 +41,8 @@ pub struct Search {
     seed: u64,
     memory: Option<String>,
     reading: Reading,
+    /// How Python would repeat it.
+    pub call: String,
 }
 
 impl Search {
@@ -56,7 +58,7 @@ impl Search {
         (options.penalty, options.neighbors, options.seed) = (self.penalty, self.neighbors, self.seed);
         (options.weight, options.group, options.time, options.keep) = (self.weight, self.group, self.time, self.keep);
         (options.test, options.read) = (self.test.map(Into::into), self.reading.options()?);
-        options.text = self.text;
+        (options.text, options.report) = (self.text, true);
         options.memory = self.memory.map(|size| size.parse()).transpose()?;
         Ok(options)
     }
@@ -72,11 +74,12 @@ pub fn run_job<T: Send>(
 
 #[pyfunction]
 pub fn fit(py: Python, data: GivenSource, search: Search, threads: Option<isize>) -> PyResult<(Model, Report)> {
-    run_job(py, threads, || minrisk_io::fit(data, &search.options()?).map(reported))
+    let call = search.call.clone();
+    run_job(py, threads, || minrisk_io::fit(data, &search.options()?).map(|fit| reported(fit, &call)))
 }
 
-pub fn reported(fit: minrisk_io::Fit) -> (Model, Report) {
-    let report = (fit.to_string(), fit.json());
+pub fn reported(fit: minrisk_io::Fit, call: &str) -> (Model, Report) {
+    let report = (fit.to_string(), fit.json(), fit.html(call));
     (Model(fit.model), report)
 }
 
@@ -146,21 +149,26 @@ impl Model {
         data: GivenSource,
         loss: Option<GivenLoss>,
         against: Option<Bound<Self>>,
-        reading: Reading,
+        asked: (Reading, String),
         threads: Option<isize>,
     ) -> PyResult<Report> {
-        let mut options = EvaluateOptions::default();
-        options.against = against.map(|other| other.get().0.clone());
+        let (mut options, (reading, call)) = (EvaluateOptions::default(), asked);
+        (options.against, options.report) = (against.map(|other| other.get().0.clone()), true);
         run_job(py, threads, || {
             (options.loss, options.read) = (loss.map(GivenLoss::loss).transpose()?, reading.options()?);
-            minrisk_io::evaluate(&self.0, data, &options).map(|found| (found.to_string(), found.json()))
+            minrisk_io::evaluate(&self.0, data, &options)
+                .map(|found| (found.to_string(), found.json(), found.html(&call)))
         })
+    }
+
+    fn onnx<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        Ok(PyBytes::new(py, &run_job(py, None, || minrisk_io::onnx(&self.0))?))
     }
 
     fn inspect(&self, py: Python) -> PyResult<Report> {
         run(py, None, LARGE, || {
             let found = minrisk_io::inspect(&self.0);
-            Ok((found.to_string(), found.json()))
+            Ok((found.to_string(), found.json(), None))
         })
     }
 }

@@ -363,6 +363,21 @@ impl Learner {
         }
     }
 
+    /// The name and the value of what differs between this learner and another on its path.
+    pub(crate) fn tuned(&self, other: &Self) -> (&'static str, f64) {
+        match (&self.method, self.shrinkage) {
+            (Method::Knn(count), _) => ("neighbours", *count as f64),
+            (Method::Lda | Method::Qda, Shrinkage::ToMeanVariance(amount)) => ("shrinkage", amount),
+            (Method::NaiveBayes(_), _) if self.variance_share != other.variance_share => {
+                ("smoothing", self.variance_share)
+            }
+            (Method::NaiveBayes(_), _) if self.pseudo_count != other.pseudo_count => {
+                ("pseudo-count", self.pseudo_count)
+            }
+            _ => ("penalty", self.penalty),
+        }
+    }
+
     /// Whether the fit maximises a likelihood and nothing else, so that it has standard errors.
     pub(crate) fn is_unpenalised(&self) -> bool {
         self.penalty == 0.0

@@ -32,6 +32,8 @@ mod learner;
 #[doc(hidden)]
 pub mod matrix;
 mod model;
+#[cfg(feature = "onnx")]
+mod onnx;
 #[doc(hidden)]
 pub mod pass;
 #[doc(hidden)]
@@ -57,7 +59,7 @@ pub use features::Column;
 pub use learner::Learner;
 pub use matrix::Matrix;
 #[doc(hidden)]
-pub use model::Grades;
+pub use model::{Grades, diagnostics};
 pub use model::{Model, Predictions};
 pub use predictor::neighbors::Metric;
 pub use risk::Risk;

@@ -86,3 +86,34 @@ fn control_characters_are_shown_and_not_sent() {
         }
     }
 }
+
+#[test]
+fn a_report_or_an_export_replaces_nothing_that_it_needs() {
+    let folder = Folder::new();
+    folder.run(&format!("{FIT_PENGUINS} --report page.html"));
+    assert!(folder.read("page.html").starts_with(b"<!DOCTYPE html>"));
+    for path in ["penguins.csv", "penguins.minrisk", "absent/page.html", "-"] {
+        folder.refuses(&format!("{FIT_PENGUINS} --report {path}"), &[path, "--report"]);
+        folder.refuses(&format!("evaluate penguins.minrisk penguins.csv --report {path}"), &[path, "--report"]);
+    }
+    folder.refuses("export penguins.minrisk -o penguins.minrisk", &["would change the input"]);
+    folder.run("export penguins.minrisk -o penguins.onnx");
+    assert_says(&String::from_utf8_lossy(&folder.read("penguins.onnx")), &["bill_length_mm", "probabilities"]);
+    folder.run(&format!("{FIT_PENGUINS} --text island"));
+    folder.refuses("export penguins.minrisk -o penguins.onnx", &["'island' holds texts"]);
+}
+
+#[test]
+fn every_command_has_examples_and_completions() {
+    let folder = Folder::new();
+    let commands = ["fit", "predict", "evaluate", "inspect", "simulate", "export", "completions"];
+    for command in commands {
+        assert_says(
+            folder.run(&format!("{command} --help")).out.split("Examples:").nth(1).unwrap(),
+            &[&format!("minrisk {command}")],
+        );
+    }
+    for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        assert_says(&folder.run(&format!("completions {shell}")).out, &[&commands[..], &["encoder"]].concat());
+    }
+}

@@ -2,6 +2,7 @@
 
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
+use minrisk::data::pick;
 use minrisk::{Data, Matrix};
 
 use super::answered::{Unanswered, answered_rows, is_missing, no_examples};
@@ -26,6 +27,8 @@ pub(super) struct Coder<'a> {
     warnings: Warnings,
     /// Whether no vector is made, because the table is only checked.
     pub only_checks: bool,
+    /// The rows of the table that the last examples came from.
+    pub rows: Vec<usize>,
 }
 
 /// Codes one block.
@@ -46,6 +49,7 @@ impl<'a> Coder<'a> {
             source: None,
             has_examples: false,
             only_checks: false,
+            rows: vec![],
             warnings,
         }
     }
@@ -91,15 +95,18 @@ impl<'a> Coder<'a> {
             let times = if let Values::Dates(days) = column.values() { days } else { numbers(table, column)? };
             data = data.times(rows.iter().map(|&row| times[row]).collect::<Vec<_>>())?;
         }
+        let count = rows.len();
+        self.rows = rows;
         if let [(_, first), ..] = &damaged.0[..] {
             let is_whole = |at: &u32| damaged.0.binary_search_by_key(&(*at as usize), |(at, _)| *at).is_err();
-            data = data.select(&(0..rows.len() as u32).filter(is_whole).collect::<Vec<_>>());
+            let whole: Vec<u32> = (0..count as u32).filter(is_whole).collect();
+            (data, self.rows) = (data.select(&whole), pick(&self.rows, 1, &whole));
             if data.total_weight() == 0.0 {
                 return Err(Error::at(table.source(), format!("none of its files can be used, such as {first}")));
             }
         }
         self.has_examples = true;
-        self.warnings.add([block.warnings, damaged.warnings(rows.len(), "are left out")].concat());
+        self.warnings.add([block.warnings, damaged.warnings(count, "are left out")].concat());
         Ok(Some(data))
     }
 
@@ -315,4 +322,9 @@ fn sparse_rows(sparse: &Sparse, rows: &[usize], width: usize) -> Result<Matrix<'
         starts.push(u32::try_from(indices.len()).map_err(too_many)?);
     }
     Ok(Matrix::sparse_rows(starts, indices, values as Vec<f64>, width)?)
+}
+
+/// Of the rows that these examples came from, those that have any weight.
+pub(super) fn weighty_rows(data: &Data, rows: &[usize]) -> Vec<usize> {
+    data.weighty_rows().map_or_else(|| rows.to_vec(), |kept| pick(rows, 1, &kept))
 }

@@ -1,12 +1,14 @@
 //! A model's risk on a table, alone or beside another model's.
 
+use std::sync::Arc;
+
 use minrisk::figures::Evaluation;
 use minrisk::{Grades, Loss, Model, Risk};
 
-use super::coding::Coder;
+use super::coding::{Coder, weighty_rows};
 use super::schema::Schema;
 use super::warnings::Warnings;
-use super::{Progress, costs};
+use super::{Evidence, Progress, costs};
 use crate::table::names::list;
 use crate::table::{BLOCK, Blocks, ReadOptions, Source, Table};
 use crate::{Error, Result};
@@ -19,6 +21,8 @@ pub struct EvaluateOptions {
     pub loss: Option<Loss>,
     /// `--against`: a model to compare with, on the same rows and under the same loss.
     pub against: Option<Model>,
+    /// `--report`: whether to keep what [`Evaluated::html`] shows.
+    pub report: bool,
     /// How to read the table, where it differs from the training table.
     pub read: ReadOptions,
     /// Whom to tell how the reading of texts and files is going.
@@ -37,6 +41,8 @@ pub struct Evaluated {
     pub against: Option<Comparison>,
     /// What the user should check.
     pub warnings: Vec<String>,
+    /// With the model under this loss, and what was inferred of the table.
+    pub(crate) evidence: Option<Arc<(Model, Vec<String>, Evidence)>>,
 }
 
 /// Another model's risk on the same rows.
@@ -58,11 +64,16 @@ pub fn evaluate(model: &Model, data: impl Into<Source>, options: &EvaluateOption
     let mut ours = Grading::new(model, &schema, loss);
     let mut theirs =
         options.against.as_ref().zip(other.as_ref()).map(|(model, schema)| Grading::new(model, schema, loss));
-    Blocks::visit(schema.read_examples(data.into(), &options.read, more, BLOCK)?, |table| {
+    ours.evidence = options.report.then(Evidence::default);
+    let blocks = schema.read_examples(data.into(), &options.read, more, BLOCK)?;
+    let notes = blocks.0.notes().to_vec();
+    Blocks::visit(blocks, |table| {
         [&mut ours].into_iter().chain(&mut theirs).try_for_each(|grading| grading.add(&table))
     })?;
-    let (loss, mut warnings) = (ours.model.loss().clone(), Vec::new());
-    let (evaluation, grades) = ours.finish(&mut warnings)?;
+    let (model, evidence, mut warnings) = (ours.model.clone(), ours.evidence.take(), Vec::new());
+    let ((evaluation, grades), loss) = (ours.finish(&mut warnings)?, model.loss().clone());
+    let complete = |evidence| grades.diagnostics(&model).map(|diagnostics| Evidence { diagnostics, ..evidence });
+    let evidence = evidence.map(complete).transpose()?.map(|evidence| Arc::new((model, notes, evidence)));
     let compare = |theirs: Grading| {
         let mut its_warnings = Vec::new();
         let (its_evaluation, its_grades) = theirs.finish(&mut its_warnings)?;
@@ -71,7 +82,7 @@ pub fn evaluate(model: &Model, data: impl Into<Source>, options: &EvaluateOption
         Ok::<_, Error>(Comparison { risk: its_evaluation.risk, difference: grades.less(&its_grades)? })
     };
     let against = theirs.map(compare).transpose()?;
-    Ok(Evaluated { loss, evaluation, against, warnings })
+    Ok(Evaluated { loss, evaluation, against, warnings, evidence })
 }
 
 /// The other model's inputs, with the first one's weights, groups and times.
@@ -92,7 +103,9 @@ pub(super) struct Grading<'a> {
     /// Under `loss`, with its labels spelled as the classes so far are.
     model: Model,
     loss: &'a Loss,
+    schema: &'a Schema,
     coder: Coder<'a>,
+    evidence: Option<Evidence>,
     grades: Grades,
     of_loss: Vec<String>,
     of_rows: Warnings,
@@ -101,17 +114,21 @@ pub(super) struct Grading<'a> {
 impl<'a> Grading<'a> {
     pub fn new(model: &Model, schema: &'a Schema, loss: &'a Loss) -> Self {
         let (grades, of_loss, of_rows) = Default::default();
-        Self { model: model.clone(), loss, coder: Coder::new(schema), grades, of_loss, of_rows }
+        Self { model: model.clone(), loss, schema, coder: Coder::new(schema), evidence: None, grades, of_loss, of_rows }
     }
 
     pub fn add(&mut self, table: &Table) -> Result<()> {
         let mut warnings = table.warnings().to_vec();
         if let Some(data) = self.coder.examples(table)? {
             self.model = self.model.with_loss(costs::in_labels(self.loss, data.target.labels(), &mut self.of_loss)?)?;
-            let data = data.weighty();
+            let (rows, data) = (weighty_rows(&data, &self.coder.rows), data.weighty());
             let predictions = self.model.predict(&data.x)?;
             warnings.extend(predictions.warnings().iter().map(ToString::to_string));
             self.grades.add(&predictions, &data)?;
+            if let Some(evidence) = &mut self.evidence {
+                evidence.add((&self.model, self.schema), &self.grades, table, &rows)?;
+                evidence.add_points(&self.model, &data);
+            }
         }
         self.of_rows.add(warnings);
         Ok(())

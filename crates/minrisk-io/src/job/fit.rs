@@ -2,15 +2,18 @@
 
 use std::sync::Arc;
 
+use minrisk::data::pick;
+use minrisk::diagnostics::{Details, Tuning};
+use minrisk::distributed::Parts;
 use minrisk::figures::{Assessment, Evaluation};
 use minrisk::{Loss, Model, Search};
 
-use super::coding::Coder;
+use super::coding::{Coder, weighty_rows};
 use super::evaluate::Grading;
 use super::parts::{Cluster, Coded, Spill, Store};
 use super::schema::Schema;
 use super::training::Training;
-use super::{Memory, Task, costs};
+use super::{Evidence, Memory, Task, costs};
 use crate::table::folder::CLASS;
 use crate::table::{Blocks, ReadOptions, Remarks, Source, Table};
 use crate::{Error, Result};
@@ -58,6 +61,8 @@ pub struct FitOptions {
     pub seed: u64,
     /// `--memory`. Past it, the rows wait on disk and the search runs on a sample.
     pub memory: Option<Memory>,
+    /// `--report`: whether to keep what [`Fit::html`] shows. It takes one more fit.
+    pub report: bool,
     /// How to read both tables.
     pub read: ReadOptions,
     /// Whom to tell how the search is going.
@@ -91,6 +96,8 @@ pub struct Fit {
     pub notes: Vec<String>,
     /// What the user should check.
     pub warnings: Vec<String>,
+    /// Of the held-out rows.
+    pub(crate) evidence: Option<Arc<(Evaluation, Tuning, Evidence)>>,
 }
 
 impl Fit {
@@ -143,7 +150,7 @@ pub fn fit_on_cluster(cluster: &dyn Cluster, options: &FitOptions) -> Result<Fit
 }
 
 fn finish(training: Training, store: Option<&dyn Store>, options: &FitOptions, memory: Memory) -> Result<Fit> {
-    let Training { schema, data, source, remarks: Remarks { notes, mut warnings } } = training;
+    let Training { schema, data, source, remarks: Remarks { notes, mut warnings }, origin } = training;
     let test = options.test.clone().map(|source| read_test(&schema, source, options, memory)).transpose()?;
     let mut search = search(&schema, options);
     // By default a table that fits gives the same model on every machine.
@@ -156,11 +163,9 @@ fn finish(training: Training, store: Option<&dyn Store>, options: &FitOptions, m
     if let Some(loss) = of_classes.transpose()?.as_ref().or(options.loss.as_ref()) {
         search = search.loss(costs::in_labels(loss, classes, &mut warnings)?);
     }
-    let model = match store {
-        Some(store) => search.run_on_parts(&data, &Coded::new(store, &schema)),
-        None => search.run(&data),
-    };
-    let model = model.map_err(|error| match error {
+    let parts = store.map(|store| Coded::new(store, &schema));
+    let found = search.run_with(&data, parts.as_ref().map(|parts| parts as &dyn Parts), options.report);
+    let (model, details) = found.map_err(|error| match error {
         minrisk::Error::Input(message) if !message.starts_with(&source) => Error::at(source, message),
         other => other.into(),
     })?;
@@ -171,7 +176,14 @@ fn finish(training: Training, store: Option<&dyn Store>, options: &FitOptions, m
         grading.finish(&mut warnings).map(|(evaluation, _)| evaluation)
     };
     let test = test.map(measure).transpose()?;
-    Ok(Fit { model: schema.attach(model), test, notes, warnings })
+    let evidence = |(Details { grades, rows, tuning }, (table, origins)): (Details, (Table, Vec<usize>))| {
+        let mut evidence = Evidence { diagnostics: grades.diagnostics(&model)?, ..Evidence::default() };
+        evidence.add((&model, &schema), &grades, &table, &pick(&weighty_rows(&data, &origins), 1, &rows))?;
+        evidence.add_points(&model, &data.weighty());
+        Ok::<_, Error>(Arc::new((grades.evaluation(&model)?, tuning, evidence)))
+    };
+    let evidence = details.zip(origin).map(evidence).transpose()?;
+    Ok(Fit { model: schema.attach(model), test, notes, warnings, evidence })
 }
 
 /// The test rows, checked, and the classes of both tables.

@@ -4,6 +4,8 @@ mod answered;
 mod coding;
 mod costs;
 mod evaluate;
+mod evidence;
+mod export;
 mod fit;
 mod inputs;
 mod labels;
@@ -18,6 +20,8 @@ mod warnings;
 
 pub use costs::read_costs;
 pub use evaluate::{Comparison, EvaluateOptions, Evaluated, evaluate};
+pub(crate) use evidence::{Evidence, Row};
+pub use export::onnx;
 pub use fit::{Fit, FitOptions, LossOfClasses, Progress, fit, fit_on_cluster};
 pub use memory::Memory;
 pub use predict::{PredictOptions, Predicted, predict, predict_blocks};

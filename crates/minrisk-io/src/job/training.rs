@@ -26,6 +26,8 @@ pub(super) struct Training {
     /// What stands for the table in messages.
     pub source: String,
     pub remarks: Remarks,
+    /// For a report, the table and each example's row of it.
+    pub origin: Option<(Table, Vec<usize>)>,
 }
 
 impl Training {
@@ -36,8 +38,9 @@ impl Training {
         memory.check_vectors(table.rows(), dense.map(|media| media.input().width()).sum())?;
         let mut coder = Coder::new(&schema);
         let data = coder.examples(&table)?.ok_or_else(|| no_examples(&source, &schema.targets))?;
+        let origin = options.report.then_some((table, std::mem::take(&mut coder.rows)));
         remarks.warnings.extend(coder.warnings());
-        Ok(Self { schema, data, source, remarks })
+        Ok(Self { schema, data, source, remarks, origin })
     }
 
     /// A seeded sample, and with it a few rows of each class that it lacks.
@@ -68,7 +71,8 @@ impl Training {
         // Each pass makes its features anew, which only n-grams are quick enough for.
         if let Some(media) = schema.media.iter().find(|media| media.files || !media.map.is_sparse()) {
             let message = format!(
-                "files and encoders, as for {}, need the whole table in one machine's memory; raise --memory, or use fewer rows",
+                "files and encoders, as for {}, need the whole table in one machine's memory; raise --memory, or use \
+                 fewer rows",
                 quote(&media.column)
             );
             return Err(Error::at(source, message));
@@ -83,8 +87,9 @@ impl Training {
             codes.iter().zip(&is_drawn).filter(|(_, is)| **is).map(|(code, _)| *code).collect();
         let stays =
             |&row: &u32| is_drawn[row as usize] || codes.get(row as usize).is_some_and(|c| !classes.contains(c));
-        let data = data.select(&(0..places.len() as u32).filter(stays).collect::<Vec<_>>());
-        Ok(Self { schema, data, source, remarks })
+        let rows: Vec<u32> = (0..places.len() as u32).filter(stays).collect();
+        let origin = options.report.then(|| (table, rows.iter().map(|&row| row as usize).collect()));
+        Ok(Self { schema, data: data.select(&rows), source, remarks, origin })
     }
 }
 

@@ -6,7 +6,7 @@ use minrisk::Loss;
 use minrisk::figures::{ClassFigures, Evaluation};
 
 use super::text::{Units, count, figure, percent, rest, row, short, table};
-use crate::Evaluated;
+use crate::{Comparison, Evaluated};
 
 /// A wider confusion matrix does not fit a terminal.
 const MOST_IN_MATRIX: usize = 12;
@@ -19,18 +19,23 @@ impl fmt::Display for Evaluated {
         writeln!(f, "{}; loss {}", count(found.rows, "row", "rows"), units.meaning())?;
         let mut lines = vec![units.line_with_interval("risk", &found.risk)];
         if let Some(other) = &self.against {
-            let difference = other.difference;
-            let verdict = match (difference.high < 0.0, difference.low > 0.0) {
-                (true, _) => "the first model is better",
-                (_, true) => "the other model is better",
-                _ => "these rows do not tell the two apart",
-            };
+            let (difference, verdict) = (other.difference, other.verdict());
             let remark = format!("95% interval {}: {verdict}", units.range(difference.low, difference.high));
             lines.push(units.line_with_interval("risk of the other model", &other.risk));
             lines.push(row(["difference", &units.value(difference.estimate), &remark]));
         }
         table(f, "<><", lines)?;
         if found.classes.is_empty() { residuals(f, found) } else { classes(f, found, units) }
+    }
+}
+
+impl Comparison {
+    pub(crate) fn verdict(&self) -> &'static str {
+        match (self.difference.high < 0.0, self.difference.low > 0.0) {
+            (true, _) => "the first model is better",
+            (_, true) => "the other model is better",
+            _ => "these rows do not tell the two apart",
+        }
     }
 }
 

@@ -90,15 +90,7 @@ fn effect(f: &mut fmt::Formatter<'_>, model: &Model, effect: &Effect) -> fmt::Re
         [] => (model.targets(), "answer", figure),
         classes => (classes, "probability", |p| format!("{:.1}%", 100.0 * p)),
     };
-    // Of many outputs, those that the column moves most.
-    let spread = |k: usize| {
-        let answers = || effect.answers.iter().map(|answers| answers[k]);
-        answers().fold(f64::MIN, f64::max) - answers().fold(f64::MAX, f64::min)
-    };
-    let mut outputs: Vec<usize> = (0..names.len()).collect();
-    outputs.sort_by(|&a, &b| spread(b).total_cmp(&spread(a)));
-    outputs.truncate(MOST_OUTPUTS);
-    outputs.sort_unstable();
+    let outputs = most_moved(effect, MOST_OUTPUTS);
 
     writeln!(f, "\nEffect of {}: the mean {what} when it alone is changed", crate::table::names::quote(column.name()))?;
     let header = [short(column.name())].into_iter().chain(outputs.iter().map(|&k| short(&names[k]))).collect();
@@ -108,6 +100,19 @@ fn effect(f: &mut fmt::Formatter<'_>, model: &Model, effect: &Effect) -> fmt::Re
     });
     table(f, "<>", [header].into_iter().chain(lines))?;
     rest(f, effect.values.len(), MOST_VALUES)
+}
+
+/// Of many outputs, those that the column moves most, in their own order.
+pub fn most_moved(effect: &Effect, count: usize) -> Vec<usize> {
+    let spread = |k: usize| {
+        let answers = || effect.answers.iter().map(|answers| answers[k]);
+        answers().fold(f64::MIN, f64::max) - answers().fold(f64::MAX, f64::min)
+    };
+    let mut outputs: Vec<usize> = (0..effect.answers.first().map_or(0, Vec::len)).collect();
+    outputs.sort_by(|&a, &b| spread(b).total_cmp(&spread(a)));
+    outputs.truncate(count);
+    outputs.sort_unstable();
+    outputs
 }
 
 /// A coded value as the user would write it, unless it is a number.

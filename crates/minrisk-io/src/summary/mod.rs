@@ -1,7 +1,7 @@
 //! Results as text for people, and as JSON for programs.
 
 mod evaluation;
-mod fit;
-mod inspection;
+pub mod fit;
+pub mod inspection;
 mod json;
-mod text;
+pub mod text;

@@ -51,7 +51,7 @@ impl Units<'_> {
     }
 
     /// The root is in the target's own units.
-    fn root(self, risk: f64) -> Option<String> {
+    pub fn root(self, risk: f64) -> Option<String> {
         (*self.loss == Loss::Squared && !self.of_classes).then(|| figure(risk.max(0.0).sqrt()))
     }
 
@@ -70,7 +70,11 @@ impl Units<'_> {
 
     /// The loss, and what its risk means.
     pub fn meaning(self) -> String {
-        let meaning = match self.loss {
+        format!("{}: risk is {}", self.loss, self.noun())
+    }
+
+    pub fn noun(self) -> &'static str {
+        match self.loss {
             Loss::ZeroOne => "the share of wrong answers",
             Loss::Log => "the mean of -ln(probability given to the truth)",
             Loss::Squared if self.of_classes => "the Brier score",
@@ -78,8 +82,7 @@ impl Units<'_> {
             Loss::Absolute => "the mean absolute error",
             Loss::Pinball(_) => "the mean pinball loss of that quantile",
             _ => "the mean cost of an answer",
-        };
-        format!("{}: risk is {meaning}", self.loss)
+        }
     }
 }
 

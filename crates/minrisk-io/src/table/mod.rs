@@ -42,6 +42,7 @@ pub use place::Place;
 pub use raw::Cells;
 pub use source::Source;
 pub use sparse::Sparse;
+pub(crate) use typing::Missing;
 pub(crate) use typing::date::format as format_date;
 
 use crate::{Error, Result};

@@ -9,7 +9,8 @@ use std::path::Path;
 use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::pixels::{U8x3, U16x3};
 use fast_image_resize::{FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
+use image::codecs::jpeg::JpegEncoder;
+use image::{DynamicImage, ExtendedColorType, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 use minrisk::vectorized;
 
 use crate::{Fault, Result};
@@ -24,7 +25,7 @@ pub struct Picture {
     pixels: Pixels,
 }
 
-/// The red, the green and the blue of a square, each from 0 to 1 and row after row.
+/// The red, the green and the blue, each from 0 to 1 and row after row.
 pub type Colours = [Vec<f32>; 3];
 
 enum Pixels {
@@ -91,6 +92,21 @@ impl Picture {
         let (side, rows) = (side as u32, self.size[1]);
         let narrowed = self.resized([left, 0.0, width, rows.into()], [side, rows], FilterType::CatmullRom);
         narrowed.resized([0.0, top, side.into(), height], [side; 2], FilterType::CatmullRom).values()
+    }
+
+    /// As a JPEG of 160 pixels on its longer side.
+    pub fn thumbnail(&self) -> Option<Vec<u8>> {
+        let size =
+            self.size.map(|length| (160 * u64::from(length) / u64::from(self.size[0].max(self.size[1]))).max(1) as u32);
+        let [red, green, blue] =
+            self.resized([0.0, 0.0, self.size[0].into(), self.size[1].into()], size, FilterType::Bilinear).values();
+        let pixels: Vec<u8> =
+            (0..red.len()).flat_map(|at| [red[at], green[at], blue[at]].map(|x| (255.0 * x).round() as u8)).collect();
+        let mut bytes = vec![];
+        JpegEncoder::new_with_quality(&mut bytes, 80)
+            .encode(&pixels, size[0], size[1], ExtendedColorType::Rgb8)
+            .ok()?;
+        Some(bytes)
     }
 
     fn resized(&self, [left, top, width, height]: [f64; 4], size: [u32; 2], filter: FilterType) -> Self {

@@ -79,13 +79,15 @@ pub struct ResidualFigures {
 #[derive(Default)]
 pub struct Grades {
     /// The model's, and then any others that the examples have.
-    labels: Vec<String>,
-    codes: Vec<u32>,
-    choices: Vec<u32>,
-    truths: Vec<f64>,
-    answers: Vec<f64>,
-    losses: Vec<f64>,
-    weights: Vec<f64>,
+    pub(super) labels: Vec<String>,
+    pub(super) codes: Vec<u32>,
+    pub(super) choices: Vec<u32>,
+    /// The probability of the second of two classes, or else of the likeliest; and that of the truth.
+    pub(super) chances: Vec<[f32; 2]>,
+    pub(super) truths: Vec<f64>,
+    pub(super) answers: Vec<f64>,
+    pub(super) losses: Vec<f64>,
+    pub(super) weights: Vec<f64>,
     groups: Vec<u32>,
     times: Vec<f64>,
 }
@@ -114,9 +116,19 @@ impl Model {
 impl Grades {
     /// Adds examples, with the predictions for their inputs.
     pub fn add(&mut self, predictions: &Predictions, data: &Data) -> Result<()> {
-        let (model, known) = (&predictions.model, predictions.model.labels().len());
-        let (target, answer) = match (&data.target, &predictions.actions) {
-            (Target::Classes { codes, labels }, Actions::Choices(_)) => {
+        match &predictions.actions {
+            Actions::Choices(_) => self.add_answers(&predictions.model, &predictions.answer, data),
+            Actions::Numbers(numbers) => {
+                self.add_answers(&predictions.model, &predictions.answer.like(numbers.clone()), data)
+            }
+        }
+    }
+
+    /// The same with probabilities, or with actions for numbers.
+    pub(crate) fn add_answers(&mut self, model: &Model, answer: &Conditional, data: &Data) -> Result<()> {
+        let known = model.labels().len();
+        let (target, answer) = match (&data.target, answer) {
+            (Target::Classes { codes, labels }, Conditional::Classes { log_p, .. }) => {
                 let all = &mut self.labels;
                 all.extend_from_slice(&model.labels()[all.len().min(known)..]);
                 let mut places = vec![None; labels.len()];
@@ -131,15 +143,20 @@ impl Grades {
                 let codes: Vec<u32> = codes.iter().map(&mut place).collect();
                 self.codes.extend(&codes);
                 let impossible = std::iter::repeat_n(f64::NEG_INFINITY, all.len() - known);
-                let rows = predictions.answer.values().0.chunks_exact(known);
+                let rows = log_p.chunks_exact(known);
+                let chances = |(row, &y): (&[f64], &u32)| {
+                    let event = if known == 2 { row[1] } else { row.iter().copied().fold(f64::MIN, f64::max) };
+                    [event, row.get(y as usize).copied().unwrap_or(f64::MIN)].map(|log_p| log_p.exp().min(1.0) as f32)
+                };
+                self.chances.extend(rows.clone().zip(&codes).map(chances));
                 let log_p = rows.flat_map(|row| row.iter().copied().chain(impossible.clone())).collect();
                 (Target::Classes { codes: codes.into(), labels: all.clone() }, Conditional::classes(log_p, all.len()))
             }
-            (Target::Numbers { values, outputs }, Actions::Numbers(numbers)) => {
+            (Target::Numbers { values, outputs }, Conditional::Points { .. }) => {
                 let own = model.targets().len();
                 ensure!(*outputs == own, "the examples have {outputs} targets, but the model has {own}");
                 self.truths.extend_from_slice(values);
-                (data.target.clone(), predictions.answer.like(numbers.clone()))
+                (data.target.clone(), answer.clone())
             }
             _ => {
                 let (its, theirs) = if known > 0 { ("classes", "numbers") } else { ("numbers", "classes") };

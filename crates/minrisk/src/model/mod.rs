@@ -2,6 +2,8 @@
 
 mod assessment;
 mod coefficients;
+#[doc(hidden)]
+pub mod diagnostics;
 mod evaluation;
 pub(crate) mod member;
 mod predictions;
@@ -193,16 +195,7 @@ impl Model {
     fn answer(&self, x: &Matrix) -> Result<Conditional> {
         let (fitted, width) = (&*self.fitted, features::width(self.columns()));
         ensure!(x.columns() == width, "X has {} columns, but the model has {width}", x.columns());
-        let is_local = |member: &Member| matches!(member.predictor, Predictor::Neighbors(_));
-        // Neighbours know the whole distribution, so they answer any loss themselves.
-        let all_local = fitted.members.iter().all(is_local);
-        let loss = match (&fitted.loss, fitted.members.iter().any(is_local)) {
-            _ if all_local => self.loss(),
-            (_, false) => &Loss::Squared,
-            (Loss::User(UserLoss(None)), true) => self.loss(),
-            (loss, true) => loss,
-        };
-        let rule = Rule::new(if fitted.labels.is_empty() { loss } else { &Loss::Squared }, &[])?;
+        let rule = Rule::new(self.members_loss(), &[])?;
         let mut answer = member::average(&fitted.members, x, &rule)?;
         if let Some(new) = &self.new_priors {
             answer.change_priors(&fitted.priors, new);
@@ -210,8 +203,27 @@ impl Model {
         Ok(answer)
     }
 
+    /// The loss by which members turn what they know of numbers into an answer.
+    pub(crate) fn members_loss(&self) -> &Loss {
+        let fitted = &*self.fitted;
+        let is_local = |member: &Member| matches!(member.predictor, Predictor::Neighbors(_));
+        match &fitted.loss {
+            _ if !fitted.labels.is_empty() || !fitted.members.iter().any(is_local) => &Loss::Squared,
+            // Neighbours know the whole distribution, so they answer any loss themselves.
+            _ if fitted.members.iter().all(is_local) => self.loss(),
+            Loss::User(UserLoss(None)) => self.loss(),
+            loss => loss,
+        }
+    }
+
+    /// Whether its assessment is in the units of its present loss.
+    #[doc(hidden)]
+    pub fn has_its_fitted_loss(&self) -> bool {
+        self.new_loss.is_none()
+    }
+
     /// Whether the members' answers for numbers suit the present loss as they are.
-    fn answers_its_loss(&self) -> bool {
+    pub(crate) fn answers_its_loss(&self) -> bool {
         self.new_loss.is_none()
             || self.fitted.members.iter().all(|member| matches!(member.predictor, Predictor::Neighbors(_)))
     }

@@ -7,7 +7,7 @@ pub mod neighbors;
 
 pub use gaussian::{ClassGaussian, Gaussian};
 pub use linear::{Linear, Link};
-pub use naive::{Naive, NaiveColumn};
+pub use naive::{IMPOSSIBLE, Naive, NaiveColumn};
 pub use neighbors::Neighbors;
 
 use crate::{

@@ -37,7 +37,7 @@ pub enum NaiveColumn {
 }
 
 /// Stands in for ln 0, so that 0·ln 0 is 0, and a row that no class allows goes to the one with the fewest conflicts.
-const IMPOSSIBLE: f64 = -1e9;
+pub const IMPOSSIBLE: f64 = -1e9;
 
 impl Naive {
     /// ln P(x, class) for each row, or the posterior.

@@ -47,7 +47,7 @@ pub struct CalibrationFigures {
 }
 
 /// Odds beyond e^±30 say no more.
-const STRONGEST: f64 = 30.0;
+pub const STRONGEST: f64 = 30.0;
 
 #[inline(always)]
 fn regressors(log_p: f64) -> [f64; 3] {
@@ -116,7 +116,12 @@ impl CalibrationFigures {
             let class = if k == 2 { 1 } else { crate::decide::first_lowest(p.iter().map(|p| -p)) as usize };
             [p[class], target.get(i, class), shares[i]]
         };
-        let mut events: Vec<[f64; 3]> = p.chunks_exact(k).enumerate().map(event).collect();
+        let uncorrected_error = uncorrected.map(|before| Self::of(before, None, target, shares).error);
+        Self { uncorrected_error, ..Self::of_events(p.chunks_exact(k).enumerate().map(event).collect()) }
+    }
+
+    /// From each event's probability, whether it happened, and its share of the weight.
+    pub(crate) fn of_events(mut events: Vec<[f64; 3]>) -> Self {
         // Equal probabilities are taken in a mixed order, as the rows may be sorted by class.
         events = crate::random::shuffled(events.len(), 0).iter().map(|&i| events[i as usize]).collect();
         events.sort_by(|a, b| a[0].total_cmp(&b[0]));
@@ -127,6 +132,6 @@ impl CalibrationFigures {
             error += weight * (said - seen).abs();
             bins.push([said, seen]);
         }
-        Self { error, uncorrected_error: uncorrected.map(|before| Self::of(before, None, target, shares).error), bins }
+        Self { error, uncorrected_error: None, bins }
     }
 }

@@ -15,3 +15,5 @@ pub use folds::Folds;
 pub use interval::{Risk, Units};
 pub use noise::{Noise, NoiseScale};
 pub use optimism::Buckets;
+#[cfg(feature = "onnx")]
+pub use {calibration::STRONGEST, noise::SCALES};

@@ -31,6 +31,9 @@ pub struct NoiseScale {
 /// With more columns than this, only the answer tells the scale.
 const MOST_COLUMNS: usize = 100;
 
+/// The lowest scale and the highest.
+pub const SCALES: [f64; 2] = [0.02, 50.0];
+
 impl Noise {
     /// The same noise at every x.
     pub fn even(residuals: &[f64], weights: &[f64]) -> Self {
@@ -122,7 +125,7 @@ impl Noise {
 
 fn scales(predictor: &Predictor, x: &Matrix) -> Result<Vec<f64>> {
     let Conditional::Points { values, .. } = predictor.conditional(x)? else { unreachable!("a mean") };
-    Ok(values.into_iter().map(|scale| scale.clamp(0.02, 50.0)).collect())
+    Ok(values.into_iter().map(|scale| scale.clamp(SCALES[0], SCALES[1])).collect())
 }
 
 fn with_answers(x: &Matrix, columns: usize, answers: &[f64]) -> Matrix<'static> {

@@ -1,4 +1,4 @@
-//! What refitting the winner shows: its learning curve, and what each column does.
+//! What refitting the winner shows: its learning curve, its risk along the tuned setting, and what each column does.
 
 use super::{Rows, Winner, trial::Bench};
 use crate::{
@@ -6,7 +6,7 @@ use crate::{
     decide::{Conditional, Rule},
     error::Result,
     features::{Column, Inputs, scalars, width},
-    model::{CurvePoint, Effect, Importance, Member, member::average},
+    model::{CurvePoint, Effect, Importance, Member, diagnostics::Tuning, member::average},
     pass::each,
     random::{shuffled, spread},
     risk::Risk,
@@ -54,6 +54,29 @@ pub fn learning_curve(bench: &Bench, winner: &Winner, profiled: &[Column]) -> (V
         risk: Risk::of(&losses, &units, &bench.rule),
     };
     (points.into_iter().map(point).collect(), fall)
+}
+
+/// For the winner's largest member. The training risk is that of some of the last fold's rows.
+pub fn tuning(bench: &Bench, winner: &Winner) -> Result<Tuning> {
+    let trial = winner.trials.iter().max_by(|a, b| a.1.total_cmp(&b.1)).expect("a member").0;
+    let (path, inputs) = (&trial.recipe.path, &bench.parts[bench.parts.len() - 1]);
+    let seen = inputs.data.select(&spread(inputs.data.rows(), 2000, 0));
+    let answers = trial.recipe.answers(inputs, &seen.x, &bench.rule)?;
+    let point = |&(at, held): &(usize, f64)| {
+        let raw = answers[at].as_ref().ok().filter(|_| path[at].by_distance == trial.learner.by_distance)?;
+        let correction = bench.form(&trial.recipe).and_then(|form| form.fit(raw, &seen, &bench.rule));
+        let losses = bench
+            .rule
+            .losses(&correction.map_or_else(|| raw.clone(), |correction| correction.apply(raw)), &seen.target);
+        let training = (0..seen.rows()).map(|i| seen.weight(i) * losses[i]).sum::<f64>() / seen.total_weight();
+        Some((at, [path[at].tuned(&path[(at + 1) % path.len()]).1, training, held]))
+    };
+    let mut points: Vec<(usize, [f64; 3])> = trial.risks.iter().filter_map(point).collect();
+    // More of any of these settings makes a simpler model.
+    points.sort_by(|a, b| b.1[0].total_cmp(&a.1[0]));
+    let chosen = points.iter().position(|(at, _)| path[*at].setting() == trial.learner.setting()).unwrap_or(0);
+    let (model, setting) = (trial.learner.name().into(), path[0].tuned(&path[path.len() - 1]).0);
+    Ok(Tuning { model, setting, points: points.into_iter().map(|(_, point)| point).collect(), chosen })
 }
 
 /// The rise in held-out risk when each column is shuffled.

@@ -17,12 +17,12 @@ use budget::Budget;
 use trial::{Bench, Judged, Trial};
 
 use crate::{
-    data::Data,
+    data::{Data, pick},
     decide::{Conditional, Loss, Rule},
     distributed::{Parts, on_whole},
     error::{Result, Warning, ensure},
     features::{self, Column, Inputs, Overview},
-    model::{Candidate, Fitted, Member, Model},
+    model::{Candidate, Fitted, Grades, Member, Model, diagnostics::Details},
     pass::each,
     random::spread,
     risk::{Buckets, Folds, Risk},
@@ -141,7 +141,7 @@ impl Search {
 
     /// The best model for these examples, fitted on all of them. NaN in their inputs is a missing value.
     pub fn run(&self, data: &Data) -> Result<Model> {
-        parallel(|| self.search(&data.weighty(), None))
+        Ok(self.run_with(data, None, false)?.0)
     }
 
     /// Keeps to candidates whose work fits in about this many bytes.
@@ -150,13 +150,13 @@ impl Search {
         Self { memory: Some(bytes), ..self }
     }
 
-    /// Searches on a sample of the parts' rows, and fits the winner on all of them.
+    /// With `parts`, of which `data` is a sample, the winner is fitted on all their rows.
     #[doc(hidden)]
-    pub fn run_on_parts(&self, sample: &Data, parts: &dyn Parts) -> Result<Model> {
-        parallel(|| self.search(&sample.weighty(), Some(parts)))
+    pub fn run_with(&self, data: &Data, parts: Option<&dyn Parts>, detailed: bool) -> Result<(Model, Option<Details>)> {
+        parallel(|| self.search(&data.weighty(), parts, detailed))
     }
 
-    fn search(&self, all: &Data, parts: Option<&dyn Parts>) -> Result<Model> {
+    fn search(&self, all: &Data, parts: Option<&dyn Parts>, detailed: bool) -> Result<(Model, Option<Details>)> {
         let loss = self.loss.clone().unwrap_or(if all.target.is_classes() { Loss::ZeroOne } else { Loss::Squared });
         let rule = Rule::new(&loss, all.target.labels())?;
         let mut fitted = self.described(all, loss)?;
@@ -178,11 +178,8 @@ impl Search {
         fitted.ranges = ranges(all, profiled, overview.as_ref())?;
 
         let affordable = 150_000_000 / (all.x.row_length() * all.target.width().clamp(2, 20));
-        let sample = all.select(&spread(
-            all.rows(),
-            affordable.min(1_000_000 / all.target.width()).clamp(5000, 60_000),
-            self.seed,
-        ));
+        let sampled = spread(all.rows(), affordable.min(1_000_000 / all.target.width()).clamp(5000, 60_000), self.seed);
+        let sample = all.select(&sampled);
         let (inputs, folds) = (Inputs::new(&sample, profiled), Folds::new(&sample, self.seed)?);
         ensure!(as_given || !inputs.is_empty(), "no input differs between rows; give examples that do");
         let fewest = folds.folds.iter().map(|fold| fold.train.len()).min().expect("a fold");
@@ -256,8 +253,15 @@ impl Search {
         report(count + 1, "measuring it");
         let rows = overview.map_or(all.rows(), |overview| overview.rows);
         assess::assess(&mut fitted, (all, rows, profiled), (&bench, winner), (&buckets, candidates, self.seed))?;
+        let model = Model::new(fitted);
+        let details = || {
+            let (mut grades, rows) = (Grades::default(), pick(&sampled, 1, &bench.folds.held));
+            grades.add_answers(&model, &winner.judged.answer, &bench.held)?;
+            explain::tuning(&bench, winner).map(|tuning| Details { grades, rows, tuning })
+        };
+        let details = detailed.then(details).transpose()?;
         report(count + 3, "done");
-        Ok(Model::new(fitted))
+        Ok((model, details))
     }
 
     /// A model without members, under the user's names.

@@ -43,6 +43,8 @@ pub struct Trial {
     pub recipe: Recipe,
     pub learner: Learner,
     pub judged: Judged,
+    /// The position on the path, and the held-out risk, of each setting that could be fitted.
+    pub risks: Vec<(usize, f64)>,
     pub correction: Option<Correction>,
     /// The answers before their probabilities were corrected, if they were.
     pub uncorrected: Option<Conditional>,
@@ -116,15 +118,17 @@ impl Bench<'_> {
         let (usual, errors) = if self.textbook && shrinks { (0, 2.5) } else { (lowest(|judged| &judged.guide), 1.5) };
         let best = lowest(|judged| &judged.losses);
         let chosen = if self.beats(&settings[best].1.losses, &settings[usual].1.losses, errors) { best } else { usual };
+        let risks = settings.iter().map(|(at, judged)| (*at, units.mean(&judged.losses))).collect();
         let (at, judged) = settings.swap_remove(chosen);
         let correction = form.and_then(|form| form.fit(&raw(at)?, &self.held, &self.rule));
-        let mut trial = Trial { learner: recipe.path[at].clone(), recipe, judged, correction, uncorrected: None };
+        let mut trial =
+            Trial { learner: recipe.path[at].clone(), recipe, judged, risks, correction, uncorrected: None };
         self.calibrate(&mut trial, buckets)?;
         Ok(trial)
     }
 
     /// The correction without which this recipe's numbers do not answer the loss.
-    fn form(&self, recipe: &Recipe) -> Option<Form> {
+    pub fn form(&self, recipe: &Recipe) -> Option<Form> {
         match (&recipe.path[0].method, recipe.log_shift) {
             _ if self.data.target.is_classes() => None,
             (_, Some(shift)) => Some(Form::Factors { shift }),

@@ -104,7 +104,7 @@ impl<'a> Cells<'a> {
         self.table.file(0).is_some() || self.base.as_ref().is_some_and(|base| self.found(base) > 0)
     }
 
-    fn path(&self, row: usize) -> Option<PathBuf> {
+    pub fn path(&self, row: usize) -> Option<PathBuf> {
         self.table.file(row).map(Path::to_owned).or_else(|| Some(resolve(self.base.as_ref()?, self.labels.get(row)?)))
     }
 

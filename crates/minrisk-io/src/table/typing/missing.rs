@@ -10,7 +10,7 @@ const ANYWHERE: [&str; 11] = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "na
 const AMONG_NUMBERS: [&str; 13] =
     ["na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "\\n", "-", "--", ".", "\u{2014}"];
 
-pub(in crate::table) struct Missing {
+pub(crate) struct Missing {
     texts: Vec<String>,
     /// So that `--missing -999` also matches `-999.0`, and a number that was never text.
     numbers: Vec<f64>,
@@ -26,6 +26,11 @@ impl Missing {
         Self { numbers: texts.iter().filter_map(value).collect(), texts }
     }
 
+    /// All the spellings among labels, and the numbers.
+    pub fn all(self) -> (Vec<String>, Vec<f64>) {
+        (ANYWHERE.map(String::from).into_iter().chain(self.texts).collect(), self.numbers)
+    }
+
     pub fn among_labels(&self, text: &str) -> bool {
         ANYWHERE.contains(&text) || self.texts.iter().any(|missing| missing == text)
     }
@@ -38,7 +43,7 @@ impl Missing {
         value.is_nan() || self.numbers.contains(&value)
     }
 
-    pub fn cell_among_numbers(&self, cell: &Cell) -> bool {
+    pub(in crate::table) fn cell_among_numbers(&self, cell: &Cell) -> bool {
         match cell {
             Cell::Text(text) => self.among_numbers(text.trim()),
             Cell::Number(value) => self.number(*value),

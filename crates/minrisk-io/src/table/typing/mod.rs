@@ -8,7 +8,7 @@ mod reading;
 
 use foldhash::HashSet;
 
-pub(super) use missing::Missing;
+pub(crate) use missing::Missing;
 use reading::{Conventions, Reading};
 
 use super::names::quote;

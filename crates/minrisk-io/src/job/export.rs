@@ -1,0 +1,31 @@
+//! A model for use where minrisk is not installed.
+
+use minrisk::Model;
+
+use super::schema::Schema;
+use crate::table::names::quote;
+use crate::table::{Missing, ReadOptions};
+use crate::{Error, Result};
+
+/// The bytes of an ONNX file that decides as the model does. Each column is an input of shape [N, 1] under its own name,
+/// and the outputs are `prediction` and, for classes, `probabilities`. Texts and files cannot be exported.
+///
+/// ```
+/// use minrisk::{Learner, Simulation};
+///
+/// let model = Learner::lda().fit(&"two-gaussians".parse::<Simulation>()?.sample(100, 0)?)?;
+/// assert!(minrisk_io::onnx(&model)?.len() < 2000);
+/// # Ok::<(), minrisk_io::Error>(())
+/// ```
+pub fn onnx(model: &Model) -> Result<Vec<u8>> {
+    let Schema { media, missing, decimal, .. } = Schema::of(model)?;
+    if let Some(media) = media.first() {
+        let (name, medium) = (quote(&media.column), media.map.medium());
+        let message = format!(
+            "{name} holds {medium}s, which cannot be exported; fit with --ignore {name}, or predict with minrisk"
+        );
+        return Err(Error::Input(message));
+    }
+    let (texts, numbers) = Missing::new(&ReadOptions { missing, decimal, ..ReadOptions::default() }).all();
+    Ok(model.to_onnx((&texts, &numbers))?)
+}

@@ -1,0 +1,128 @@
+//! The answer in plain words, and the risks on one axis.
+
+use maud::{Markup, html};
+use minrisk::figures::Assessment;
+use minrisk::{Loss, Model, Risk};
+
+use super::chart::Axis;
+use super::{datum, units};
+use crate::summary::text::{Units, count};
+use crate::{Evaluated, Fit, printable};
+
+/// A row of intervals.
+pub struct Line {
+    pub label: Markup,
+    pub figures: Markup,
+    pub ends: [f64; 2],
+    pub estimate: Option<f64>,
+    pub series: usize,
+}
+
+impl Line {
+    pub fn of(label: Markup, key: &str, risk: &Risk, units: Units, series: usize) -> Self {
+        let figures = html! { b { (value(key, "estimate", risk.estimate, units)) } " (" (range(key, [risk.low, risk.high], units)) ")" };
+        Self { label, figures, ends: [risk.low, risk.high], estimate: Some(risk.estimate), series }
+    }
+}
+
+fn value(key: &str, part: &str, value: f64, units: Units) -> Markup {
+    datum(&format!("{key}.{part}"), value, units.value(value))
+}
+
+fn range(key: &str, [low, high]: [f64; 2], units: Units) -> Markup {
+    html! { (value(key, "low", low, units)) " to " (value(key, "high", high, units)) }
+}
+
+/// On one axis, which holds 0 too.
+pub fn intervals(title: &str, lines: &[Line], units: Units) -> Markup {
+    let axis = Axis::around(title, lines.iter().flat_map(|line| line.ends).chain([0.0]), *units.loss == Loss::ZeroOne);
+    html! {
+        @for line in lines {
+            p.row { span { (line.label) } span { (line.figures) } }
+            (axis.interval(line.ends, line.estimate, line.series))
+        }
+        (axis.scale())
+    }
+}
+
+pub fn of_fit(fit: &Fit) -> Markup {
+    let (found, units) = (fit.assessment(), units(&fit.model));
+    let mut lines = vec![Line::of(html! { b { "This model, on new rows" } }, "risk", &found.risk, units, 0)];
+    lines.extend(fit.test.iter().map(|test| {
+        Line::of(html! { "On " (count(test.rows, "test row", "test rows")) }, "test", &test.risk, units, 0)
+    }));
+    lines.extend(yardsticks(found, "", units));
+    html! {
+        section.answer {
+            p.lead { "On new rows, expect " (in_words(&found.risk, units)) " " "With one answer for all rows, it would be " (units.value(found.baseline.estimate)) "." }
+            p.lead { (printable(&found.advice)) }
+            (intervals(units.noun(), &lines, units))
+            p.remark {
+                (model(&fit.model)) " It was fitted on " (datum("rows", found.rows as f64, found.rows.to_string())) " rows, on which its risk is "
+                (datum("training_risk", found.training_risk, units.value(found.training_risk))) ". The ranges are 95% intervals, from "
+                (printable(&found.method)) "."
+                @if let Some(doubt) = found.bayes_risk.as_ref().and_then(|bayes| bayes.doubt.as_ref()) {
+                    " The low end of the lowest possible risk is unreliable: " (printable(doubt)) "."
+                }
+            }
+        }
+    }
+}
+
+pub fn of_evaluation(evaluated: &Evaluated, judged: &Model) -> Markup {
+    let (found, units) = (&evaluated.evaluation, units(judged));
+    let mut lines = vec![Line::of(html! { b { "This model, on these rows" } }, "risk", &found.risk, units, 0)];
+    lines.extend(
+        evaluated
+            .against
+            .iter()
+            .map(|other| Line::of(html! { "The other model" }, "against.risk", &other.risk, units, 3)),
+    );
+    let fitted = judged.assessment().filter(|_| judged.has_its_fitted_loss());
+    if let Some(fitted) = fitted {
+        lines.push(Line::of(html! { "Expected when it was fitted" }, "fit.risk", &fitted.risk, units, 0));
+        lines.extend(yardsticks(fitted, "fit.", units));
+    }
+    html! {
+        section.answer {
+            p.lead { "On rows like these " (datum("rows", found.rows as f64, found.rows.to_string())) ", expect " (in_words(&found.risk, units)) }
+            @if let Some(other) = &evaluated.against {
+                p.lead {
+                    "Its risk less the other model's is " (value("against.difference", "estimate", other.difference.estimate, units))
+                    " (" (range("against.difference", [other.difference.low, other.difference.high], units)) "): " (other.verdict()) "."
+                }
+            }
+            (intervals(units.noun(), &lines, units))
+            p.remark {
+                (model(judged)) " The ranges are 95% intervals."
+                @if fitted.is_some() { " The last ones were measured on its training data." }
+            }
+        }
+    }
+}
+
+fn yardsticks(found: &Assessment, prefix: &str, units: Units) -> Vec<Line> {
+    let bayes = found.bayes_risk.iter().map(|bayes| Line {
+        label: html! { "The lowest possible (Bayes) risk" },
+        figures: range(&format!("{prefix}bayes_risk"), [bayes.low, bayes.high], units),
+        ends: [bayes.low, bayes.high],
+        estimate: None,
+        series: 2,
+    });
+    let baseline =
+        Line::of(html! { "The best constant answer" }, &format!("{prefix}baseline"), &found.baseline, units, 1);
+    [baseline].into_iter().chain(bayes).collect()
+}
+
+fn in_words(risk: &Risk, units: Units) -> Markup {
+    let estimate = html! { b { (units.value(risk.estimate)) } };
+    html! {
+        @if *units.loss == Loss::ZeroOne { "this model to be wrong " (estimate) " of the time" } @else { (units.noun()) " to be " (estimate) }
+        ", and most likely " (units.range(risk.low, risk.high)) "."
+        @if let Some(root) = units.root(risk.estimate) { " That is a typical error of " b { (root) } "." }
+    }
+}
+
+fn model(model: &Model) -> Markup {
+    html! { "The model is " (printable(model.name())) @if !model.setting().is_empty() { " (" (printable(model.setting())) ")" } "." }
+}

@@ -1,0 +1,37 @@
+//! The costliest mistakes, each with its row, picture or text.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use maud::{Markup, html};
+use minrisk::diagnostics::Mistake;
+use minrisk::pass::each;
+use minrisk::{Loss, Model};
+use minrisk_media::{Preview, preview};
+
+use super::name;
+use crate::job::Row;
+use crate::printable;
+use crate::summary::text::{figure, percent};
+
+pub fn cards(model: &Model, mistakes: &[(Mistake, Row)]) -> Markup {
+    let previews =
+        each(mistakes.len(), |at| mistakes[at].1.file.as_ref().and_then(|(medium, path)| preview(*medium, path)));
+    let words = |text: &str| printable(&text.split_whitespace().collect::<Vec<_>>().join(" "));
+    html! {
+        @for ((mistake, row), preview) in mistakes.iter().zip(previews) {
+            div.mistake {
+                @if let Some(Preview::Jpeg(bytes)) = &preview { img alt="" src={ "data:image/jpeg;base64," (BASE64_STANDARD.encode(bytes)) }; }
+                div {
+                    @if let Some((truth, answer, chance)) = &mistake.classes {
+                        p { "Answered " b { (name(answer)) } " where the truth was " b { (name(truth)) } ", of probability " (percent((1e4 * chance).round() / 1e4)) "." }
+                    }
+                    @for ([truth, answer], target) in mistake.numbers.iter().zip(model.targets()).take(4) {
+                        p { "Answered " b { (figure(*answer)) } " where " (name(target)) " was " b { (figure(*truth)) } "." }
+                    }
+                    @if let Some(Preview::Text(text)) = &preview { p { (words(text)) } }
+                    p { @for (column, cell) in &row.cells { span.cell { small { (name(column)) } " " (words(cell)) } " " } }
+                    p.remark { @if *model.loss() != Loss::ZeroOne { "Loss " (figure(mistake.loss)) ". " } (printable(&row.place)) }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! A result as one HTML page, with no script and no request. `maud` escapes every text that goes into it.
+
+mod answer;
+mod chart;
+mod classes;
+mod columns;
+mod mistakes;
+mod numbers;
+mod regions;
+mod search;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use minrisk::Model;
+use minrisk::figures::Evaluation;
+
+use crate::job::{Evidence, kinds};
+use crate::summary::fit::units;
+use crate::summary::text::{count, short};
+use crate::{Evaluated, Fit, printable};
+
+/// Of notes, warnings or columns.
+const MOST_LINES: usize = 60;
+
+impl Fit {
+    /// The page that `minrisk fit --report` writes, if [`report`](crate::FitOptions::report) was asked for. It ends with
+    /// `command`, which should repeat the fit.
+    ///
+    /// ```
+    /// let mut options = minrisk_io::FitOptions::default();
+    /// (options.targets, options.model, options.report) = (vec!["species".into()], Some("lda".into()), true);
+    /// let fit = minrisk_io::fit(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/penguins.csv"), &options)?;
+    /// assert!(fit.html("cargo run").unwrap().contains("Gentoo"));
+    /// # Ok::<(), minrisk_io::Error>(())
+    /// ```
+    pub fn html(&self, command: &str) -> Option<String> {
+        let (held, tuning, evidence) = self.evidence.as_deref()?;
+        let (model, found) = (&self.model, self.assessment());
+        let body = html! {
+            (answer::of_fit(self))
+            (warnings(&self.warnings))
+            (section("How the model was chosen", html! {
+                (search::candidates(model, found))
+                (search::tuning(model, tuning))
+                (search::learning_curve(model, found))
+            }))
+            (rows(model, held, evidence, "held-out rows"))
+        };
+        Some(page(model, body, &self.notes, command))
+    }
+}
+
+impl Evaluated {
+    /// The page that `minrisk evaluate --report` writes, if [`report`](crate::EvaluateOptions::report) was asked for.
+    pub fn html(&self, command: &str) -> Option<String> {
+        let (model, notes, evidence) = self.evidence.as_deref()?;
+        let body = html! {
+            (answer::of_evaluation(self, model))
+            (warnings(&self.warnings))
+            (rows(model, &self.evaluation, evidence, "these rows"))
+        };
+        Some(page(model, body, notes, command))
+    }
+}
+
+fn rows(model: &Model, graded: &Evaluation, evidence: &Evidence, whose: &str) -> Markup {
+    let diagnostics = &evidence.diagnostics;
+    html! {
+        (section(&format!("How it does on {whose}"), html! {
+            (classes::confusion(model, graded))
+            (classes::calibration(model, diagnostics))
+            (classes::thresholds(model, diagnostics))
+            (numbers::residuals(graded, diagnostics))
+        }))
+        (section("What it has learned", html! {
+            (regions::draw(model, &evidence.points).unwrap_or_default())
+            (columns::importance(model))
+            (columns::effects(model))
+        }))
+        (section(&format!("The costliest mistakes on {whose}"), mistakes::cards(model, &evidence.mistakes)))
+    }
+}
+
+fn page(model: &Model, body: Markup, notes: &[String], command: &str) -> String {
+    let (title, columns) = (format!("Predicting {}", names(model.targets(), 3)), model.columns());
+    let inputs = columns
+        .iter()
+        .zip(kinds(model))
+        .take(MOST_LINES)
+        .map(|(column, kind)| format!("{} ({kind})", name(column.name())));
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+                link rel="icon" href="data:,";
+                title { (title) }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body {
+                h1 { (title) }
+                (body)
+                section {
+                    h2 { "How the data was read" }
+                    ul {
+                        @if !model.labels().is_empty() { li { (model.labels().len()) " classes: " (names(model.labels(), 12)) } }
+                        li {
+                            (count(columns.len(), "input", "inputs")) ": " (inputs.collect::<Vec<_>>().join(", "))
+                            @if columns.len() > MOST_LINES { " and more" }
+                        }
+                        (lines(notes))
+                    }
+                    h2 { "To repeat this" }
+                    pre { (printable(command)) }
+                    p.remark { "Made by minrisk " (env!("CARGO_PKG_VERSION")) "." }
+                }
+            }
+        }
+    };
+    page.into_string()
+}
+
+fn warnings(all: &[String]) -> Markup {
+    html! { @if !all.is_empty() { section.warnings { h2 { "Check these first" } ul { (lines(all)) } } } }
+}
+
+fn lines(all: &[String]) -> Markup {
+    html! {
+        @for line in all.iter().take(MOST_LINES) { li { (printable(&line.chars().take(1000).collect::<String>())) } }
+        @if all.len() > MOST_LINES { li { "and " (all.len() - MOST_LINES) " more" } }
+    }
+}
+
+/// Nothing, if there are no cards.
+fn section(title: &str, cards: Markup) -> Markup {
+    html! { @if !cards.0.is_empty() { section { h2 { (title) } div.cards { (cards) } } } }
+}
+
+fn card(title: &str, caption: &str, content: Markup) -> Markup {
+    html! { figure { h3 { (title) } (content) figcaption { (caption) } } }
+}
+
+/// A figure, with all its digits under its key in the JSON.
+fn datum(key: &str, value: f64, shown: String) -> Markup {
+    html! { data data-key=(key) value=(value) { (shown) } }
+}
+
+/// A name from the data.
+fn name(text: &str) -> String {
+    printable(&short(text))
+}
+
+fn names(all: &[String], most: usize) -> String {
+    let shown = all.iter().take(most).map(|text| name(text)).collect::<Vec<_>>().join(", ");
+    if all.len() > most { format!("{shown} and {} more", all.len() - most) } else { shown }
+}
