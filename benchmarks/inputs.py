@@ -2,8 +2,8 @@
 
 usage: inputs.py DATA [speed|agreement|encoders|fashion|motion]...
 
-DATA is the folder of public data sets. `speed` needs scikit-image and librosa; `agreement` needs transformers,
-sentence-transformers, torchvision and librosa; `fashion` needs Debian's dataset-fashion-mnist; `motion` needs ffmpeg.
+DATA is the folder of public data sets. Beyond what scripts/benchmark installs, `agreement` needs sentence-transformers
+and torchvision; `fashion` needs Debian's dataset-fashion-mnist; `motion` needs ffmpeg.
 """
 
 import gzip

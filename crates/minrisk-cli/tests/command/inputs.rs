@@ -76,6 +76,7 @@ fn a_folder_of_images_works_as_a_table_does() {
     assert_says(&(run.out + &run.err), &["\nnew/b.jpg,,,,\n", "new/b.jpg: it cannot be read", "empty answer"]);
     assert_eq!(folder.run("predict photos.minrisk new/c.pgm").out, "path,prediction\nnew/c.pgm,across\n");
     assert_eq!(folder.run("predict photos.minrisk new/*.pgm").column("path"), ["new/a.pgm", "new/c.pgm"]);
+    assert_eq!(folder.json("evaluate photos.minrisk photos/*/*.pgm")["rows"], 30);
     folder.write("costs.csv", "truth,across,down\nacross,0,1\ndown,5,0\n");
     assert_eq!(folder.json("evaluate photos.minrisk photos --costs costs.csv")["rows"], 30);
 }
@@ -132,6 +133,7 @@ fn a_table_mixes_numbers_texts_and_paths() {
         "{inspected}"
     );
     let answers = folder.run("predict items.minrisk shop/items.csv --coverage 0.9");
+    assert_eq!(folder.run("predict items.minrisk shop --coverage 0.9").out, answers.out);
     assert_eq!(answers.numbers("high").len(), 201);
 
     fs::rename(folder.path("shop/items.csv"), folder.path("moved.csv")).unwrap();

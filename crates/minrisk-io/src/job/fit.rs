@@ -115,7 +115,7 @@ impl Fit {
 pub fn fit(data: impl Into<Source>, options: &FitOptions) -> Result<Fit> {
     let memory = options.memory.unwrap_or_default();
     let data = data.into();
-    if let Some(table) = Table::of_files(&data, None)? {
+    if let Some(table) = Table::of_files(&data, None, !options.targets.is_empty())? {
         let mut options = options.clone();
         options.targets.extend(options.targets.is_empty().then(|| CLASS.into()));
         return finish(Training::of_table(table, &options, memory)?, None, &options, memory);

@@ -98,7 +98,7 @@ impl Schema {
         };
         let target = self.targets.first().filter(|_| needs_targets).map(String::as_str);
         let expected = Expected { medium: media.map.medium(), input: &media.column, target, loose_texts: self.folder };
-        let (first, mut blocks) = match Table::of_files(&source, Some(expected))? {
+        let (first, mut blocks) = match Table::of_files(&source, Some(expected), self.inputs.len() > 1)? {
             Some(table) => Blocks::only(table),
             None => Blocks::open(source, options, &self.layouts(needs_targets), [size; 2])?,
         };

@@ -118,8 +118,8 @@ fn in_words(risk: &Risk, units: Units) -> Markup {
     let estimate = html! { b { (units.value(risk.estimate)) } };
     html! {
         @if *units.loss == Loss::ZeroOne { "this model to be wrong " (estimate) " of the time" } @else { (units.noun()) " to be " (estimate) }
+        @if let Some(root) = units.root(risk.estimate) { " (a typical error of " b { (root) } ")" }
         ", and most likely " (units.range(risk.low, risk.high)) "."
-        @if let Some(root) = units.root(risk.estimate) { " That is a typical error of " b { (root) } "." }
     }
 }
 

@@ -34,7 +34,7 @@ pub fn confusion(model: &Model, graded: &Evaluation) -> Markup {
                 tr { th { "truth ↓ answer →" } @for action in actions { th scope="col" { span { (name(action)) } } } }
                 @for (y, class) in classes.iter().enumerate() {
                     tr {
-                        th scope="row" { (name(&class.label)) }
+                        th scope="row" { (breakable(&class.label)) }
                         @for a in 0..actions.len() {
                             td.right[is_right(y, a)] style=(format!("--shade:{:.0}%", 45.0 * shade(y, a))) {
                                 (shown(y, a))
@@ -68,7 +68,7 @@ pub fn confusion(model: &Model, graded: &Evaluation) -> Markup {
             tr { th { "truth" } th { "answer" } th { "rows" } }
             @for &(y, a) in wrong.iter().take(MOST_LISTED) {
                 tr {
-                    td { (name(&classes[y].label)) } td { (name(&actions[a])) }
+                    td { (breakable(&classes[y].label)) } td { (breakable(&actions[a])) }
                     td { (shown(y, a)) @if let Some(cost) = cost(y, a) { " × " (figure(cost)) } }
                 }
             }
@@ -80,6 +80,11 @@ pub fn confusion(model: &Model, graded: &Evaluation) -> Markup {
         }
         @if !wrong.is_empty() { (card("The costliest confusions", "The pairs of class and answer that add most to the risk.", list)) }
     }
+}
+
+/// A name that may wrap after an underscore.
+fn breakable(text: &str) -> Markup {
+    html! { @for piece in name(text).split_inclusive('_') { (piece) wbr; } }
 }
 
 pub fn calibration(model: &Model, diagnostics: &Diagnostics) -> Markup {

@@ -22,7 +22,7 @@ pub fn cards(model: &Model, mistakes: &[(Mistake, Row)]) -> Markup {
                 @if let Some(Preview::Jpeg(bytes)) = &preview { img alt="" src={ "data:image/jpeg;base64," (BASE64_STANDARD.encode(bytes)) }; }
                 div {
                     @if let Some((truth, answer, chance)) = &mistake.classes {
-                        p { "Answered " b { (name(answer)) } " where the truth was " b { (name(truth)) } ", of probability " (percent((1e4 * chance).round() / 1e4)) "." }
+                        p { "Answered " b { (name(answer)) } " where the truth was " b { (name(truth)) } ", of probability " (probability(*chance)) "." }
                     }
                     @for ([truth, answer], target) in mistake.numbers.iter().zip(model.targets()).take(4) {
                         p { "Answered " b { (figure(*answer)) } " where " (name(target)) " was " b { (figure(*truth)) } "." }
@@ -34,4 +34,8 @@ pub fn cards(model: &Model, mistakes: &[(Mistake, Row)]) -> Markup {
             }
         }
     }
+}
+
+fn probability(chance: f64) -> String {
+    if chance < 1e-3 { "under 0.1%".into() } else { percent(chance) }
 }

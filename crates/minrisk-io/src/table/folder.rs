@@ -1,6 +1,7 @@
 //! A folder of texts, images, sounds or videos, as a table with a row for each file.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use minrisk_media::Medium;
@@ -36,10 +37,12 @@ struct File {
 }
 
 impl Table {
-    /// The files of a folder, a pattern or a path, unless those are the parts of a table.
-    pub(crate) fn of_files(source: &Source, expected: Option<Expected>) -> Result<Option<Self>> {
+    /// The files of a folder, a pattern or a path, unless those are the parts of a table. With
+    /// `prefers_table`, they are so if there is any part, however many other files lie beside it.
+    pub(crate) fn of_files(source: &Source, expected: Option<Expected>, prefers_table: bool) -> Result<Option<Self>> {
         let Source::Path(root) = source else { return Ok(None) };
-        let (all, loose_texts) = (files(root)?, expected.as_ref().is_some_and(|expected| expected.loose_texts));
+        let ((all, unread), loose_texts) =
+            (files(root)?, expected.as_ref().is_some_and(|expected| expected.loose_texts));
         let medium_of = |file: &File| {
             Medium::of(&file.path).filter(|medium| *medium != Medium::Text || file.class.is_some() || loose_texts)
         };
@@ -47,8 +50,10 @@ impl Table {
         all.iter().filter_map(medium_of).for_each(|medium| *counts.entry(medium).or_default() += 1);
         let parts = all.iter().filter(|file| file.class.is_none() && medium_of(file).is_none() && is_table(&file.path));
         // Of images and as many captions, the images.
-        let commonest = counts.iter().max_by_key(|(_, count)| **count).filter(|(_, count)| **count > parts.count());
+        let (parts, commonest) = (parts.count(), counts.iter().max_by_key(|(_, count)| **count));
+        let commonest = commonest.filter(|(_, count)| parts == 0 || (**count > parts && !prefers_table));
         let Some((&commonest, _)) = commonest else { return Ok(None) };
+        unread.map_or(Ok(()), Err)?;
         let fail = |message: String| Err(Error::at(root.display(), message));
         let (medium, input, target) = match &expected {
             Some(Expected { medium, input, target, .. }) => (*medium, (*input).to_owned(), *target),
@@ -82,21 +87,26 @@ impl Table {
     }
 }
 
-/// In the order of their paths, without those that are hidden.
-fn files(root: &Path) -> Result<Vec<File>> {
+/// In the order of their paths, without those that are hidden; and why a subfolder could not be listed.
+fn files(root: &Path) -> Result<(Vec<File>, Option<Error>)> {
+    let class = |name: Option<&OsStr>| name.map(|name| tidy(&name.to_string_lossy()).into_owned());
     if !root.is_dir() {
-        return Ok(source::matches(root)?
-            .into_iter()
-            .filter(|path| path.is_file())
-            .map(|path| File { path, class: None })
-            .collect());
+        let paths: Vec<PathBuf> = source::matches(root)?.into_iter().filter(|path| path.is_file()).collect();
+        // Texts in several folders are more likely the parts of a table.
+        let has_class =
+            |path: &Path| paths[0].parent() != paths[paths.len() - 1].parent() && Medium::of(path) > Some(Medium::Text);
+        let file = |path: &PathBuf| File {
+            class: class(path.parent().and_then(Path::file_name).filter(|_| has_class(path))),
+            path: path.clone(),
+        };
+        return Ok((paths.iter().map(file).collect(), None));
     }
     let is_shown = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
         entry.depth() == 0
             || !(name.starts_with('.') || ["__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini"].contains(&&*name))
     };
-    let mut files = vec![];
+    let (mut files, mut unread) = (vec![], None);
     for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown) {
         let path = match entry {
             Ok(entry) if entry.file_type().is_dir() => continue,
@@ -105,17 +115,19 @@ fn files(root: &Path) -> Result<Vec<File>> {
             // A link to nowhere is named later, like any file that cannot be read.
             Err(error) => match error.path().unwrap_or(root).to_owned() {
                 path if path.is_symlink() && !path.exists() => path,
-                path => return Err(Error::io(&path, error.into())),
+                path => {
+                    unread.get_or_insert(Error::io(&path, error.into()));
+                    continue;
+                }
             },
         };
-        let folder = path.strip_prefix(root).ok().and_then(|within| within.parent()?.iter().next());
-        let class = folder.map(|name| tidy(&name.to_string_lossy()).into_owned());
+        let class = class(path.strip_prefix(root).ok().and_then(|within| within.parent()?.iter().next()));
         let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
         if !ABOUT.contains(&&*stem) || Medium::of(&path).is_some_and(|medium| medium != Medium::Text) {
             files.push(File { path, class });
         }
     }
-    Ok(files)
+    Ok((files, unread))
 }
 
 /// Parts may have no extension, or that of a text.

@@ -16,7 +16,8 @@ use minrisk::vectorized;
 use crate::{Fault, Result};
 
 /// The largest camera sensors have 200 million.
-pub const MOST_PIXELS: u64 = 250_000_000;
+const MOST_PIXELS: u64 = 250_000_000;
+const LONGEST_SIDE: u32 = 200_000;
 const MOST_BYTES: u64 = 1_000_000_000;
 
 /// Upright, in colour, and on white where it was transparent.
@@ -145,9 +146,9 @@ fn mapped<P>(pixels: &[P], value: impl Fn(&P) -> f32) -> Vec<f32> {
 pub fn check_size([width, height]: [u32; 2]) -> Result<()> {
     match u64::from(width) * u64::from(height) {
         0 => Err(Fault::damaged("it has no pixels")),
-        ..=MOST_PIXELS => Ok(()),
+        ..=MOST_PIXELS if width.max(height) <= LONGEST_SIDE => Ok(()),
         _ => Err(Fault::Item(format!(
-            "its {width} by {height} pixels are past the limit of {} million",
+            "its {width} by {height} pixels are past the limit of {} million, or {LONGEST_SIDE} a side",
             MOST_PIXELS / 1_000_000
         ))),
     }

@@ -126,7 +126,7 @@ fn run<T>(
     let mut child = command.spawn().map_err(failed)?;
     // Closing the pipe ends the program, if reading stops early.
     let result = read(&mut BufReader::new(child.stdout.take().expect("a pipe")));
-    if child.wait().map_err(failed)?.success() || matches!(&result, Err(Fault::Item(why)) if why.contains("limit")) {
+    if child.wait().map_err(failed)?.success() || result.is_err() {
         return result;
     }
     messages.rewind().map_err(failed)?;

@@ -40,10 +40,12 @@ pub fn logistic(data: &Data, penalties: &[Penalty], setup: Setup) -> Result<Vec<
         }
         Fit::solved(Linear { centre: solution.centre, w, offsets, link: Link::Softmax }, outcome)
     };
-    if let RowLoss::Softmax { codes, classes } = &objective.loss
-        && dual::suits(data, penalties, setup.intercept, setup.stop)
-    {
-        return Ok(dual::softmax(data, (codes, *classes), penalties)?.into_iter().map(finish).collect());
+    if dual::suits(data, penalties, setup.intercept, setup.stop) {
+        let fits = match &objective.loss {
+            RowLoss::Softmax { codes, classes } => dual::softmax(data, (codes, *classes), penalties)?,
+            RowLoss::Scalar { .. } => dual::logistic(data, present[1], penalties)?,
+        };
+        return Ok(fits.into_iter().map(finish).collect());
     }
     let setup = Setup { start: setup.start.filter(|_| present.len() == labels.len()), ..setup };
     Ok(iterate(&objective, penalties, setup, 0, true)?.into_iter().map(finish).collect())

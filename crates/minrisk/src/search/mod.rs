@@ -177,7 +177,9 @@ impl Search {
         let (widened, overview) = widened.unzip();
         fitted.ranges = ranges(all, profiled, overview.as_ref())?;
 
-        let affordable = 150_000_000 / (all.x.row_length() * all.target.width().clamp(2, 20));
+        // A pass over a text's n-grams takes about as long for two classes as for ten.
+        let scores = if all.x.is_sparse() && columns.iter().any(Column::is_vector) { 10 } else { 2 };
+        let affordable = 150_000_000 / (all.x.row_length() * all.target.width().clamp(scores, 20));
         let sampled = spread(all.rows(), affordable.min(1_000_000 / all.target.width()).clamp(5000, 60_000), self.seed);
         let sample = all.select(&sampled);
         let (inputs, folds) = (Inputs::new(&sample, profiled), Folds::new(&sample, self.seed)?);
@@ -235,6 +237,7 @@ impl Search {
         let (members, warnings) = winner.members(&inputs, 1.0, Rows::All(parts))?;
         if let ([(trial, _)], [member]) = (&winner.trials[..], &members[..])
             && trial.learner.is_unpenalised()
+            && trial.recipe.is_plain()
             && trial.correction.is_none()
             && warnings.is_empty()
             && all.groups.is_none()

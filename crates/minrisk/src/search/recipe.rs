@@ -123,15 +123,10 @@ impl Recipe {
         let bounded = self.log_shift.is_some() || matches!(path[0].method, Method::Poisson);
         let spans = if self.sees_vectors == Some(true) { &inputs.spans[..] } else { &[] };
         let of = |terms: Vec<Term>| Features::Terms { terms, spans: spans.to_vec(), kernel: None };
-        // Vectors take a low penalty, which would hardly hold a term of variance 1.
-        let beside = |mut terms: Vec<Term>| {
-            terms.iter_mut().filter(|_| !spans.is_empty()).for_each(|term| term.scale *= 0.3);
-            of(terms)
-        };
         let features = match self.representation {
             Representation::AsGiven => Features::Identity,
             Representation::Textbook { with_reference } => of(inputs.plain(false, with_reference)),
-            Representation::Standard => beside(inputs.plain(true, false)),
+            Representation::Standard => of(inputs.plain(true, false)),
             Representation::Coded => {
                 let (terms, mut kinds) = inputs.coded();
                 for span in spans {
@@ -142,10 +137,10 @@ impl Recipe {
                 of(terms)
             }
             Representation::Coarse => of(inputs.coarse()),
-            Representation::Additive => beside(inputs.additive(bounded, self.encodes)),
+            Representation::Additive => of(inputs.additive(bounded, self.encodes)),
             Representation::Crossed { room } => {
                 let additive = inputs.additive(bounded, self.encodes);
-                let pilot = data.with_inputs(of(additive.clone()).of_training(&inputs.data));
+                let pilot = data.with_inputs(Features::of(additive.clone()).of_training(&inputs.data));
                 let crosses =
                     inputs.crosses(residuals(&self.path[self.path.len() / 2].retuned(1.0, false), &pilot)?, room);
                 of([additive, crosses].concat())

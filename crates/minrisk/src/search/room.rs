@@ -9,7 +9,7 @@ use super::{
 use crate::{
     decide::Loss,
     error::Result,
-    features::Features,
+    features::{Features, Span},
     random::spread,
     risk::{BayesRisk, Risk, bayes},
 };
@@ -25,10 +25,12 @@ pub fn bayes_risk(bench: &Bench, winner: &Winner, risk: Risk, fall: Option<(f64,
     let among_columns = |scaled: bool, share: f64| {
         let of_fold = |at: usize| {
             let (part, test) = (&bench.parts[folds[at]], bench.data.select(&bench.folds.folds[folds[at]].test));
+            // Texts are slow to search, and seldom near each other.
+            let spans: Vec<Span> = part.spans.iter().filter(|span| !span.is_sparse()).cloned().collect();
             let features = match () {
                 () if part.is_empty() => Features::Identity,
                 () if scaled => Features::of(part.scaled().to_vec()),
-                () => Features::Terms { terms: part.plain(true, false), spans: part.spans.clone(), kernel: None },
+                () => Features::Terms { terms: part.plain(true, false), spans, kernel: None },
             };
             let train = thinned(&part.data, share);
             bayes::disagreements(
@@ -45,7 +47,12 @@ pub fn bayes_risk(bench: &Bench, winner: &Winner, risk: Risk, fall: Option<(f64,
         (projected.map_or((0.0, 0.0), |all| bench.folds.units.select(&rows).mean_and_error(&all)), None);
     // Rows share their neighbours, so the standard error of independent rows is too small.
     let less_error = |(mean, error): (f64, f64)| mean - 3.0 * error;
-    for scaled in [false, true].into_iter().filter(|&scaled| !scaled || (2..=MOST_SOURCES).contains(&sources)) {
+    let has_more_than_texts =
+        sources > 0 || bench.parts[0].is_empty() || !bench.parts[0].spans.iter().all(Span::is_sparse);
+    for scaled in [(false, has_more_than_texts), (true, (2..=MOST_SOURCES).contains(&sources))]
+        .into_iter()
+        .filter_map(|(scaled, is)| is.then_some(scaled))
+    {
         let Some(all) = among_columns(scaled, 1.0) else { continue };
         if less_error(units.mean_and_error(&all)) < less_error(lowest) {
             (lowest, by_columns) = (units.mean_and_error(&all), Some((scaled, all)));

@@ -8,7 +8,7 @@ use crate::{
     data::Data,
     decide::{Conditional, Loss, Rule, first_lowest},
     error::{Result, ensure},
-    features::Inputs,
+    features::{Inputs, Span},
     learner::{Learner, Method},
     pass::{each, pieces},
     risk::{Buckets, Folds},
@@ -79,7 +79,8 @@ impl Bench<'_> {
     }
 
     /// Adds the losses of every setting to `buckets`. Fails only if no setting can be fitted on all folds.
-    pub fn run(&self, recipe: Recipe, buckets: &mut Buckets) -> Result<Trial> {
+    pub fn run(&self, mut recipe: Recipe, buckets: &mut Buckets) -> Result<Trial> {
+        recipe.path.truncate(self.worth_trying(&recipe));
         let (units, form) = (&self.folds.units, self.form(&recipe));
         let of_fold = |fold: usize| {
             recipe.answers(&self.parts[fold], &self.data.x.select(&self.folds.folds[fold].test), &self.rule)
@@ -125,6 +126,37 @@ impl Bench<'_> {
             Trial { learner: recipe.path[at].clone(), recipe, judged, risks, correction, uncorrected: None };
         self.calibrate(&mut trial, buckets)?;
         Ok(trial)
+    }
+
+    /// How far to follow the path. On noisy vectors, the penalties that overfit are also by far the slowest to fit, so
+    /// one fold goes ahead until its risk rises.
+    fn worth_trying(&self, recipe: &Recipe) -> usize {
+        let (count, fold) = (recipe.path.len(), self.parts.len() - 1);
+        let is_iterative = match recipe.path[0].method {
+            Method::Squares => self.parts[fold].spans.iter().any(Span::is_sparse),
+            ref method => matches!(method, Method::Logistic | Method::Poisson),
+        };
+        if recipe.sees_vectors != Some(true) || !is_iterative || self.folds.folds[fold].test.len() < 200 {
+            return count;
+        }
+        let test = self.data.select(&self.folds.folds[fold].test);
+        let risk = |at: usize| {
+            let alone = Recipe { path: vec![recipe.path[at].clone()], ..recipe.clone() };
+            let answer = alone.answers(&self.parts[fold], &test.x, &self.rule).ok()?.pop()?.ok()?;
+            Some(
+                self.guide
+                    .losses(&answer, &test.target)
+                    .iter()
+                    .zip(0..)
+                    .map(|(loss, i)| test.weight(i) * loss)
+                    .sum::<f64>(),
+            )
+        };
+        // Two at a time, whatever the number of threads. The last is tried if the one before it still gains.
+        let (mut risks, mut lowest) =
+            (pieces(0..count - 1, 2).flat_map(|some| each(some.len(), |at| risk(some.start + at))), f64::MAX);
+        let rises = |risk: Option<f64>| risk.is_some_and(|risk| risk > std::mem::replace(&mut lowest, risk));
+        risks.position(rises).map_or(count, |at| at + 1)
     }
 
     /// The correction without which this recipe's numbers do not answer the loss.

@@ -1,4 +1,4 @@
-//! Softmax and ridge on wide sparse rows, by ascent of the dual one row at a time (Shalev-Shwartz and Zhang, 2013).
+//! Logistic, softmax and ridge on wide sparse rows, by ascent of the dual one row at a time (Shalev-Shwartz and Zhang, 2013).
 //!
 //! With αᵢ a row's residuals and sᵢ its share of the weight, W = Σᵢ sᵢ·αᵢ·xᵢᵀ/l2. Each step solves for one row's αᵢ, and
 //! touches only its columns. The intercept's column is let off the penalty by the method of multipliers.
@@ -8,7 +8,7 @@ use crate::{
     data::Data,
     error::Result,
     matrix::{
-        Grid,
+        Grid, Matrix,
         kernels::{
             math::{exp, ln_1p, sum_pairs},
             vectorized,
@@ -53,6 +53,17 @@ pub fn softmax(data: &Data, (codes, k): (&[u32], usize), penalties: &[Penalty]) 
     )
 }
 
+/// The log odds of `class`: the difference of two softmax scores, whose squares add up to half of its own.
+pub fn logistic(data: &Data, class: usize, penalties: &[Penalty]) -> Result<Vec<(Solution, Outcome)>> {
+    let codes: Vec<u32> = (0..data.rows()).map(|i| data.target.get(i, class) as u32).collect();
+    let doubled: Vec<Penalty> = penalties.iter().map(|penalty| Penalty::l2(2.0 * penalty.l2)).collect();
+    let difference = |(Solution { centre, w, offsets }, outcome): (Solution, Outcome)| {
+        let w = Grid::from_fn(1, w.columns(), |_, j| w[(1, j)] - w[(0, j)]);
+        (Solution { centre, w, offsets: vec![offsets[1] - offsets[0]] }, outcome)
+    };
+    Ok(softmax(data, (&codes, 2), &doubled)?.into_iter().map(difference).collect())
+}
+
 pub fn squares(data: &Data, penalties: &[Penalty]) -> Result<Vec<(Solution, Outcome)>> {
     let (k, n) = (data.target.width(), data.rows() as f64);
     let means: Vec<f64> = (0..k).map(|output| data.target.output(output).iter().sum::<f64>() / n).collect();
@@ -90,7 +101,7 @@ fn ascend(
     penalties: &[Penalty],
     step: impl Fn(usize, f64, &mut [f64], &[f64], &mut [f64]) -> [f64; 2],
 ) -> Result<Vec<(Solution, Outcome)>> {
-    let (x, total, stride) = (&data.x, data.total_weight(), k.next_multiple_of(16));
+    let (x, total, stride) = (&data.x, data.total_weight(), k.next_multiple_of(if k <= 2 { 2 } else { 16 }));
     x.check_finite()?;
     let mut squares = vec![0.0; x.rows()];
     squares.iter_mut().enumerate().for_each(|(i, square)| x.entries(i, |_, x| *square += x * x));
@@ -110,12 +121,11 @@ fn ascend(
             let (mut loss, mut gap, order) = (0.0, 0.0, shuffled(x.rows(), seed));
             vectorized!(for i in order.iter().map(|&i| i as usize) {
                 let (share, dual) = (data.weight(i) / total, &mut duals[i * k..][..k]);
-                sums.fill(0.0);
-                x.entries(
-                    i,
-                    #[inline(always)]
-                    |j, x| add_scaled(&mut sums, x as f32, &w[j * stride..][..stride]),
-                );
+                if k <= 2 {
+                    gather::<2>(x, i, &w, &mut sums)
+                } else {
+                    gather::<16>(x, i, &w, &mut sums)
+                }
                 (0..k).for_each(|c| scores[c] = f64::from(sums[c]) + intercepts[c]);
                 let figures = step(i, share / l2 * (squares[i] + ones), &mut scores, dual, &mut new);
                 (loss, gap) = (loss + share * figures[0], gap + share * figures[1]);
@@ -126,11 +136,7 @@ fn ascend(
                     // Subnormal numbers are slow.
                     sums[c] = if change.abs() > 1e-20 { change as f32 } else { 0.0 };
                 }
-                x.entries(
-                    i,
-                    #[inline(always)]
-                    |j, x| add_scaled(&mut w[j * stride..][..stride], x as f32, &sums),
-                );
+                if k <= 2 { scatter::<2>(x, i, &sums, &mut w) } else { scatter::<16>(x, i, &sums, &mut w) }
             });
             intercepts.iter_mut().zip(&penalised).for_each(|(intercept, part)| *intercept += part);
             let penalty = l2 / 2.0 * vectorized!(sum_pairs(&w, &w, |a, b| f64::from(a * b)));
@@ -174,11 +180,44 @@ fn ln(x: f64) -> f64 {
     if x < 1.0 { -size } else { size }
 }
 
+/// sums = xᵢᵀ·W, so many at a time as fit in a register.
 #[inline(always)]
-fn add_scaled(y: &mut [f32], factor: f32, x: &[f32]) {
-    for (y, x) in y.as_chunks_mut::<16>().0.iter_mut().zip(x.as_chunks::<16>().0) {
-        *y = std::array::from_fn(|lane| y[lane] + factor * x[lane]);
+fn gather<const LANES: usize>(x: &Matrix, row: usize, w: &[f32], sums: &mut [f32]) {
+    let (w, sums) = (w.as_chunks::<LANES>().0, sums.as_chunks_mut::<LANES>().0);
+    let stride = sums.len();
+    for (band, sums) in sums.iter_mut().enumerate() {
+        let mut own = [0.0; LANES];
+        x.entries(
+            row,
+            #[inline(always)]
+            |j, x| own = added(own, x as f32, w[j * stride + band]),
+        );
+        *sums = own;
     }
+}
+
+/// W += xᵢ·changesᵀ.
+#[inline(always)]
+fn scatter<const LANES: usize>(x: &Matrix, row: usize, changes: &[f32], w: &mut [f32]) {
+    let (w, changes) = (w.as_chunks_mut::<LANES>().0, changes.as_chunks::<LANES>().0);
+    for (band, &own) in changes.iter().enumerate() {
+        x.entries(
+            row,
+            #[inline(always)]
+            |j, x| {
+                let w = &mut w[j * changes.len() + band];
+                *w = added(*w, x as f32, own);
+            },
+        );
+    }
+}
+
+#[inline(always)]
+fn added<const LANES: usize>(mut y: [f32; LANES], factor: f32, x: [f32; LANES]) -> [f32; LANES] {
+    for lane in 0..LANES {
+        y[lane] += factor * x[lane];
+    }
+    y
 }
 
 #[cfg(test)]
@@ -186,7 +225,7 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
-    use crate::{Learner, Matrix, matrix::SparseRows, predictor::Predictor, random::generator};
+    use crate::{Learner, matrix::SparseRows, predictor::Predictor, random::generator};
 
     #[test]
     fn reaches_the_minimum_of_the_primal_solver() {
@@ -198,8 +237,11 @@ mod tests {
         }
         let (x, weights): (Matrix, Vec<f64>) = (rows.finish(3000), (0..n).map(|i| (1 + i % 3) as f64).collect());
         let classes = Data::classes(x.clone(), &codes).unwrap().weights(&weights).unwrap();
+        let two = Data::classes(x.clone(), &codes.iter().map(|&c| c > 2).collect::<Vec<_>>()).unwrap();
         let numbers = Data::numbers(x, codes.iter().map(|&c| 1e6 + 1e3 * f64::from(c)).collect::<Vec<_>>()).unwrap();
-        for (data, learner) in [(&classes, Learner::logistic()), (&numbers, Learner::least_squares())] {
+        for (data, learner) in
+            [(&classes, Learner::logistic()), (&two, Learner::logistic()), (&numbers, Learner::least_squares())]
+        {
             let penalties = [1e-2, 1e-4, 1e-3];
             assert!(suits(data, &penalties.map(Penalty::l2), true, Stop::ROUGH));
             let objectives = |precisely: bool| {
@@ -209,7 +251,7 @@ mod tests {
                     let Predictor::Linear(linear) = fit.unwrap().predictor else { unreachable!() };
                     let answer = linear.conditional(&data.x).unwrap();
                     let loss = |i: usize| match answer.values() {
-                        (log_p, 5) => -log_p[5 * i + codes[i] as usize],
+                        (log_p, k @ 2..) => -log_p[k * i + data.class_codes("").unwrap().0[i] as usize],
                         (means, _) => (means[i] - data.target.get(i, 0)).powi(2) / 2.0,
                     };
                     (0..n).map(|i| data.weight(i) * loss(i)).sum::<f64>() / data.total_weight()

@@ -262,13 +262,13 @@ impl Planner<'_> {
         if self.wants("least-squares", k == 0 && n > 2 * d && d <= 1000 && search.penalty.is_none()) {
             self.add(on(true, true), None, [Learner::least_squares()]);
         }
-        if self.wants("logistic", k > 0) {
+        if self.wants("logistic", k > 0) && !self.has_curves() {
             self.add(linear, None, logistics.iter().map(|&l| Learner::logistic().penalty(l)));
             if may_select && (search.model.is_none() || !search.plain) {
                 self.add(linear, None, lassos.iter().take(4).map(|&l| Learner::logistic().penalty(l).l1_ratio(1.0)));
             }
         }
-        if self.wants("ridge", true) {
+        if self.wants("ridge", true) && !self.has_curves() {
             self.add(linear, None, ridges.iter().map(|&l| Learner::ridge(l)));
         }
         if self.wants("lasso", may_select && k == 0) {

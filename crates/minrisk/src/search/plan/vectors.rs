@@ -26,7 +26,8 @@ impl Planner<'_> {
         let (work, classes) = (self.rows * vectors.dense * self.scores, self.classes);
         match model {
             "logistic" => classes > 0 && (vectors.is_sparse || work <= 50_000_000),
-            "ridge" => true,
+            // Among many classes, squares of sparse rows fall far behind the log loss.
+            "ridge" => !vectors.is_sparse || classes <= 10,
             "lda" => classes > 0 && !vectors.is_sparse && self.width <= 2000,
             // Its model holds every row.
             "knn" => !vectors.is_sparse && vectors.values <= 10_000_000,
@@ -43,10 +44,23 @@ impl Planner<'_> {
         }
     }
 
+    /// Whether linear models see curves of the other columns, in place of their plain values.
+    pub(super) fn has_curves(&self) -> bool {
+        let builds = !self.search.plain && self.search.penalty != Some(0.0);
+        builds && self.vectors.flatten().is_some() && (1..=MOST_SOURCES).contains(&self.sources) && self.rows >= 20
+    }
+
     /// Curves of the other columns beside the vectors, and a kernel map of all that is dense.
     pub(super) fn built_on(&mut self, vectors: Vectors, at_hand: usize) {
-        let has_curves = (1..=MOST_SOURCES).contains(&self.sources) && self.rows >= 20;
-        let linear = if has_curves { Representation::Additive } else { Representation::Standard };
+        let linear = match self.sources {
+            _ if !self.has_curves() => Representation::Standard,
+            // Crosses are chosen by a fit of the other columns alone, for each class.
+            sources if self.rows >= 100 && self.scores <= 10 && self.rows * sources * sources < 100_000_000 => {
+                Representation::Crossed { room: self.rows.min(600) }
+            }
+            _ => Representation::Additive,
+        };
+        let has_curves = self.has_curves();
         let path = |model: &str, learner: Learner| {
             self.vector_penalties(vectors, model, 1.0).iter().map(|&l| learner.clone().penalty(l)).collect::<Vec<_>>()
         };
@@ -54,7 +68,7 @@ impl Planner<'_> {
         if has_curves && self.wants("logistic", true) {
             self.add(linear, None, logistic);
         }
-        if self.classes == 0 && self.wants("ridge", true) {
+        if self.wants("ridge", true) {
             for log_shift in [has_curves.then_some(None), self.log_shift().map(Some)].into_iter().flatten() {
                 self.add(linear, log_shift, ridge.clone());
             }
