@@ -57,8 +57,8 @@ def speed(data: Path, scratch: Path) -> None:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     def tf_idf(texts: list[str]) -> None:
-        TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True).fit_transform(texts)
-        TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), min_df=2, sublinear_tf=True).fit_transform(texts)
+        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True).fit_transform(texts)
+        TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True).fit_transform(texts)
 
     def gradients(paths: list[str], side: int) -> None:
         for path in paths:

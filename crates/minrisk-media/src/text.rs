@@ -18,7 +18,7 @@ const LONGEST_GRAM: usize = 5;
 /// The bit that tells a hash of characters from one of words.
 const OF_CHARACTERS: u32 = 1 << 31;
 
-/// The n-grams that training texts share, each known by its hash.
+/// The n-grams of the training texts, each known by its hash.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Vocabulary {
     texts: u32,
@@ -39,19 +39,17 @@ impl Merge for Frequencies {
 }
 
 impl Vocabulary {
-    /// The commonest `most` of the n-grams that are in two texts or more.
+    /// The commonest `most` of their n-grams. Those of a single text count too: leaving them out would favour held-out
+    /// rows, which were seen here, over new ones.
     pub fn of(texts: &[Item], most: usize) -> Self {
         let Frequencies(all) = sweep(texts.len(), 1024, |some| {
             let mut seen = Frequencies::default();
             for text in texts[some].iter().filter_map(|&item| read(item).ok()) {
-                let mut hashes = vec![];
-                grams(&text, |hash| hashes.push(hash));
-                hashes.sort_unstable();
-                hashes.chunk_by(u32::eq).for_each(|run| *seen.0.entry(run[0]).or_default() += 1);
+                hashes(&text).chunk_by(u32::eq).for_each(|run| *seen.0.entry(run[0]).or_default() += 1);
             }
             seen
         });
-        let mut terms: Vec<(u32, u32)> = all.into_iter().filter(|&(_, count)| count > 1).collect();
+        let mut terms: Vec<(u32, u32)> = all.into_iter().collect();
         terms.sort_unstable_by_key(|&(hash, count)| (!count, hash & !OF_CHARACTERS, hash));
         terms.truncate(most);
         terms.sort_unstable();
@@ -62,25 +60,22 @@ impl Vocabulary {
         self.terms.len().max(1)
     }
 
-    /// (1 + ln count)·(1 + ln((1 + texts)/(1 + texts with it))), with the words and the characters each of length √½.
+    /// (1 + ln count)·(1 + ln((1 + texts)/(1 + texts with it))). The words and the characters each have the length √½,
+    /// in which an unknown n-gram counts as if one text had it.
     pub fn vector(&self, text: &str) -> Vec<(u32, f32)> {
-        let index = self.index.get_or_init(|| {
-            let weight = |count: u32| 1.0 + ((self.texts as f32 + 1.0) / (count as f32 + 1.0)).max(1.0).ln();
-            self.terms.iter().zip(0..).map(|(&(hash, count), at)| (hash, (at, weight(count)))).collect()
-        });
-        let mut found: Vec<(u32, f32)> = Vec::with_capacity(4 * text.len().min(1 << 16));
-        grams(text, |hash| found.extend(index.get(&hash)));
-        found.sort_unstable_by_key(|&(at, _)| at);
-        let weighted = |run: &[(u32, f32)]| match run {
-            [once] => *once,
-            _ => (run[0].0, run[0].1 * (1.0 + (run.len() as f32).ln())),
-        };
-        let mut vector: Vec<(u32, f32)> = found.chunk_by(|a, b| a.0 == b.0).map(weighted).collect();
-        let count = vector.partition_point(|&(at, _)| self.terms[at as usize].0 < OF_CHARACTERS);
-        let (words, characters) = vector.split_at_mut(count);
-        for part in [words, characters] {
-            let length = (2.0 * part.iter().map(|(_, x)| x * x).sum::<f32>()).sqrt();
-            part.iter_mut().for_each(|(_, x)| *x /= length);
+        let rarity = |count: u32| 1.0 + ((self.texts as f32 + 1.0) / (count as f32 + 1.0)).max(1.0).ln();
+        let entry = |(&(hash, count), at): (&(u32, u32), u32)| (hash, (at, rarity(count)));
+        let (index, unknown) = (self.index.get_or_init(|| self.terms.iter().zip(0..).map(entry).collect()), rarity(1));
+        let (hashes, mut vector) = (hashes(text), vec![]);
+        for part in hashes.chunk_by(|a, b| (a ^ b) & OF_CHARACTERS == 0) {
+            let (start, mut square) = (vector.len(), 0.0);
+            for run in part.chunk_by(u32::eq) {
+                let (known, repeats) = (index.get(&run[0]), if run.len() > 1 { (run.len() as f32).ln() } else { 0.0 });
+                let weight = (1.0 + repeats) * known.map_or(unknown, |(_, rarity)| *rarity);
+                vector.extend(known.map(|&(at, _)| (at, weight)));
+                square += weight * weight;
+            }
+            vector[start..].iter_mut().for_each(|(_, weight)| *weight /= (2.0 * square).sqrt());
         }
         vector
     }
@@ -101,29 +96,31 @@ pub fn read(item: Item<'_>) -> Result<Cow<'_, str>> {
     if text.contains('\0') { Err(Fault::damaged("it is not text")) } else { Ok(text.trim().to_owned().into()) }
 }
 
-/// Gives the hash of each word and pair of words, and of each run of 2 to 5 characters between spaces. A sign is a word.
-fn grams(text: &str, mut take: impl FnMut(u32)) {
+/// Ascending: of each word and pair of words, and of each run of 2 to 5 characters between spaces. A sign is a word.
+fn hashes(text: &str) -> Vec<u32> {
     let text = if text.is_ascii() { text.to_ascii_lowercase() } else { text.nfkc().collect::<String>().to_lowercase() };
     let in_word = |c: char| !is_ideograph(c) && (c.is_alphanumeric() || is_combining_mark(c));
-    let (mut letters, mut before) = (vec![], None);
+    let (mut all, mut letters, mut before) = (Vec::with_capacity(4 * text.len()), vec![], None);
     for chunk in text.split_whitespace() {
         letters.clear();
         letters.extend([' '].into_iter().chain(chunk.chars()).chain([' ']));
         for word in letters[1..letters.len() - 1].chunk_by(|&a, &b| in_word(a) && in_word(b)) {
             let hash = word.iter().fold(1, |hash, &c| mix(hash, c.into()));
-            take((hash >> 33) as u32);
+            all.push((hash >> 33) as u32);
             if let Some(before) = before.replace(hash) {
-                take((mix(mix(before, 0), hash) >> 33) as u32);
+                all.push((mix(mix(before, 0), hash) >> 33) as u32);
             }
         }
         for start in 0..letters.len() {
             let mut hash = mix(2, letters[start].into());
             for &c in letters[start + 1..].iter().take(LONGEST_GRAM - 1) {
                 hash = mix(hash, c.into());
-                take((hash >> 33) as u32 | OF_CHARACTERS);
+                all.push((hash >> 33) as u32 | OF_CHARACTERS);
             }
         }
     }
+    all.sort_unstable();
+    all
 }
 
 /// Saved vocabularies depend on this.

@@ -173,8 +173,8 @@ impl Model {
     }
 }
 
-/// The features of texts, or of the files at these paths, as the benchmarks and the tests of encoders see them: how many
-/// each has, their values, and for sparse ones their positions.
+/// The features of texts, or of the files at these paths, as the benchmarks and the tests of encoders see them: how
+/// many each has, their values, and for sparse ones their positions.
 #[pyfunction]
 pub fn features(py: Python, items: Vec<String>, encoders: Vec<String>) -> PyResult<(usize, Vector, Vector)> {
     run_job(py, None, || {

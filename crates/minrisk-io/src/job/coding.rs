@@ -7,7 +7,7 @@ use minrisk::{Data, Matrix};
 
 use super::answered::{Unanswered, answered_rows, is_missing, no_examples};
 use super::labels;
-use super::media::{self, Damaged};
+use super::media::{self, Damaged, Rows};
 use super::schema::Schema;
 use super::warnings::Warnings;
 use crate::table::names::{Index, is_generated, list, quote};
@@ -160,7 +160,7 @@ impl<'a> Block<'a> {
             .iter()
             .zip(vectors)
             .map(|(media, column)| (media, media.cells(table, column, &schema.setting)));
-        media::matrix(&x, &media.collect::<Vec<_>>(), rows, &schema.setting)
+        Rows { rows, scalars: &x, media: media.collect(), setting: &schema.setting }.matrix()
     }
 
     /// Each name's column, if the table has it.

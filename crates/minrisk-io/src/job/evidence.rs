@@ -43,11 +43,8 @@ impl Evidence {
     ) -> Result<()> {
         let first = grades.count() - rows.len();
         let found = grades.mistakes(model, first, MISTAKES)?.into_iter();
-        self.mistakes.extend(
-            found
-                .map(|mistake| (describe(model, schema, table, rows[mistake.at - first]), mistake))
-                .map(|(row, mistake)| (mistake, row)),
-        );
+        self.mistakes
+            .extend(found.map(|mistake| (mistake.clone(), describe(model, schema, table, rows[mistake.at - first]))));
         self.mistakes.sort_by(|a, b| a.0.order(&b.0));
         self.mistakes.truncate(MISTAKES);
         Ok(())

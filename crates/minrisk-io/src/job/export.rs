@@ -7,8 +7,8 @@ use crate::table::names::quote;
 use crate::table::{Missing, ReadOptions};
 use crate::{Error, Result};
 
-/// The bytes of an ONNX file that decides as the model does. Each column is an input of shape [N, 1] under its own name,
-/// and the outputs are `prediction` and, for classes, `probabilities`. Texts and files cannot be exported.
+/// The bytes of an ONNX file that decides as the model does. Each column is an input of shape [N, 1] under its own
+/// name, and the outputs are `prediction` and, for classes, `probabilities`. Texts and files cannot be exported.
 ///
 /// ```
 /// use minrisk::{Learner, Simulation};

@@ -2,7 +2,7 @@
 
 use minrisk_media::Medium;
 
-use super::media::{self, Cells, Setting};
+use super::media::{self, Cells, Found, Setting};
 use super::{FitOptions, labels};
 use crate::table::names::{list, quote};
 use crate::table::{Column, Kind, Labels, Remarks, Table, Values};
@@ -14,21 +14,15 @@ const IDENTIFYING: [&str; 7] = ["id", "uuid", "key", "idx", "row", "rownames", "
 const MEASURING: [&str; 13] =
     ["x", "t", "time", "second", "minute", "hour", "day", "week", "month", "year", "age", "period", "step"];
 
-/// A column of texts or of files.
-pub(super) struct Vector<'a> {
-    pub name: &'a str,
-    pub cells: Cells<'a>,
-    pub medium: Medium,
-}
-
-/// Those of `offered` that can say something about a new row: the plain ones, and the others. `rows` stand for `all_rows`.
+/// Those of `offered` that can say something about a new row: numbers, dates and categories, and then texts and files.
+/// `rows` stand for `all_rows`.
 pub(super) fn choose<'a>(
     table: &'a Table,
     offered: Vec<&'a Column>,
     (options, setting): (&FitOptions, &Setting),
     (rows, all_rows): (&[usize], usize),
     remarks: &mut Remarks,
-) -> Result<(Vec<minrisk::Column>, Vec<Vector<'a>>)> {
+) -> Result<(Vec<minrisk::Column>, Vec<Found<'a>>)> {
     let named =
         |cols: &[String]| cols.iter().map(|col| table.column(col).map(Column::name)).collect::<Result<Vec<_>>>();
     let kept = [named(&options.keep)?, named(options.time.as_slice())?].concat();
@@ -48,7 +42,7 @@ pub(super) fn choose<'a>(
     }
 
     let (mut vectors, mut unfound) = (vec![], None);
-    let vector = |column: &'a Column, (medium, are_paths)| Vector {
+    let vector = |column: &'a Column, (medium, are_paths)| Found {
         name: column.name(),
         cells: Cells::new(table, column, are_paths, setting),
         medium,
@@ -79,10 +73,8 @@ pub(super) fn choose<'a>(
         varied.retain(|column| {
             let Some(reason) = reasons.next().flatten() else { return true };
             let name = quote(column.name());
-            let flags = if column.kind() == Kind::Labels { "--keep or --text" } else { "--keep" };
-            remarks
-                .warnings
-                .push(format!("{name} {reason}, so it is left out as an identifier ({flags} {name} keeps it)"));
+            let warning = format!("{name} {reason}, so it is left out as an identifier (--keep {name} keeps it)");
+            remarks.warnings.push(warning);
             false
         });
     } else if let Some(message) = unfound {

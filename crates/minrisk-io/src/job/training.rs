@@ -4,11 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use minrisk::Data;
 use minrisk::distributed::sample;
-use minrisk_media::Encoders;
 
 use super::answered::{answered_rows, no_examples};
 use super::coding::Coder;
-use super::inputs::Vector;
 use super::media::{self, Media, Setting};
 use super::parts::{Place, Store, Task};
 use super::schema::Schema;
@@ -118,7 +116,7 @@ fn schema(table: &Table, all_rows: Option<usize>, options: &FitOptions, remarks:
 
     let sparse = table.sparse().map(|sparse| sparse.columns);
     let setting = Setting { folder: options.read.files.clone(), progress: options.progress.clone() };
-    let (mut inputs, vectors) = match sparse {
+    let (mut inputs, found) = match sparse {
         Some(width) if width > MOST_SPARSE_FEATURES => {
             let message = format!("index {} is past the limit of {MOST_SPARSE_FEATURES}; renumber them", width - 1);
             return Err(Error::at(table.source(), message));
@@ -138,25 +136,13 @@ fn schema(table: &Table, all_rows: Option<usize>, options: &FitOptions, remarks:
             )?
         }
     };
-    if is_pattern && !vectors.iter().any(|vector| vector.cells.finds_files()) {
+    if is_pattern && !found.iter().any(|found| found.cells.finds_files()) {
         role(&options.group, "--group")?;
     }
     let group_pattern = options.group.clone().filter(|_| is_pattern);
     group_pattern.iter().try_for_each(|text| media::pattern(text).map(drop))?;
-    options
-        .progress
-        .iter()
-        .filter(|_| !options.read.encoders.is_empty())
-        .for_each(|tell| tell(0.0, "loading encoders"));
-    let (encoders, scores) = (Encoders::open(&options.read.encoders)?, classes.len().max(targets.len()));
-    let fit = |of: &Vector| Media::fit(of.name, &of.cells, of.medium, (&rows, scores * vectors.len()), &encoders);
-    let media: Vec<Media> = vectors.iter().map(fit).collect();
-    encoders.check_used(media.iter().map(|media| &media.map))?;
-    for Media { column, map, files } in &media {
-        let (name, medium) = (quote(column), map.medium());
-        let flags = if *files { "--encoder" } else { "--encoder or --categorical" };
-        remarks.notes.push(format!("{name} holds {medium}s, described by {map} ({flags} changes this)"));
-    }
+    let media = Media::fit(&found, &rows, classes.len().max(targets.len()), options)?;
+    remarks.notes.extend(media.iter().map(Media::note));
     inputs.extend(media.iter().map(Media::input));
     let ReadOptions { missing, dates, decimal, separator, .. } = options.read.clone();
     let (names, folder) = (table.source_names().to_vec(), table.file(0).is_some());

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use minrisk::figures::Assessment;
 use minrisk::{Loss, Model, Risk};
 
-use super::chart::Axis;
+use super::axis::Axis;
 use super::{datum, units};
 use crate::summary::text::{Units, count};
 use crate::{Evaluated, Fit, printable};
@@ -20,13 +20,18 @@ pub struct Line {
 
 impl Line {
     pub fn of(label: Markup, key: &str, risk: &Risk, units: Units, series: usize) -> Self {
-        let figures = html! { b { (value(key, "estimate", risk.estimate, units)) } " (" (range(key, [risk.low, risk.high], units)) ")" };
-        Self { label, figures, ends: [risk.low, risk.high], estimate: Some(risk.estimate), series }
+        let ends = [risk.low, risk.high];
+        let figures = html! { b { (value(key, "estimate", risk.estimate, units)) } " (" (range(key, ends, units)) ")" };
+        Self { label, figures, ends, estimate: Some(risk.estimate), series }
     }
 }
 
 fn value(key: &str, part: &str, value: f64, units: Units) -> Markup {
     datum(&format!("{key}.{part}"), value, units.value(value))
+}
+
+fn rows(count: usize) -> Markup {
+    datum("rows", count as f64, count.to_string())
 }
 
 fn range(key: &str, [low, high]: [f64; 2], units: Units) -> Markup {
@@ -54,13 +59,16 @@ pub fn of_fit(fit: &Fit) -> Markup {
     lines.extend(yardsticks(found, "", units));
     html! {
         section.answer {
-            p.lead { "On new rows, expect " (in_words(&found.risk, units)) " " "With one answer for all rows, it would be " (units.value(found.baseline.estimate)) "." }
+            p.lead {
+                "On new rows, expect " (in_words(&found.risk, units))
+                " With one answer for all rows, it would be " (units.value(found.baseline.estimate)) "."
+            }
             p.lead { (printable(&found.advice)) }
             (intervals(units.noun(), &lines, units))
             p.remark {
-                (model(&fit.model)) " It was fitted on " (datum("rows", found.rows as f64, found.rows.to_string())) " rows, on which its risk is "
-                (datum("training_risk", found.training_risk, units.value(found.training_risk))) ". The ranges are 95% intervals, from "
-                (printable(&found.method)) "."
+                (model(&fit.model)) " It was fitted on " (rows(found.rows)) " rows, on which its risk is "
+                (datum("training_risk", found.training_risk, units.value(found.training_risk)))
+                ". The ranges are 95% intervals, from " (printable(&found.method)) "."
                 @if let Some(doubt) = found.bayes_risk.as_ref().and_then(|bayes| bayes.doubt.as_ref()) {
                     " The low end of the lowest possible risk is unreliable: " (printable(doubt)) "."
                 }
@@ -85,12 +93,10 @@ pub fn of_evaluation(evaluated: &Evaluated, judged: &Model) -> Markup {
     }
     html! {
         section.answer {
-            p.lead { "On rows like these " (datum("rows", found.rows as f64, found.rows.to_string())) ", expect " (in_words(&found.risk, units)) }
+            p.lead { "On rows like these " (rows(found.rows)) ", expect " (in_words(&found.risk, units)) }
             @if let Some(other) = &evaluated.against {
-                p.lead {
-                    "Its risk less the other model's is " (value("against.difference", "estimate", other.difference.estimate, units))
-                    " (" (range("against.difference", [other.difference.low, other.difference.high], units)) "): " (other.verdict()) "."
-                }
+                @let difference = Line::of(html! {}, "against.difference", &other.difference, units, 0);
+                p.lead { "Its risk less the other model's is " (difference.figures) ": " (other.verdict()) "." }
             }
             (intervals(units.noun(), &lines, units))
             p.remark {
@@ -117,12 +123,17 @@ fn yardsticks(found: &Assessment, prefix: &str, units: Units) -> Vec<Line> {
 fn in_words(risk: &Risk, units: Units) -> Markup {
     let estimate = html! { b { (units.value(risk.estimate)) } };
     html! {
-        @if *units.loss == Loss::ZeroOne { "this model to be wrong " (estimate) " of the time" } @else { (units.noun()) " to be " (estimate) }
+        @if *units.loss == Loss::ZeroOne {
+            "this model to be wrong " (estimate) " of the time"
+        } @else {
+            (units.noun()) " to be " (estimate)
+        }
         @if let Some(root) = units.root(risk.estimate) { " (a typical error of " b { (root) } ")" }
         ", and most likely " (units.range(risk.low, risk.high)) "."
     }
 }
 
 fn model(model: &Model) -> Markup {
-    html! { "The model is " (printable(model.name())) @if !model.setting().is_empty() { " (" (printable(model.setting())) ")" } "." }
+    let setting = printable(model.setting());
+    html! { "The model is " (printable(model.name())) @if !setting.is_empty() { " (" (setting) ")" } "." }
 }

@@ -5,7 +5,8 @@ use minrisk::Model;
 use minrisk::figures::Effect;
 
 use super::answer::{Line, intervals};
-use super::chart::{Axis, Plot, legend};
+use super::axis::Axis;
+use super::chart::{Plot, legend};
 use super::{card, name, units};
 use crate::summary::inspection::{most_moved, spell};
 
@@ -24,7 +25,8 @@ pub fn importance(model: &Model) -> Markup {
     });
     let caption =
         "How much the held-out risk rose when a column was shuffled. Columns that repeat each other share their worth.";
-    html! { div.tall[found.importance.len() > 8] { (card("Importance", caption, intervals("rise in risk", &lines.collect::<Vec<_>>(), units(model)))) } }
+    let rows = intervals("rise in risk", &lines.collect::<Vec<_>>(), units(model));
+    html! { div.tall[found.importance.len() > 8] { (card("Importance", caption, rows)) } }
 }
 
 pub fn effects(model: &Model) -> Markup {
@@ -47,7 +49,7 @@ fn effect(model: &Model, effect: &Effect) -> Option<Markup> {
         html! {
             @for (&value, answers) in pairs() {
                 p.row { (name(&spell(column, value).unwrap_or_default())) }
-                (axis.strip(html! { @for (series, &k) in outputs.iter().enumerate() { (axis.mark(answers[k], series)) } }))
+                (axis.strip(html! { @for (&k, series) in outputs.iter().zip(0..) { (axis.mark(answers[k], series)) } }))
             }
             (axis.scale())
         }

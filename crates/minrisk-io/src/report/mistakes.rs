@@ -15,27 +15,34 @@ use crate::summary::text::{figure, percent};
 pub fn cards(model: &Model, mistakes: &[(Mistake, Row)]) -> Markup {
     let previews =
         each(mistakes.len(), |at| mistakes[at].1.file.as_ref().and_then(|(medium, path)| preview(*medium, path)));
+    html! { @for ((mistake, row), preview) in mistakes.iter().zip(previews) { (card(model, mistake, row, preview)) } }
+}
+
+fn card(model: &Model, mistake: &Mistake, row: &Row, preview: Option<Preview>) -> Markup {
     let words = |text: &str| printable(&text.split_whitespace().collect::<Vec<_>>().join(" "));
     html! {
-        @for ((mistake, row), preview) in mistakes.iter().zip(previews) {
-            div.mistake {
-                @if let Some(Preview::Jpeg(bytes)) = &preview { img alt="" src={ "data:image/jpeg;base64," (BASE64_STANDARD.encode(bytes)) }; }
-                div {
-                    @if let Some((truth, answer, chance)) = &mistake.classes {
-                        p { "Answered " b { (name(answer)) } " where the truth was " b { (name(truth)) } ", of probability " (probability(*chance)) "." }
+        div.mistake {
+            @if let Some(Preview::Jpeg(bytes)) = &preview {
+                img alt="" src={ "data:image/jpeg;base64," (BASE64_STANDARD.encode(bytes)) };
+            }
+            div {
+                @if let Some((truth, answer, chance)) = &mistake.classes {
+                    p {
+                        "Answered " b { (name(answer)) } " where the truth was " b { (name(truth)) } ", of probability "
+                        @if *chance < 1e-3 { "under 0.1%" } @else { (percent(*chance)) } "."
                     }
-                    @for ([truth, answer], target) in mistake.numbers.iter().zip(model.targets()).take(4) {
-                        p { "Answered " b { (figure(*answer)) } " where " (name(target)) " was " b { (figure(*truth)) } "." }
-                    }
-                    @if let Some(Preview::Text(text)) = &preview { p { (words(text)) } }
-                    p { @for (column, cell) in &row.cells { span.cell { small { (name(column)) } " " (words(cell)) } " " } }
-                    p.remark { @if *model.loss() != Loss::ZeroOne { "Loss " (figure(mistake.loss)) ". " } (printable(&row.place)) }
+                }
+                @for ([truth, answer], target) in mistake.numbers.iter().zip(model.targets()).take(4) {
+                    @let [truth, answer] = [*truth, *answer].map(figure);
+                    p { "Answered " b { (answer) } " where " (name(target)) " was " b { (truth) } "." }
+                }
+                @if let Some(Preview::Text(text)) = &preview { p { (words(text)) } }
+                p { @for (column, cell) in &row.cells { span.cell { small { (name(column)) } " " (words(cell)) } " " } }
+                p.remark {
+                    @if *model.loss() != Loss::ZeroOne { "Loss " (figure(mistake.loss)) ". " }
+                    (printable(&row.place))
                 }
             }
         }
     }
-}
-
-fn probability(chance: f64) -> String {
-    if chance < 1e-3 { "under 0.1%".into() } else { percent(chance) }
 }

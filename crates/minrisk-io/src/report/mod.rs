@@ -1,11 +1,13 @@
 //! A result as one HTML page, with no script and no request. `maud` escapes every text that goes into it.
 
 mod answer;
+mod axis;
 mod chart;
-mod classes;
 mod columns;
+mod confusion;
 mod mistakes;
 mod numbers;
+mod probabilities;
 mod regions;
 mod search;
 
@@ -22,8 +24,8 @@ use crate::{Evaluated, Fit, printable};
 const MOST_LINES: usize = 60;
 
 impl Fit {
-    /// The page that `minrisk fit --report` writes, if [`report`](crate::FitOptions::report) was asked for. It ends with
-    /// `command`, which should repeat the fit.
+    /// The page that `minrisk fit --report` writes, if [`report`](crate::FitOptions::report) was asked for. It ends
+    /// with `command`, which should repeat the fit.
     ///
     /// ```
     /// let mut options = minrisk_io::FitOptions::default();
@@ -66,9 +68,9 @@ fn rows(model: &Model, graded: &Evaluation, evidence: &Evidence, whose: &str) ->
     let diagnostics = &evidence.diagnostics;
     html! {
         (section(&format!("How it does on {whose}"), html! {
-            (classes::confusion(model, graded))
-            (classes::calibration(model, diagnostics))
-            (classes::thresholds(model, diagnostics))
+            (confusion::cards(model, graded))
+            (probabilities::calibration(model, diagnostics))
+            (probabilities::thresholds(model, diagnostics))
             (numbers::residuals(graded, diagnostics))
         }))
         (section("What it has learned", html! {
@@ -93,7 +95,8 @@ fn page(model: &Model, body: Markup, notes: &[String], command: &str) -> String 
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+                meta http-equiv="Content-Security-Policy"
+                    content="default-src 'none'; style-src 'unsafe-inline'; img-src data:";
                 link rel="icon" href="data:,";
                 title { (title) }
                 style { (PreEscaped(include_str!("style.css"))) }
@@ -104,7 +107,8 @@ fn page(model: &Model, body: Markup, notes: &[String], command: &str) -> String 
                 section {
                     h2 { "How the data was read" }
                     ul {
-                        @if !model.labels().is_empty() { li { (model.labels().len()) " classes: " (names(model.labels(), 12)) } }
+                        @let classes = model.labels();
+                        @if !classes.is_empty() { li { (classes.len()) " classes: " (names(classes, 12)) } }
                         li {
                             (count(columns.len(), "input", "inputs")) ": " (inputs.collect::<Vec<_>>().join(", "))
                             @if columns.len() > MOST_LINES { " and more" }

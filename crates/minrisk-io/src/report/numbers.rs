@@ -4,32 +4,38 @@ use maud::{Markup, html};
 use minrisk::diagnostics::Diagnostics;
 use minrisk::figures::{Evaluation, ResidualFigures};
 
-use super::chart::{Axis, Plot};
+use super::axis::Axis;
+use super::chart::Plot;
 use super::{card, name};
 use crate::summary::text::figure;
 
 const MOST_TARGETS: usize = 4;
 
 pub fn residuals(graded: &Evaluation, diagnostics: &Diagnostics) -> Markup {
-    html! { @for (of, pairs) in graded.residuals.iter().zip(&diagnostics.pairs).take(MOST_TARGETS) { (of_target(of, pairs)) } }
+    let targets = graded.residuals.iter().zip(&diagnostics.pairs).take(MOST_TARGETS);
+    html! { @for (of, pairs) in targets { (against_truth(of, pairs)) (left_over(of, pairs)) } }
 }
 
-fn of_target(of: &ResidualFigures, pairs: &[[f64; 2]]) -> Markup {
-    let axis =
-        |kind: &str| Axis::around(format!("{kind} {}", name(&of.target)), pairs.iter().flatten().copied(), false);
-    let (both, residuals) = (Plot::new(axis("predicted"), axis("true")), || pairs.iter().map(|&[a, y]| [a, y - a]));
-    let left = Plot::new(
-        axis("predicted"),
-        Axis::around("truth less answer", residuals().map(|at| at[1]).chain([0.0]), false),
-    );
+fn axis(kind: &str, of: &ResidualFigures, pairs: &[[f64; 2]]) -> Axis {
+    Axis::around(format!("{kind} {}", name(&of.target)), pairs.iter().flatten().copied(), false)
+}
+
+fn against_truth(of: &ResidualFigures, pairs: &[[f64; 2]]) -> Markup {
+    let plot = Plot::new(axis("predicted", of, pairs), axis("true", of, pairs));
+    let marks = html! { (plot.cloud(pairs.iter().copied())) (plot.guide(plot.x.ends.map(|end| [end; 2]))) };
     let explained = of.explained.map(|share| format!(" R² is {}.", figure(share))).unwrap_or_default();
-    let [low, .., high] = of.quantiles.map(figure);
-    html! {
-        (card("Predicted against true", &format!("A perfect model's points lie on the diagonal.{explained}"), both.draw(html! {
-            (both.cloud(pairs.iter().copied())) (both.guide(both.x.ends.map(|end| [end; 2])))
-        })))
-        (card("Residuals", &format!("Nine in ten lie from {low} to {high}. A bend or a funnel shows where the model errs more."), left.draw(html! {
-            (left.cloud(residuals())) (left.guide(left.x.ends.map(|end| [end, 0.0])))
-        })))
-    }
+    card(
+        "Predicted against true",
+        &format!("A perfect model's points lie on the diagonal.{explained}"),
+        plot.draw(marks),
+    )
+}
+
+fn left_over(of: &ResidualFigures, pairs: &[[f64; 2]]) -> Markup {
+    let residuals = || pairs.iter().map(|&[answer, truth]| [answer, truth - answer]);
+    let sizes = Axis::around("truth less answer", residuals().map(|at| at[1]).chain([0.0]), false);
+    let (plot, [low, .., high]) = (Plot::new(axis("predicted", of, pairs), sizes), of.quantiles.map(figure));
+    let marks = html! { (plot.cloud(residuals())) (plot.guide(plot.x.ends.map(|end| [end, 0.0]))) };
+    let caption = format!("Nine in ten lie from {low} to {high}. A bend or a funnel shows where the model errs more.");
+    card("Residuals", &caption, plot.draw(marks))
 }

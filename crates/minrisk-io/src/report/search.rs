@@ -6,17 +6,21 @@ use minrisk::figures::Assessment;
 use minrisk::{Loss, Model};
 
 use super::answer::{Line, intervals};
-use super::chart::{Axis, Plot, legend};
+use super::axis::Axis;
+use super::chart::{Plot, legend};
 use super::{card, units};
+use crate::printable;
 
 pub fn candidates(model: &Model, found: &Assessment) -> Markup {
     let lines = found.candidates.iter().enumerate().map(|(at, of)| {
-        let label = html! { (of.model) " " small { (of.features) @if !of.features.is_empty() && !of.setting.is_empty() { ", " } (of.setting) } };
+        let words = format!("{}, {}", of.features, of.setting);
+        let label = html! { (printable(&of.model)) " " small { (printable(words.trim_matches([',', ' ']))) } };
         Line::of(label, &format!("candidates.{at}.risk"), &of.risk, units(model), if at == 0 { 0 } else { 2 })
     });
     let caption =
         "Each at its best setting. The first won, so its figure here flatters it. The top of the page allows for that.";
-    html! { div.tall[found.candidates.len() > 6] { (card("Candidates", caption, intervals("held-out risk", &lines.collect::<Vec<_>>(), units(model)))) } }
+    let rows = intervals("held-out risk", &lines.collect::<Vec<_>>(), units(model));
+    html! { div.tall[found.candidates.len() > 6] { (card("Candidates", caption, rows)) } }
 }
 
 pub fn tuning(model: &Model, Tuning { model: tuned, setting, points, chosen }: &Tuning) -> Markup {
@@ -30,7 +34,11 @@ pub fn tuning(model: &Model, Tuning { model: tuned, setting, points, chosen }: &
     let x = Axis::named(format!("{setting}, from simple to flexible"), &points.iter().map(label).collect::<Vec<_>>());
     let plot = Plot::new(x, risks(model, points.iter().flat_map(|&[_, training, held]| [training, held])));
     let curve = |part: usize| points.iter().enumerate().map(|(at, point)| [at as f64, point[part]]).collect::<Vec<_>>();
-    let marks = html! { (plot.guide(plot.y.ends.map(|y| [*chosen as f64, y]))) (plot.curve(&curve(1), 1)) (plot.curve(&curve(2), 0)) };
+    let marks = html! {
+        (plot.guide(plot.y.ends.map(|y| [*chosen as f64, y])))
+        (plot.curve(&curve(1), 1))
+        (plot.curve(&curve(2), 0))
+    };
     let before = if model.setting().contains("calibrated") { " Both are before calibration." } else { "" };
     let caption =
         &format!("The upright line is the chosen setting. The gap between the curves is overfitting.{before}");

@@ -61,11 +61,12 @@ impl Clip {
         let (stream, size) = self.picture.ok_or_else(|| Fault::damaged("it has no frames"))?;
         check_size(size)?;
         let stretch = |start: f64, seconds: usize| {
-            let scale =
-                "scale='min(iw,min(1024,max(256,256*iw/ih)))':'min(ih,min(1024,max(256,256*ih/iw)))':flags=area";
+            let sides = [("iw", "ih"), ("ih", "iw")]
+                .map(|(own, other)| format!("'min({own},clip(256*{own}/{other},256,1024))'"));
             let output = format!(
-                "-map 0:{stream} -vf fps={FRAMES_A_SECOND}:eof_action=pass,{scale} -frames:v {} -pix_fmt rgb24 -c:v ppm \
-                 -f image2pipe pipe:1",
+                "-map 0:{stream} -vf fps={FRAMES_A_SECOND}:eof_action=pass,scale={}:flags=area -frames:v {} \
+                 -pix_fmt rgb24 -c:v ppm -f image2pipe pipe:1",
+                sides.join(":"),
                 seconds * FRAMES_A_SECOND
             );
             let seek = if start > 0.0 { format!("-ss {start:.3}") } else { String::new() };

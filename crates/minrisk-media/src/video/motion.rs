@@ -55,7 +55,7 @@ fn centre(cell: usize) -> [f32; 2] {
     [cell % CELLS, cell / CELLS].map(|at| (2 * at + 1) as f32 / CELLS as f32 - 1.0)
 }
 
-/// From coarse to fine, each step solving (Σ ∇I·∇Iᵀ + ε)·step = Σ ∇I·(I − J(x + shift)) around the cell.
+/// From coarse to fine. Each step solves (Σ ∇I·∇Iᵀ + ε)·step = Σ ∇I·(I − J(x + shift)) around the cell.
 fn flow(from: &[Plane; 3], to: &[Plane; 3], cell: usize) -> Flow {
     let mut flow = Flow::default();
     for (from, to) in from.iter().zip(to) {

@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 
 use minrisk_media::{Encoders, FeatureMap, Item, Medium, Vector};
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 fn vector(texts: &[impl AsRef<str>], item: Item) -> Vec<(u32, f32)> {
     let items: Vec<Item> = texts.iter().map(|text| Item::Text(text.as_ref())).collect();
@@ -21,20 +22,21 @@ fn grams(text: &str) -> [BTreeMap<String, f32>; 2] {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 40, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 40, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
     fn weights_are_the_textbook_tf_idf(texts in prop::collection::vec("[abя ]{0,30}", 3..12)) {
         let (all, mut expected) = (texts.iter().map(|text| grams(text)).collect::<Vec<_>>(), vec![]);
         for part in 0..2 {
             let weight = |(gram, count): (&String, &f32)| {
-                let having = all.iter().filter(|grams| grams[part].contains_key(gram)).count() as f32;
-                (having > 1.0).then(|| (1.0 + count.ln()) * (1.0 + ((1.0 + all.len() as f32) / (1.0 + having)).ln()))
+                let having = all[1..].iter().filter(|grams| grams[part].contains_key(gram)).count() as f32;
+                (having > 0.0, (1.0 + count.ln()) * (1.0 + (all.len() as f32 / (1.0 + having.max(1.0))).ln()))
             };
-            let weights: Vec<f32> = all[0][part].iter().filter_map(weight).collect();
-            expected.extend(weights.iter().map(|w| w / (2.0 * weights.iter().map(|w| w * w).sum::<f32>()).sqrt()));
+            let weights: Vec<(bool, f32)> = all[0][part].iter().map(weight).collect();
+            let length = (2.0 * weights.iter().map(|(_, w)| w * w).sum::<f32>()).sqrt();
+            expected.extend(weights.iter().filter(|(is_known, _)| *is_known).map(|(_, w)| w / length));
         }
-        let mut found: Vec<f32> = vector(&texts, Item::Text(&texts[0])).iter().map(|(_, x)| *x).collect();
+        let mut found: Vec<f32> = vector(&texts[1..], Item::Text(&texts[0])).iter().map(|(_, x)| *x).collect();
         [&mut found, &mut expected].into_iter().for_each(|values| values.sort_by(f32::total_cmp));
         prop_assert_eq!(found.len(), expected.len());
         prop_assert!(found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 1e-5));

@@ -1,4 +1,4 @@
-//! Building a graph by writing its formulas. Unless it is said otherwise, a tensor holds doubles with a row for each example.
+//! Building a graph by writing its formulas. Most tensors hold doubles, with a row for each example.
 
 use std::{cell::RefCell, ops};
 

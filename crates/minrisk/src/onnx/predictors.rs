@@ -129,8 +129,8 @@ pub fn quantile_level(loss: &Loss) -> Result<Option<f64>> {
     }
 }
 
-/// The distances and the positions of each row's neighbours. A row at a time keeps the memory small, and the sums run in
-/// the order of `sum_pairs`.
+/// The distances and the positions of each row's neighbours. A row at a time keeps the memory small, and the sums run
+/// in the order of `sum_pairs`.
 fn nearest<'g>(Neighbors { index, count, .. }: &Neighbors, mut x: Value<'g>) -> Result<[Value<'g>; 2]> {
     let (graph, n, mut d) = (x.graph, index.points.rows(), index.points.columns());
     ensure!(n * (d + 8) <= MOST_VALUES, "{n} rows of {d} features do not fit in an ONNX file; use another model");

@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 pub(super) use detect::medium;
 use minrisk_media::{Encoders, Fault, FeatureMap, Item, Medium};
 use regex::Regex;
-pub(super) use rows::{Damaged, matrix};
+pub(super) use rows::{Damaged, Rows};
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use super::Progress;
+use super::{FitOptions, Progress};
 use crate::table::names::quote;
 use crate::table::{Column, Labels, Table};
 use crate::{Error, Result};
@@ -52,20 +52,38 @@ impl From<Fault> for Error {
     }
 }
 
+/// A column that was found to hold texts or files.
+pub(super) struct Found<'a> {
+    pub name: &'a str,
+    pub cells: Cells<'a>,
+    pub medium: Medium,
+}
+
 impl Media {
-    /// For these rows, with few enough n-grams that each can have a coefficient for each of `scores`.
-    pub(super) fn fit(
-        name: &str,
-        cells: &Cells,
-        medium: Medium,
-        (rows, scores): (&[usize], usize),
-        encoders: &Encoders,
-    ) -> Self {
-        let some: Vec<usize> = rows.iter().step_by(rows.len().div_ceil(MOST_TEXTS)).copied().collect();
-        let paths: Vec<Option<PathBuf>> = some.iter().map(|&row| cells.path(row)).collect();
-        let items: Vec<Item> = some.iter().zip(&paths).filter_map(|(&row, path)| cells.item(row, path)).collect();
-        let terms = (100 * rows.len()).clamp(20_000, 1 << 18).min((1 << 23) / scores);
-        Self { column: name.into(), files: cells.base.is_some(), map: FeatureMap::fit(medium, &items, encoders, terms) }
+    /// For these rows of each column, with few enough n-grams that each can have a coefficient for each of `scores`.
+    pub(super) fn fit(found: &[Found], rows: &[usize], scores: usize, options: &FitOptions) -> Result<Vec<Self>> {
+        if let Some(progress) = options.progress.as_ref().filter(|_| !options.read.encoders.is_empty()) {
+            progress(0.0, "loading encoders");
+        }
+        let encoders = Encoders::open(&options.read.encoders)?;
+        let some = || rows.iter().step_by(rows.len().div_ceil(MOST_TEXTS)).copied();
+        let fit = |Found { name, cells, medium }: &Found| {
+            let paths: Vec<Option<PathBuf>> = some().map(|row| cells.path(row)).collect();
+            let items: Vec<Item> = some().zip(&paths).filter_map(|(row, path)| cells.item(row, path)).collect();
+            let terms = (100 * rows.len()).clamp(50_000, 1 << 18).min((1 << 23) / (scores * found.len()));
+            let map = FeatureMap::fit(*medium, &items, &encoders, terms);
+            Self { column: (*name).into(), files: cells.base.is_some(), map }
+        };
+        let all: Vec<Self> = found.iter().map(fit).collect();
+        encoders.check_used(all.iter().map(|media| &media.map))?;
+        Ok(all)
+    }
+
+    /// What was inferred.
+    pub fn note(&self) -> String {
+        let (name, medium) = (quote(&self.column), self.map.medium());
+        let flags = if self.files { "--encoder" } else { "--encoder or --categorical" };
+        format!("{name} holds {medium}s, described by {} ({flags} changes this)", self.map)
     }
 
     /// The model's input.
@@ -119,7 +137,10 @@ impl<'a> Cells<'a> {
         let name = if pattern.as_str().contains('/') { &path } else { path.rsplit('/').next().unwrap_or_default() };
         let found = pattern.captures(name).and_then(|found| found.get(1).or(found.get(0))).ok_or_else(|| {
             let (pattern, name) = (quote(pattern.as_str()), quote(name));
-            let message = format!("--group {pattern} is no column, and as a pattern does not match {name}; '_([a-z]+)_' would take ann from 7_ann_2.wav");
+            let message = format!(
+                "--group {pattern} is no column, and as a pattern does not match {name}; '_([a-z]+)_' would \
+                 take ann from 7_ann_2.wav"
+            );
             Error::at(self.table.place(row), message)
         })?;
         Ok(found.as_str().to_owned())

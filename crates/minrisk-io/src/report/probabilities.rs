@@ -1,0 +1,38 @@
+//! Calibration, and risk against the threshold.
+
+use maud::{Markup, html};
+use minrisk::diagnostics::Diagnostics;
+use minrisk::{Loss, Model};
+
+use super::axis::Axis;
+use super::chart::Plot;
+use super::{card, name};
+use crate::summary::text::percent;
+
+pub fn calibration(model: &Model, diagnostics: &Diagnostics) -> Markup {
+    let Some(found) = &diagnostics.calibration else { return html! {} };
+    let event = match model.labels() {
+        [_, second] => name(second),
+        _ => "the likeliest class".into(),
+    };
+    let shares = |title: String| Axis::around(title, [0.0, 1.0], true);
+    let plot =
+        Plot::new(shares(format!("probability given to {event}")), shares("how often that was the truth".into()));
+    let caption = format!(
+        "On the diagonal, probabilities mean what they say. They are off by {} on average.",
+        percent(found.error)
+    );
+    card("Calibration", &caption, plot.draw(html! { (plot.guide([[0.0; 2], [1.0; 2]])) (plot.curve(&found.bins, 0)) }))
+}
+
+pub fn thresholds(model: &Model, diagnostics: &Diagnostics) -> Markup {
+    let Some((bayes, risks)) = &diagnostics.thresholds else { return html! {} };
+    let has_costs = !matches!(model.loss(), Loss::ZeroOne | Loss::Log | Loss::Squared);
+    let title = if has_costs { "the mean cost of an answer" } else { "the share of wrong answers" };
+    let x = Axis::around(format!("threshold on the probability of {}", name(&model.labels()[1])), [0.0, 1.0], true);
+    let plot = Plot::new(x, Axis::around(title, risks.iter().map(|at| at[1]).chain([0.0]), !has_costs));
+    let caption =
+        format!("Between two answers, the costs put the best threshold at {}, the upright line.", percent(*bayes));
+    let marks = html! { (plot.guide(plot.y.ends.map(|y| [*bayes, y]))) (plot.line(risks.iter().copied(), 0)) };
+    card("Risk against the threshold", &caption, plot.draw(marks))
+}
