@@ -65,7 +65,8 @@ impl Output {
     fn is_within(&self, input: &Path) -> bool {
         let real = resolve(if input == Path::new("-") { Path::new("/dev/stdin") } else { input });
         let mut parts = input.to_str().and_then(|pattern| glob::glob(pattern).ok()).into_iter().flatten().flatten();
-        real == self.real || real == self.folder() || parts.any(|part| resolve(&part) == self.real)
+        let is_model = self.real.extension().is_some_and(|end| end == "minrisk");
+        real == self.real || (real == self.folder() && !is_model) || parts.any(|part| resolve(&part) == self.real)
     }
 
     fn folder(&self) -> &Path {

@@ -67,6 +67,12 @@ fn a_folder_of_images_works_as_a_table_does() {
     assert!(folder.read("photos.minrisk") == folder.read("clean.minrisk"), "{}", clean.out);
     assert_eq!(folder.json("inspect photos.minrisk")["columns"][0]["kind"], "image");
 
+    for _ in 0..2 {
+        folder.run("fit photos -o photos/inside.minrisk");
+        assert!(folder.read("photos/inside.minrisk") == folder.read("clean.minrisk"));
+    }
+
+    folder.write("new/.hidden.pgm", "");
     folder.write("new/a.pgm", stripes(false, 9, 77));
     folder.write("new/b.jpg", "");
     folder.write("new/c.pgm", stripes(true, 9, 78));
@@ -159,6 +165,8 @@ fn texts_are_learned_from_a_column_from_files_and_from_disk() {
         assert_eq!(folder.run("predict pets.minrisk new.csv").column("prediction"), ["a", "b"], "{model}");
     }
     assert_eq!(number(&folder.json("evaluate pets.minrisk notes")["risk"]["estimate"]), 0.0);
+    folder.write("blank.csv", "says,n\n,1\nmy cat,2\n");
+    assert_says(&folder.run("predict pets.minrisk blank.csv").err, &["line 2: every input is missing", "1 of 2 rows"]);
     folder.run("fit notes");
     assert_eq!(folder.run("predict notes.minrisk new.csv").column("prediction"), ["a", "b"]);
     assert_eq!(folder.run("predict notes.minrisk notes/b/1.txt").column("prediction"), ["b"]);
@@ -250,4 +258,16 @@ fn an_encoder_is_downloaded_when_named_and_known_by_its_checksum() {
     folder.refuses("predict pets.minrisk pets.csv --encoder moved", &["other weights"]);
     folder.write("moved/model.safetensors", &weights[..last]);
     folder.refuses("fit pets.csv --target pet --encoder moved", &["model.safetensors"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_name_need_not_be_unicode() {
+    use std::os::unix::ffi::OsStrExt;
+    let folder = photos();
+    fs::write(folder.path("photos/down").join(std::ffi::OsStr::from_bytes(b"caf\xe9.pgm")), stripes(false, 0, 0))
+        .unwrap();
+    assert_eq!(folder.json("fit photos --model ridge")["rows"], 31);
+    assert_eq!(folder.run("predict photos.minrisk photos/down").column("path").len(), 16);
+    folder.run("predict photos.minrisk photos/down/*.pgm");
 }

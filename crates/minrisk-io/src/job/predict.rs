@@ -115,7 +115,15 @@ fn adjusted(model: &Model, options: &PredictOptions, warnings: &mut Vec<String>)
 }
 
 fn empty_rows(table: &Table, x: &Matrix, damaged: &[usize]) -> Option<String> {
-    let is_empty = |row: usize| (0..x.columns()).all(|column| x.get(row, column).is_nan());
+    let is_empty = |row: usize| {
+        if !x.is_sparse() {
+            return (0..x.columns()).all(|column| x.get(row, column).is_nan());
+        }
+        // A text without a known word has no entries, but a LIBSVM row without any is zeros.
+        let mut is_empty = table.sparse().is_none();
+        x.entries(row, |_, x| is_empty &= x.is_nan());
+        is_empty
+    };
     let mut empty = (0..x.rows()).filter(|&row| is_empty(row) && damaged.binary_search(&row).is_err());
     let (first, count) = (table.place(empty.next()?), 1 + empty.count());
     Some(format!("{first}: every input is missing, so the answer is a guess ({count} of {} rows)", x.rows()))

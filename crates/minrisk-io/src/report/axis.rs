@@ -58,9 +58,10 @@ impl Axis {
 
     /// For coded values of a column.
     pub fn of(column: &Column, values: impl IntoIterator<Item = f64>) -> Self {
-        let axis = column
-            .levels()
-            .map_or_else(|| Self::around(column.name(), values, false), |levels| Self::named(column.name(), levels));
+        let axis = column.levels().map_or_else(
+            || Self::around(super::name(column.name()), values, false),
+            |levels| Self::named(super::name(column.name()), levels),
+        );
         let [low, high] = axis.ends;
         let date = |share: f64| {
             let days = low + share * (high - low);

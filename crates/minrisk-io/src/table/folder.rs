@@ -90,8 +90,10 @@ impl Table {
 /// In the order of their paths, without those that are hidden; and why a subfolder could not be listed.
 fn files(root: &Path) -> Result<(Vec<File>, Option<Error>)> {
     let class = |name: Option<&OsStr>| name.map(|name| tidy(&name.to_string_lossy()).into_owned());
+    let is_shown = |path: &Path| path == root || !is_hidden(path);
     if !root.is_dir() {
-        let paths: Vec<PathBuf> = source::matches(root)?.into_iter().filter(|path| path.is_file()).collect();
+        let paths: Vec<PathBuf> =
+            source::matches(root)?.into_iter().filter(|path| path.is_file() && is_shown(path)).collect();
         // Texts in several folders are more likely the parts of a table.
         let has_class =
             |path: &Path| paths[0].parent() != paths[paths.len() - 1].parent() && Medium::of(path) > Some(Medium::Text);
@@ -101,13 +103,13 @@ fn files(root: &Path) -> Result<(Vec<File>, Option<Error>)> {
         };
         return Ok((paths.iter().map(file).collect(), None));
     }
-    let is_shown = |entry: &walkdir::DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0
-            || !(name.starts_with('.') || ["__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini"].contains(&&*name))
-    };
     let (mut files, mut unread) = (vec![], None);
-    for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown) {
+    for entry in WalkDir::new(root)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| is_shown(entry.path()))
+    {
         let path = match entry {
             Ok(entry) if entry.file_type().is_dir() => continue,
             Ok(entry) => entry.into_path(),
@@ -128,6 +130,13 @@ fn files(root: &Path) -> Result<(Vec<File>, Option<Error>)> {
         }
     }
     Ok((files, unread))
+}
+
+fn is_hidden(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with('.')
+        || ["__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini"].contains(&&*name)
+        || source::is_model(path)
 }
 
 /// Parts may have no extension, or that of a text.

@@ -135,8 +135,7 @@ pub(super) fn matches(path: &Path) -> Result<Vec<PathBuf>> {
     let Some(pattern) = path.to_str().filter(|text| !path.exists() && text.contains(['*', '?', '['])) else {
         return Ok(vec![path.to_owned()]);
     };
-    let shown = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let matches = glob::glob_with(pattern, shown).map_err(|error| Error::at(pattern, error))?;
+    let matches = glob::glob(pattern).map_err(|error| Error::at(pattern, error))?;
     matches.collect::<std::result::Result<_, _>>().map_err(|error| Error::io(path, error.into()))
 }
 
@@ -152,7 +151,12 @@ fn files(path: &Path) -> Result<Vec<PathBuf>> {
     }
     // Spark leaves `_SUCCESS` and `.crc` files beside its parts, and Excel a `~$` lock beside an open workbook.
     let is_aside = |file: &Path| file.file_name().is_some_and(|n| n.to_string_lossy().starts_with(['.', '_', '~']));
-    files.retain(|file| file.is_file() && !is_aside(file));
+    files.retain(|file| file.is_file() && !is_aside(file) && !is_model(file));
     files.sort();
     Ok(files)
+}
+
+/// A model may be saved in the folder that it was fitted on.
+pub(super) fn is_model(file: &Path) -> bool {
+    file.extension().is_some_and(|end| end == "minrisk")
 }
