@@ -121,13 +121,14 @@ impl<'a> Grading<'a> {
         let mut warnings = table.warnings().to_vec();
         if let Some(data) = self.coder.examples(table)? {
             self.model = self.model.with_loss(costs::in_labels(self.loss, data.target.labels(), &mut self.of_loss)?)?;
-            let (rows, data) = (weighty_rows(&data, &self.coder.rows), data.weighty());
-            let predictions = self.model.predict(&data.x)?;
+            let weighty = data.weighty();
+            let predictions = self.model.predict(&weighty.x)?;
             warnings.extend(predictions.warnings().iter().map(ToString::to_string));
-            self.grades.add(&predictions, &data)?;
+            self.grades.add(&predictions, &weighty)?;
             if let Some(evidence) = &mut self.evidence {
+                let rows = weighty_rows(&data, &self.coder.rows);
                 evidence.add((&self.model, self.schema), &self.grades, table, &rows)?;
-                evidence.add_points(&self.model, &data);
+                evidence.add_points(&self.model, &weighty);
             }
         }
         self.of_rows.add(warnings);
