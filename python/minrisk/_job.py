@@ -18,7 +18,7 @@ from ._tables import Names, Read, Reading, Source, Table
 from ._warn import warn
 
 # A model's note that its labels were strings, even if they look like numbers.
-_TEXT_LABELS = "python.text-labels"
+_TEXT_LABELS = "minrisk.text-labels"
 
 
 class Figures(SimpleNamespace):

@@ -11,7 +11,7 @@ use crate::table::{BLOCK, Blocks, DateOrder, Decimal, Kind, ReadOptions, Separat
 use crate::{Error, Result};
 
 /// The key of the model's note.
-const NOTE: &str = "table";
+const NOTE: &str = "minrisk.table";
 /// The most rows whose vectors are made at once, after training.
 const MOST_VECTORS: usize = 20_000;
 

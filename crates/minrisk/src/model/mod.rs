@@ -140,7 +140,7 @@ impl Model {
         Ok(Self { new_priors: Some(new), ..self.clone() })
     }
 
-    /// The same model with a text of the caller's own, which is saved with it.
+    /// The same model with a text of the caller's own, which is saved with it. Keys that start with `minrisk.` are taken.
     pub fn with_note(mut self, key: impl Into<String>, text: impl Into<String>) -> Self {
         self.notes.insert(key.into(), text.into());
         self
