@@ -3,12 +3,13 @@
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 use minrisk::Model;
-use minrisk_io::table::{Cells, ReadOptions};
-use minrisk_io::{Error, EvaluateOptions, FitOptions, PredictOptions, Result, printable};
+use minrisk::pass::pieces;
+use minrisk_io::{Cells, Error, EvaluateOptions, FitOptions, PredictOptions, ReadOptions, Result, printable};
 
 use crate::flags::{Command, Completions, Evaluate, Export, Fit, Flags, Inspect, Predict, Simulate};
 use crate::output::Output;
@@ -86,7 +87,7 @@ fn predict(flags: Predict) -> Result<()> {
         minrisk_io::predict_blocks(&model, &flags.data, &options, take)
     };
     let warnings = match output {
-        Some(output) => output.write(|out| write(out, false))?,
+        Some(output) => output.stream(|out| write(out, false))?,
         None => write(&mut io::stdout().lock(), io::stdout().is_terminal())?,
     };
     terminal::warn(&warnings);
@@ -116,14 +117,16 @@ fn inspect(flags: Inspect) -> Result<()> {
 fn simulate(flags: Simulate) -> Result<()> {
     let world = flags.distribution;
     let data = world.sample(flags.rows as usize, flags.seed)?;
-    let inputs = world.columns().into_iter().zip(0..).map(|(name, j)| (name, Cells::Numbers(data.x.column(j))));
-    let y = match data.class_codes("") {
-        Ok((codes, labels)) => Cells::Text(codes.iter().map(|&code| Some(labels[code as usize].clone())).collect()),
-        Err(_) => Cells::Numbers(data.target.output(0).into_owned()),
+    let columns = |rows: Range<usize>| {
+        let data = data.select(&rows.map(|row| row as u32).collect::<Vec<_>>());
+        let inputs = world.columns().into_iter().zip(0..).map(|(name, j)| (name, Cells::Numbers(data.x.column(j))));
+        inputs.chain([("y".into(), Cells::Numbers(data.target.numbers()))]).collect::<Vec<_>>()
     };
-    let columns: Vec<_> = inputs.chain([("y".into(), y)]).collect();
     terminal::say(&format!("The Bayes risk under {} loss is R* = {:.6}", world.loss(), world.bayes_risk()));
-    terminal::print(|out| Rows::new(out, false).write(&columns))
+    terminal::print(|out| {
+        let mut csv = Rows::new(out, false);
+        pieces(0..data.rows(), 10_000).try_for_each(|rows| csv.write(&columns(rows)))
+    })
 }
 
 fn export(flags: Export) -> Result<()> {

@@ -6,8 +6,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use minrisk::{Loss, Search, Simulation};
-use minrisk_io::table::{DateOrder, Decimal, ReadOptions, Separator};
-use minrisk_io::{Memory, Result, Task, read_costs};
+use minrisk_io::{DateOrder, Decimal, Memory, ReadOptions, Result, Separator, Task, read_costs};
 
 /// Give it examples and what a mistake costs. It returns the predictor with the lowest expected cost, how sure that
 /// figure is, and how much room is left.

@@ -1,4 +1,6 @@
 //! The `minrisk` command, as a function, so that the binary and the Python wheel are the same program.
+//!
+//! The flags are the interface. This crate has none for Rust.
 
 mod commands;
 mod flags;
@@ -29,14 +31,20 @@ static FAULT: Mutex<String> = Mutex::new(String::new());
 /// assert_eq!(minrisk_cli::run(["minrisk", "simulate", "two-gaussians", "--rows", "3"]), 0);
 /// assert_eq!(minrisk_cli::run(["minrisk", "fit", "no-such-file.csv"]), 2);
 /// ```
+#[doc(hidden)]
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
     let args: Vec<OsString> = args.into_iter().map(Into::into).collect();
     let flags = match Flags::try_parse_from(&args) {
         Ok(flags) => flags,
-        Err(usage) => {
-            // Nothing more can be said if the message cannot be written.
-            let _ = usage.print();
-            return if usage.use_stderr() { 2 } else { 0 };
+        Err(mistake) if mistake.use_stderr() => {
+            // It repeats the arguments, which may hold control characters.
+            mistake.to_string().lines().for_each(terminal::say);
+            return 2;
+        }
+        Err(help) => {
+            // Nothing more can be said if it cannot be written.
+            let _ = help.print();
+            return 0;
         }
     };
     // The readers turn a library's panic on a damaged file into an error, so a panic is only told if it ends the run.

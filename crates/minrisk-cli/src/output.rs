@@ -5,12 +5,11 @@ use std::io::{self, Seek, Write};
 use std::path::{self, Path, PathBuf};
 
 use minrisk_io::{Error, Result};
-use tempfile::NamedTempFile;
 
 /// A path that can be written and is not an input. Nothing there changes until the content is complete.
 pub struct Output {
     given: PathBuf,
-    /// With links followed, so that a link stays one.
+    /// With links followed.
     real: PathBuf,
 }
 
@@ -28,32 +27,33 @@ impl Output {
             return Ok(output);
         } else if let Some(input) = inputs.into_iter().find(|input| output.is_within(input)) {
             return refuse(format!("writing here would change the input {}", input.display()));
-        } else if let Err(error) = output.draft() {
+        } else if let Err(error) = output.unnamed() {
             return refuse(format!("nothing can be written in {} ({})", output.folder().display(), error.kind()));
         }
         Ok(output)
     }
 
     pub fn save(&self, bytes: &[u8]) -> Result<()> {
-        self.write(|out| out.write_all(bytes).map_err(|source| self.error(source)))
+        self.replace(|file| file.write_all(bytes))
     }
 
-    pub fn write<T>(&self, content: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
-        let failed = |source| self.error(source);
+    /// For content that takes long. It waits in a file without a name, which Ctrl-C does not leave behind.
+    pub fn stream<T>(&self, content: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
         if self.is_device() {
-            return content(&mut File::create(&self.given).map_err(failed)?);
+            return content(&mut File::create(&self.given).map_err(|source| self.error(source))?);
         }
-        // The content may take long, and a file without a name is not left behind by Ctrl-C.
-        let mut unnamed = tempfile::tempfile_in(self.folder()).map_err(failed)?;
+        let mut unnamed = self.unnamed().map_err(|source| self.error(source))?;
         let result = content(&mut unnamed)?;
-        let mut draft = self.draft().map_err(failed)?;
-        if let Ok(old) = fs::metadata(&self.real) {
-            draft.as_file().set_permissions(old.permissions()).map_err(failed)?;
-        }
-        unnamed.rewind().and_then(|()| io::copy(&mut unnamed, draft.as_file_mut())).map_err(failed)?;
-        draft.as_file().sync_all().map_err(failed)?;
-        draft.persist(&self.real).map_err(|failure| failed(failure.error))?;
+        self.replace(|file| unnamed.rewind().and_then(|()| io::copy(&mut unnamed, file)).map(drop))?;
         Ok(result)
+    }
+
+    fn replace(&self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+        let written = match self.is_device() {
+            true => File::create(&self.given).and_then(|mut device| write(&mut device)),
+            false => minrisk::replace(&self.real, write),
+        };
+        written.map_err(|source| self.error(source))
     }
 
     /// A device or a pipe, such as `/dev/null`, is written to and not replaced.
@@ -73,9 +73,8 @@ impl Output {
         self.real.parent().unwrap_or(&self.real)
     }
 
-    /// A new file beside the output, with the usual permissions. It is deleted unless it is persisted.
-    fn draft(&self) -> io::Result<NamedTempFile> {
-        tempfile::Builder::new().make_in(self.folder(), |path| File::create_new(path))
+    fn unnamed(&self) -> io::Result<File> {
+        tempfile::tempfile_in(self.folder())
     }
 
     fn error(&self, source: io::Error) -> Error {

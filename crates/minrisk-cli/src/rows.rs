@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use minrisk_io::printable;
-use minrisk_io::table::Cells;
+use minrisk_io::{Cells, printable};
 
 pub struct Rows<'a> {
     csv: csv::Writer<&'a mut dyn Write>,
@@ -61,7 +60,9 @@ fn number(value: f64) -> String {
 /// Puts an apostrophe before what a spreadsheet would run as a formula. Signs and numbers, alone or in a set, are safe.
 fn inert(text: &str) -> Cow<'_, str> {
     let is_safe = |part: &str| matches!(part, "+" | "-") || part.parse().is_ok_and(f64::is_finite);
-    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) && !text.split('|').all(is_safe) {
+    // Some spreadsheets trim a cell first, and some take the wide signs of East Asian text.
+    let starts_formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    if (starts_formula || text.starts_with(['\t', '\r'])) && !text.split('|').all(is_safe) {
         format!("'{text}").into()
     } else {
         text.into()

@@ -24,6 +24,7 @@ mod job;
 mod printable;
 mod report;
 mod summary;
+#[doc(hidden)]
 pub mod table;
 
 pub use error::{Error, Result};
@@ -33,4 +34,6 @@ pub use job::{
 };
 #[doc(hidden)]
 pub use job::{fit_on_cluster, parts};
+#[doc(hidden)]
 pub use printable::printable;
+pub use table::{Cells, DateOrder, Decimal, ReadOptions, Separator, Source};

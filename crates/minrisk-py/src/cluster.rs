@@ -2,7 +2,6 @@
 
 use minrisk::{
     distributed::Request,
-    pass::Merge,
     whole::{Census, Pass, Sums, Whole},
 };
 use minrisk_io::parts;
@@ -77,7 +76,7 @@ pub fn answer_request(py: Python, request: &[u8], examples: Examples) -> PyResul
 pub fn merge_sums(py: Python, all: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
     run(py, ONE_THREAD, LARGE, || {
         let mut merged = Sums::default();
-        all.iter().try_for_each(|sums| Sums::from_bytes(sums).map(|sums| merged.merge(sums)))?;
+        all.iter().try_for_each(|sums| merged.absorb(Sums::from_bytes(sums)?))?;
         Ok(merged.to_bytes())
     })
 }

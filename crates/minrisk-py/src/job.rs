@@ -204,10 +204,7 @@ pub fn simulate(py: Python, name: &str, rows: u32, seed: u64) -> PyResult<(Colum
     let world: Simulation = name.parse().map_err(exception)?;
     run(py, None, rows as usize, || {
         let data = world.sample(rows as usize, seed)?;
-        let y = match data.class_codes("") {
-            Ok((codes, _)) => codes.iter().map(|&code| f64::from(code)).collect(),
-            Err(_) => data.target.output(0).into_owned(),
-        };
+        let y = data.target.numbers();
         let inputs = world.columns().into_iter().zip(0..).map(|(name, j)| (name, data.x.column(j)));
         let columns = inputs.chain([("y".into(), y)]).map(|(name, values)| (name, Column(Cells::Numbers(values))));
         Ok((columns.collect(), world.loss().to_string(), world.bayes_risk()))

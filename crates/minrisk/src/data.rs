@@ -266,6 +266,14 @@ impl Target<'_> {
         }
     }
 
+    /// The numbers, or each row's class by its position.
+    pub fn numbers(&self) -> Vec<f64> {
+        match self {
+            Self::Classes { codes, .. } => codes.iter().map(|&code| f64::from(code)).collect(),
+            Self::Numbers { values, .. } => values.to_vec(),
+        }
+    }
+
     /// With a shift, makes numbers ln(y + shift).
     pub fn take_logs(&mut self, shift: Option<f64>) {
         if let (Some(shift), Self::Numbers { values, .. }) = (shift, self) {

@@ -21,7 +21,8 @@ pub enum Error {
     Interrupted,
 }
 
-pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+/// A result whose error is this crate's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -53,11 +53,13 @@ pub mod whole;
 pub use data::Data;
 pub use datafit::Datafit;
 pub use decide::{Costs, Loss};
-pub use error::{Error, Warning};
+pub use error::{Error, Result, Warning};
 pub use family::naive_bayes::Distribution;
 pub use features::Column;
+#[doc(hidden)]
+pub use format::replace;
 pub use learner::Learner;
-pub use matrix::Matrix;
+pub use matrix::{Matrix, Values};
 #[doc(hidden)]
 pub use model::{Grades, diagnostics};
 pub use model::{Model, Predictions};

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     data::{Data, Target},
-    error::{Result, ensure},
+    error::{Error, Result, ensure, invalid},
     matrix::{Design, Grid, Matrix, kernels::vectorized},
-    pass::{block_rows, sweep},
+    pass::{Merge, block_rows, sweep},
 };
 
 /// All the rows for which a few [stand in](Census::stand_in).
@@ -45,8 +45,8 @@ pub enum Pass {
 /// How rows become a [`Design`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Frame {
-    shift: Vec<f64>,
-    ones: bool,
+    pub(crate) shift: Vec<f64>,
+    pub(crate) ones: bool,
     /// The value and the Hessian are estimated from one row in this many.
     pub step: usize,
 }
@@ -156,13 +156,17 @@ impl Census {
     /// From the sums of all parts. `outputs` is 0 for classes.
     pub fn of(sums: &Sums, outputs: usize) -> Result<Self> {
         ensure!(!sums.added.is_empty(), "there are 0 rows of positive weight; give at least one example");
-        let ([totals, sums], [highs, lows]) = (&sums.added[..], &sums.highest[..]) else { unreachable!("a census") };
-        let (k, d) = (totals.rows(), sums.columns() - outputs);
+        let ([totals, sums], [highs, lows]) = (&sums.added[..], &sums.highest[..]) else { return Err(garbled()) };
+        let (k, d) = (totals.rows(), sums.columns().checked_sub(outputs).ok_or_else(garbled)?);
+        let are_alike = [sums, highs, lows].iter().all(|grid| shape(grid) == [k, d + outputs]);
+        if !are_alike || totals.columns() != 3 || !totals.iter().any(|totals| totals[0] > 0.0) {
+            return Err(garbled());
+        }
         let class = |c: usize| {
             // The mean of equal values is that value. A sparse column is not moved off its zeros.
             let mean = |j: usize| match (-lows[(c, j)], highs[(c, j)]) {
                 (low, high) if totals[(c, 2)] > 0.0 && j < d && low <= 0.0 && high >= 0.0 => 0.0,
-                (low, high) => (sums[(c, j)] / totals[(c, 1)]).clamp(low, high),
+                (low, high) => (sums[(c, j)] / totals[(c, 1)]).max(low).min(high),
             };
             (c as u32, totals[(c, 1)], (0..d).map(mean).collect(), (d..d + outputs).map(mean).collect())
         };
@@ -186,9 +190,26 @@ impl Census {
     }
 }
 
-impl crate::pass::Merge for Sums {
+impl Sums {
+    /// Merges those of another part, which must be of the same pass.
+    pub fn absorb(&mut self, later: Self) -> Result<()> {
+        let shapes =
+            |of: &Self| [&of.added, &of.highest, &of.triangles].map(|all| all.iter().map(shape).collect::<Vec<_>>());
+        if !self.is_empty() && !later.is_empty() && shapes(self) != shapes(&later) {
+            return Err(garbled());
+        }
+        self.merge(later);
+        Ok(())
+    }
+
+    fn is_empty(&self) -> bool {
+        self.added.is_empty() && self.highest.is_empty() && self.triangles.is_empty()
+    }
+}
+
+impl Merge for Sums {
     fn merge(&mut self, later: Self) {
-        if self.added.is_empty() && self.highest.is_empty() && self.triangles.is_empty() {
+        if self.is_empty() {
             *self = later;
             return;
         }
@@ -200,4 +221,16 @@ impl crate::pass::Merge for Sums {
             mine.add_to_triangle(theirs.rows(), |i, j| theirs[(i, j)]);
         }
     }
+}
+
+fn shape(grid: &Grid) -> [usize; 2] {
+    [grid.rows(), grid.columns()]
+}
+
+/// The error for a part, a request or an answer that does not fit the others.
+pub fn garbled() -> Error {
+    invalid!(
+        "a message between client and worker does not fit the data; install the same release of minrisk on all \
+         machines, and persist partitions that change when they are computed again"
+    )
 }

@@ -6,6 +6,7 @@ mod inputs;
 mod main_job;
 mod outputs;
 mod public_data;
+mod released;
 mod saved_files;
 mod streaming;
 mod support;

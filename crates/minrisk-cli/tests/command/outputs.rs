@@ -1,6 +1,6 @@
 //! What the command writes, and where it will not.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use crate::support::*;
 
@@ -49,30 +49,85 @@ fn links_are_followed() {
     folder.refuses(&format!("{FIT_PENGUINS} -o alias"), &["input"]);
 }
 
+/// Past a limit on the size of files, the system kills a process in the middle of its write. If the process ignores
+/// that signal, the write fails, as on a full disk.
+#[cfg(unix)]
+#[test]
+fn a_kill_or_a_full_disk_leaves_the_old_file_whole() {
+    let folder = Folder::new();
+    folder.run(FIT_PENGUINS);
+    for line in ["fit penguins.csv --target sex --model knn", "predict penguins.minrisk penguins.csv --proba"] {
+        for (trap, status) in [("trap '' XFSZ;", Some(1)), ("", None)] {
+            folder.write("old.minrisk", folder.read("penguins.minrisk"));
+            let count = || folder.path("").read_dir().unwrap().count();
+            let (script, before) =
+                (format!("{trap} ulimit -c 0; ulimit -f 4; exec \"$0\" {line} -o old.minrisk"), count());
+            let mut shell = Command::new("sh");
+            let output = shell
+                .args(["-c", &script, env!("CARGO_BIN_EXE_minrisk")])
+                .current_dir(folder.path(""))
+                .output()
+                .unwrap();
+            assert_eq!(output.status.code(), status, "{script}");
+            assert!(folder.read("old.minrisk") == folder.read("penguins.minrisk"), "{script}");
+            if status.is_some() {
+                assert_says(&String::from_utf8_lossy(&output.stderr), &["error: old.minrisk", "too large"]);
+                assert_eq!(count(), before);
+            }
+        }
+    }
+}
+
 #[test]
 fn a_closed_pipe_ends_quietly() {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_minrisk"));
-    command.args(["simulate", "two-gaussians", "--rows", "50000"]).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().unwrap();
-    drop(child.stdout.take());
-    let output = child.wait_with_output().unwrap();
-    assert!(output.status.success());
-    assert_eq!(String::from_utf8(output.stderr).unwrap().lines().count(), 1, "only the Bayes risk");
+    let folder = Folder::new();
+    folder.run(FIT_PENGUINS);
+    for line in [
+        "fit penguins.csv --target species --model lda --json",
+        "predict penguins.minrisk penguins.csv",
+        "evaluate penguins.minrisk penguins.csv",
+        "inspect penguins.minrisk",
+        "simulate two-gaussians --rows 50000",
+        "completions bash",
+        "--help",
+    ] {
+        let (mut command, (reader, closed)) = (Command::new(env!("CARGO_BIN_EXE_minrisk")), std::io::pipe().unwrap());
+        drop(reader);
+        let output = command.args(line.split(' ')).current_dir(folder.path("")).stdout(closed).output().unwrap();
+        assert!(output.status.success(), "{line}");
+        assert_eq!(String::from_utf8(output.stderr).unwrap(), folder.run(line).err, "{line}");
+    }
 }
 
 #[test]
 fn formulas_stay_text_and_numbers_stay_numbers() {
-    let (folder, labels) = (Folder::new(), ["=1+1", "@sum(a)", "-cmd", "+A1", "-1", "+1", "plain"]);
+    let (folder, labels) = (Folder::new(), ["=1+1", "@sum(a)", "-cmd", "+A1", "-1", "+1", "＝A1"]);
     folder.write("data.csv", lines("x,y", 70, |i| format!("{},{}", 100 * (i % 7) + i / 7, labels[i % 7])));
     folder.run("fit data.csv --target y --model lda --features plain");
     let answers = folder.run("predict data.minrisk data.csv").column("prediction");
-    assert_eq!(answers[..7], ["'=1+1", "'@sum(a)", "'-cmd", "'+A1", "-1", "+1", "plain"]);
+    assert_eq!(answers[..7], ["'=1+1", "'@sum(a)", "'-cmd", "'+A1", "-1", "+1", "'＝A1"]);
+
+    for (name, text) in [("good", "fine and well"), ("bad", "poor and ill")] {
+        (0..6).for_each(|at| folder.write(&format!("=notes/{name}/{at}.txt"), format!("{text} {at}")));
+    }
+    folder.run("fit =notes --model naive-bayes -o notes.minrisk");
+    folder.write("new/=2+2.txt", "fine");
+    for data in ["=notes", "new"] {
+        assert!(
+            !folder
+                .run(&format!("predict notes.minrisk {data}"))
+                .column("path")
+                .iter()
+                .any(|path| path.starts_with('='))
+        );
+    }
 }
 
 #[test]
 fn control_characters_are_shown_and_not_sent() {
     let folder = Folder::new();
-    let line = |i: usize| format!("{i}.5,k\u{e}{},{}", i % 3, if i < 20 { "a\u{1b}[31m" } else { "b\u{9b}2J" });
+    let is_obeyed = |c: char| (c.is_control() && c != '\n') || c == '\u{202e}';
+    let line = |i: usize| format!("{i}.5,k\u{e}{},{}", i % 3, if i < 20 { "a\u{1b}[31m" } else { "b\u{9b}2J\u{202e}" });
     folder.write("data.csv", lines("x\u{1b}[0m,c,y", 40, line));
     folder.write("new.csv", "x\u{1b}[0m,c,y\n9000,\u{1b}c,\u{1b}d\n");
     for line in [
@@ -82,8 +137,11 @@ fn control_characters_are_shown_and_not_sent() {
     ] {
         for run in [folder.run(line), folder.run(&format!("{line} --json"))] {
             let shown = run.out + &run.err;
-            assert!(shown.contains("[31m") && !shown.contains(|c: char| c.is_control() && c != '\n'), "{shown:?}");
+            assert!(shown.contains("[31m") && !shown.contains(is_obeyed), "{shown:?}");
         }
+    }
+    for line in ["fit data.csv --target \u{9b}2J", "fit data.csv --model \u{9b}2J", "inspect \u{9b}2J"] {
+        folder.refuses(line, &[r"\u{9b}2J"]);
     }
 }
 

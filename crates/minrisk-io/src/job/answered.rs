@@ -34,7 +34,7 @@ impl Unanswered {
     }
 
     pub fn merge(&mut self, later: Self) {
-        *self = Self(self.0.take().or(later.0), self.1 + later.1);
+        *self = Self(self.0.take().or(later.0), self.1.saturating_add(later.1));
     }
 
     pub fn warning(&self, targets: &[String]) -> Option<String> {

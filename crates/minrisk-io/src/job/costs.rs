@@ -55,7 +55,8 @@ pub(super) fn in_labels(loss: &Loss, classes: &[String], warnings: &mut Vec<Stri
         names.iter().zip(found).map(|(name, class)| class.map_or(name, |class| &classes[class]).clone()).collect()
     };
     let (truths, actions): (Vec<String>, Vec<String>) = (respell(&costs.truths), respell(&costs.actions));
-    if let Some(class) = classes.iter().find(|class| !truths.contains(class)) {
+    let has_row: foldhash::HashSet<&String> = truths.iter().collect();
+    if let Some(class) = classes.iter().find(|class| !has_row.contains(class)) {
         let (class, truths) = (quote(class), list(truths.iter(), 12));
         return Err(Error::Input(format!(
             "the cost matrix has no row for the class {class}, only for {truths}; add one"

@@ -17,7 +17,7 @@ const MOST_VECTORS: usize = 20_000;
 
 /// The columns of a table and their roles. What the model does not itself hold is saved in its note, as JSON.
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub(super) struct Schema {
     /// Empty if the inputs are sparse.
     #[serde(skip)]
@@ -50,7 +50,6 @@ pub(super) struct Schema {
 impl Schema {
     /// A model that was fitted on a matrix has no note: its table is its columns, and then its targets.
     pub fn of(model: &Model) -> Result<Self> {
-        let damaged = |error| Error::Input(format!("the model's note on its table is damaged ({error}); fit it again"));
         let mut schema = match model.note(NOTE) {
             Some(note) => serde_json::from_str(note).map_err(damaged)?,
             None => {
@@ -63,14 +62,16 @@ impl Schema {
         if schema.sparse.is_none() {
             schema.inputs = model.columns().to_vec();
         }
-        Ok(schema)
+        let targets = if schema.is_one_hot() { model.labels() } else { model.targets() };
+        let fits = schema.targets.len() == targets.len() && schema.sparse.is_none_or(|n| n == model.columns().len());
+        if fits { Ok(schema) } else { Err(damaged("it does not fit the model")) }
     }
 
     /// The same, with the encoders at hand, to code new rows by.
     pub fn ready(model: &Model, options: &ReadOptions, progress: &Option<Progress>) -> Result<Self> {
         let (mut schema, encoders) = (Self::of(model)?, Encoders::open(&options.encoders)?);
-        let vectors = schema.inputs.iter().filter(|input| input.is_vector()).map(Column::name);
-        if !vectors.eq(schema.media.iter().map(|media| &media.column)) {
+        let vectors = schema.inputs.iter().filter(|input| input.is_vector()).cloned();
+        if !vectors.eq(schema.media.iter().map(Media::input)) {
             return Err(Error::Input("the model's vectors were not made from a table; give it a matrix".into()));
         }
         schema.media.iter_mut().try_for_each(|media| media.map.load(&encoders))?;
@@ -158,6 +159,10 @@ impl Schema {
             false => vec![layout(true, true), layout(false, true), layout(false, false), layout(true, false)],
         }
     }
+}
+
+fn damaged(fault: impl std::fmt::Display) -> Error {
+    Error::Input(format!("the model's note on its table is damaged ({fault}); fit it again"))
 }
 
 fn expect(column: &Column) -> (String, Kind) {

@@ -17,6 +17,7 @@ const FEWEST_ROWS_OF_A_CODE: usize = 5;
 
 /// What kind of thing is predicted. It parses from, and prints as, `classification` or `regression`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Task {
     /// A class.
     Classification,

@@ -22,7 +22,7 @@ impl Warnings {
         let is_full = self.0.len() >= MOST;
         for (shape, (warnings, repeats)) in later.0 {
             match self.0.get_mut(&shape) {
-                Some((_, known)) => *known += 1 + repeats,
+                Some((_, known)) => *known = known.saturating_add(repeats).saturating_add(1),
                 None if is_full => {}
                 None => drop(self.0.insert(shape, (warnings, repeats))),
             }

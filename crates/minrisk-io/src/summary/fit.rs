@@ -53,7 +53,10 @@ pub fn problem(f: &mut fmt::Formatter<'_>, model: &Model) -> fmt::Result {
     all.sort_by_key(|kind| {
         (["number", "category", "date"].iter().position(|first| first == kind).unwrap_or(3), kind.clone())
     });
-    let counted = |run: &[String]| format!("{} of {}s", run.len(), run[0].replace("category", "categorie"));
+    let counted = |run: &[String]| match run[0].as_str() {
+        "category" => format!("{} of categories", run.len()),
+        kind => format!("{} of {kind}s", run.len()),
+    };
     let kinds: Vec<String> = all.chunk_by(String::eq).map(counted).collect();
     let inputs = format!("{}: {}", count(columns.len(), "column", "columns"), kinds.join(", "));
     let rows = model.assessment().map(|found| row(["rows", &found.rows.to_string()]));

@@ -5,6 +5,7 @@ use minrisk::{Column, Model, Risk};
 use serde_json::{Value, json};
 
 use super::inspection::spell;
+use crate::printable::is_obeyed;
 use crate::{Evaluated, Fit, Inspection, Task};
 
 impl Fit {
@@ -138,7 +139,7 @@ fn print(object: &Value) -> String {
     let mut text = String::new();
     for c in format!("{object:#}").chars() {
         match c {
-            '\u{7f}'..='\u{9f}' => text.push_str(&format!("\\u{:04x}", c as u32)),
+            ' '.. if is_obeyed(c) => text.push_str(&format!("\\u{:04x}", c as u32)),
             _ => text.push(c),
         }
     }

@@ -53,6 +53,13 @@ impl Places {
         self.lines.len()
     }
 
+    /// Whether each row has a file.
+    pub fn are_whole(&self) -> bool {
+        self.files.first().is_some_and(|file| file.first_row == 0)
+            && self.files.is_sorted_by_key(|file| file.first_row)
+            && self.files.iter().all(|file| file.first_row <= self.rows())
+    }
+
     /// The first file, which stands for the table in messages.
     pub fn source(&self) -> &str {
         &self.files[0].name

@@ -18,6 +18,20 @@ impl Table {
         self.rows() * self.columns.len() + letters.sum::<usize>()
     }
 
+    /// Whether a part that came as bytes has a value and a place for each row of each column.
+    pub(crate) fn is_whole(&self) -> bool {
+        let labels = |Labels { levels, codes }: &Labels| {
+            codes.len() == self.rows()
+                && codes.iter().all(|&code| code == Labels::MISSING || (code as usize) < levels.len())
+        };
+        let values = |column: &Column| match &column.values {
+            Values::Numbers(values) | Values::Dates(values) => values.len() == self.rows(),
+            Values::Labels(own) => labels(own),
+        };
+        let is_plain = self.sparse.is_none() && self.files.is_empty() && !self.columns.is_empty();
+        is_plain && self.places.are_whole() && self.columns.iter().all(|c| values(c) && c.spelling.iter().all(labels))
+    }
+
     /// Gives `visit` at most so many rows at a time, the first of them with the remarks.
     pub(crate) fn in_pieces(self, most: usize, mut visit: impl FnMut(Self) -> Result<()>) -> Result<()> {
         if self.rows() <= most || self.sparse.is_some() {

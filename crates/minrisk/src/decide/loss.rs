@@ -1,6 +1,11 @@
 //! What a mistake costs.
 
-use std::{fmt, str::FromStr, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    fmt,
+    str::FromStr,
+    sync::Arc,
+};
 
 use crate::error::{Error, Result, ensure, invalid};
 
@@ -123,7 +128,7 @@ impl Costs {
         );
         ensure!(values.iter().all(|cost| cost.abs() <= 1e100), "every cost must be a finite number");
         for names in [&truths, &actions] {
-            let mut seen = std::collections::HashSet::new();
+            let mut seen = HashSet::new();
             if let Some(name) = names.iter().find(|name| !seen.insert(*name)) {
                 return Err(invalid!("the cost matrix names {name:?} twice; keep one"));
             }
@@ -133,9 +138,9 @@ impl Costs {
 
     /// For each action, its cost under each of `labels`.
     pub(super) fn by_action(&self, labels: &[String]) -> Result<Vec<Vec<f64>>> {
+        let rows: HashMap<&String, usize> = self.truths.iter().zip(0..).collect();
         let row = |label: &String| {
-            let found = self.truths.iter().position(|truth| truth == label);
-            found.ok_or_else(|| {
+            rows.get(label).copied().ok_or_else(|| {
                 invalid!("the cost matrix has no row for the class {label:?}, only for {:?}; add one", self.truths)
             })
         };

@@ -26,7 +26,7 @@ pub enum Distribution {
 }
 
 /// The most cells that the tables of counts may have.
-const MOST_CELLS: usize = 1 << 27;
+pub(crate) const MOST_CELLS: usize = 1 << 27;
 
 /// The sufficient statistics of naive Bayes.
 pub struct Tallies {

@@ -66,6 +66,7 @@ fn assessment(Assessment { importance, effects, .. }: &Assessment, fitted: &Fitt
     let names: HashSet<&str> = fitted.columns.iter().map(|column| column.name()).collect();
     let mut named = importance.iter().map(|found| &found.column).chain(effects.iter().map(|effect| &effect.column));
     ensure!(named.all(|name| names.contains(name.as_str())), "its assessment names a column that it has not");
+    ensure!(!fitted.labels.is_empty() || !fitted.noise.is_empty(), "it has an assessment of numbers, but no noise");
     let width = fitted.labels.len().max(fitted.targets.len());
     for effect in effects {
         ensure!(
@@ -107,7 +108,7 @@ fn pipeline(features: &Features, predictor: &Predictor, columns: usize) -> Resul
 }
 
 /// The number of features that come of so many columns.
-fn width(features: &Features, columns: usize) -> Result<usize> {
+pub fn width(features: &Features, columns: usize) -> Result<usize> {
     let Features::Terms { terms, spans, kernel } = features else { return Ok(columns) };
     let mut most = 0usize;
     for Term { factors, .. } in terms {

@@ -2,16 +2,19 @@
 
 mod arrays;
 mod check;
+mod replace;
 mod schema;
 mod stores;
 
 use std::{
-    fs::{self, File},
+    fs::File,
     io::{self, Read, Write},
     path::Path,
 };
 
 use arrays::Reader;
+pub(crate) use check::width;
+pub use replace::replace;
 pub(crate) use schema::Features;
 use stores::Stores;
 
@@ -40,7 +43,7 @@ impl Model {
     /// ```
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        replace(path, &self.to_bytes()).map_err(|source| Error::Io { path: path.into(), source })
+        replace(path, |file| file.write_all(&self.to_bytes())).map_err(|source| Error::Io { path: path.into(), source })
     }
 
     /// Reads what [`save`](Self::save) wrote. A file that is damaged, or of a newer format, is an [`Error::Format`].
@@ -130,18 +133,4 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
         file.read_to_end(&mut bytes)?;
     }
     Ok(bytes)
-}
-
-/// Writes beside `path` and renames, so that `path` is always a whole file.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
-        return Err(io::Error::new(io::ErrorKind::InvalidInput, "a model can only replace an ordinary file"));
-    }
-    let folder = path.parent().unwrap_or(path);
-    // Made by `File`, since a temporary file would be private to its owner.
-    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    file.as_file_mut().write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
 }

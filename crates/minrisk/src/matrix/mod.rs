@@ -43,10 +43,12 @@ enum Layout<'a> {
     Sparse { starts: Shared<'a, u32>, indices: Shared<'a, u32> },
 }
 
-/// The numbers of a matrix: a slice, an array or a vector of `f32` or `f64`.
+/// The numbers of a [`Matrix`]. A slice, an array or a vector of `f32` or `f64` converts into them.
 #[derive(Clone, Debug)]
 pub enum Values<'a> {
+    #[doc(hidden)]
     F32(Shared<'a, f32>),
+    #[doc(hidden)]
     F64(Shared<'a, f64>),
 }
 

@@ -10,22 +10,24 @@ mod plan;
 mod recipe;
 mod room;
 mod trial;
+mod winner;
 
 use std::{fmt, sync::Arc};
 
 use budget::Budget;
-use trial::{Bench, Judged, Trial};
+use trial::Bench;
+use winner::{Rows, Winner};
 
 use crate::{
     data::{Data, pick},
-    decide::{Conditional, Loss, Rule},
+    decide::{Loss, Rule},
     distributed::{Parts, on_whole},
-    error::{Result, Warning, ensure},
+    error::{Result, ensure},
     features::{self, Column, Inputs, Overview},
-    model::{Candidate, Fitted, Grades, Member, Model, diagnostics::Details},
+    model::{Candidate, Fitted, Grades, Model, diagnostics::Details},
     pass::each,
     random::spread,
-    risk::{Buckets, Folds, Risk},
+    risk::{Buckets, Folds},
     threads::parallel,
 };
 
@@ -56,21 +58,6 @@ pub struct Search {
 }
 
 type Progress = Arc<dyn Fn(f64, &str) + Send + Sync>;
-
-/// The trials that make up the chosen model, with their shares, and their joint held-out answers.
-struct Winner<'a> {
-    trials: Vec<(&'a Trial, f64)>,
-    judged: Judged,
-}
-
-/// Which rows a winner is fitted on.
-#[derive(Clone, Copy)]
-enum Rows<'a> {
-    /// Those of a fold.
-    Some,
-    /// All that are at hand, or else all of these parts.
-    All(Option<&'a dyn Parts>),
-}
 
 impl Search {
     /// The names that [`model`](Self::model) takes.
@@ -303,47 +290,6 @@ fn ranges(data: &Data, columns: &[Column], beyond: Option<&Overview>) -> Result<
         Ok(if low.is_nan() { [0.0; 2] } else { [low, high] })
     };
     each(columns.len(), range).into_iter().collect()
-}
-
-impl Winner<'_> {
-    /// Fitted on these rows, which are this share of those that it was tuned for.
-    fn members(&self, inputs: &Inputs, share: f64, rows: Rows) -> Result<(Vec<Member>, Vec<Warning>)> {
-        let (mut members, mut all) = (vec![], vec![]);
-        for (trial, own) in &self.trials {
-            let (precisely, parts) = match rows {
-                Rows::Some => (false, None),
-                Rows::All(parts) => (trial.recipe.is_plain(), parts),
-            };
-            let (mut member, warnings) =
-                trial.recipe.member(inputs, &trial.learner.retuned(share, precisely), parts)?;
-            trial.correction.iter().for_each(|correction| correction.install(&mut member));
-            members.push(Member { share: *own, ..member });
-            all.extend(warnings);
-        }
-        all.dedup();
-        Ok((members, all))
-    }
-
-    fn uncorrected(&self) -> Option<&Conditional> {
-        if let [(trial, _)] = self.trials[..] { trial.uncorrected.as_ref() } else { None }
-    }
-
-    fn candidate(&self, bench: &Bench) -> Candidate {
-        let risk = Risk::of(&self.judged.losses, &bench.folds.units, &bench.rule);
-        if let [(trial, _)] = self.trials[..] {
-            return Candidate {
-                model: trial.learner.name().into(),
-                features: trial.recipe.features(),
-                setting: trial.setting(),
-                risk,
-            };
-        }
-        let part = |(trial, share): &(&Trial, f64)| {
-            format!("{:.0}% {} ({})", 100.0 * share, trial.learner.name(), trial.recipe.features())
-        };
-        let setting = self.trials.iter().map(part).collect::<Vec<_>>().join(" + ");
-        Candidate { model: "average".into(), features: String::new(), setting, risk }
-    }
 }
 
 impl fmt::Debug for Search {

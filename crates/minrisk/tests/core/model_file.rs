@@ -233,6 +233,20 @@ fn saving_replaces_a_file_with_an_ordinary_one_and_leaves_nothing_else() {
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
 }
 
+#[cfg(unix)]
+#[test]
+fn saving_keeps_a_link_and_a_private_file_private() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = tempfile::tempdir().unwrap();
+    let [real, link] = ["real", "link"].map(|name| folder.path().join(name));
+    fs::write(&real, "old").unwrap();
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o600)).unwrap();
+    symlink(&real, &link).unwrap();
+    line().save(&link).unwrap();
+    assert!(link.is_symlink() && fs::read(&real).unwrap() == line().to_bytes());
+    assert_eq!(fs::metadata(&real).unwrap().permissions().mode() & 0o777, 0o600);
+}
+
 #[test]
 fn damaged_cut_foreign_and_newer_files_are_refused() {
     let bytes = line().to_bytes();
@@ -271,6 +285,9 @@ fn a_few_bytes_cannot_declare_much_memory() {
     let hats = json!({"source": {"column": 0, "part": {"type": "whole"}},
                       "basis": {"type": "hats", "knots": {"at": knots["at"], "count": 1024}}});
     assert_format_error(change(file, crossed, &|_| json!(vec![hats.clone(); 16])), "features");
+
+    let classes = Parts::of(&Learner::knn(1).fit(&classes(&[1.0, 2.0], &[0, 1])).unwrap());
+    assert_format_error(change(classes, "/fitted/labels", &times(10_001)), "over the limit of 10000");
 
     let sparse = Learner::knn(1).fit(&Sample::new(Kind::Counts, [5, 3], 0.5, 5).data(Layout::Sparse)).unwrap();
     let columns = "/fitted/members/0/predictor/index/points/columns";

@@ -8,8 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use minrisk::distributed::{Parts, Request};
-use minrisk::pass::Merge;
-use minrisk::whole::Sums;
+use minrisk::whole::{Sums, garbled};
 
 pub(super) use spill::Spill;
 pub(super) use survey::{Place, Survey};
@@ -56,8 +55,9 @@ impl Task {
             Self::Survey(targets) => answer.survey = Survey::of(part, table, &target::columns(table, targets)?),
             Self::Gather(targets, wanted) => {
                 let answered = answered_rows(table, &target::columns(table, targets)?);
-                let rows: Vec<u32> = wanted[&part].iter().map(|&at| answered[at as usize] as u32).collect();
-                answer.rows.push(table.select(&rows));
+                let row = |&at: &u32| answered.get(at as usize).map(|&row| row as u32);
+                let rows = wanted[&part].iter().map(row).collect::<Option<Vec<_>>>().filter(|rows| rows.is_sorted());
+                answer.rows.push(table.select(&rows.ok_or_else(garbled)?));
             }
             Self::Pass(schema, request) => {
                 let Some(data) = Coder::new(schema).examples(table)? else { return Ok(answer) };
@@ -76,7 +76,7 @@ impl Task {
 impl Answer {
     fn merge(&mut self, later: Self) -> Result<()> {
         self.rows.extend(later.rows);
-        self.sums.merge(later.sums);
+        self.sums.absorb(later.sums)?;
         self.survey.merge(later.survey)
     }
 }

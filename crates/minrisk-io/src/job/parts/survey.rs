@@ -58,7 +58,7 @@ impl Survey {
 
     pub fn merge(&mut self, later: Self) -> Result<()> {
         self.counts.extend(later.counts);
-        self.cells = [0, 1].map(|at| self.cells[at] + later.cells[at]);
+        self.cells = [0, 1].map(|at| self.cells[at].saturating_add(later.cells[at]));
         self.unanswered.merge(later.unanswered);
         let new: Vec<String> = later.notes.into_iter().filter(|note| !self.notes.contains(note)).collect();
         self.notes.extend(new);
@@ -121,7 +121,7 @@ impl Seen {
         for (value, places) in later.rows {
             if self.rows.len() < values || self.rows.contains_key(&value) {
                 let ours = self.rows.entry(value).or_default();
-                ours.extend(places.into_iter().take(rows_each - ours.len()));
+                ours.extend(places.into_iter().take(rows_each.saturating_sub(ours.len())));
             }
         }
         Ok(())

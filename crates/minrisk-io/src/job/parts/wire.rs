@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use minrisk::Column;
-use minrisk::distributed::{Request, garbled};
-use minrisk::whole::Sums;
+use minrisk::distributed::{RELEASE, Request};
+use minrisk::whole::{Sums, garbled};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -49,7 +49,7 @@ pub fn pack_part(part: usize, columns: Vec<(String, Cells)>, options: &FitOption
 
 /// A part's answer to a task.
 pub fn run_task(task: &[u8], part: usize, packed: &[u8]) -> Result<Vec<u8>> {
-    let task = match unpack(task)? {
+    let task = match unpack(task.strip_prefix(RELEASE).ok_or_else(garbled)?)? {
         Sent::Survey(targets) => Task::Survey(targets),
         Sent::Gather(targets, wanted) => Task::Gather(targets, wanted),
         Sent::Pass(schema, inputs, classes, request) => {
@@ -63,7 +63,11 @@ pub fn run_task(task: &[u8], part: usize, packed: &[u8]) -> Result<Vec<u8>> {
             Task::Pass(Arc::new(schema), Request::from_bytes(&request)?)
         }
     };
-    Ok(answer_bytes(&if task.concerns(part) { task.run(part, &unpack(packed)?)? } else { Answer::default() }))
+    if !task.concerns(part) {
+        return Ok(answer_bytes(&Answer::default()));
+    }
+    let table = Some(unpack(packed)?).filter(Table::is_whole).ok_or_else(garbled)?;
+    Ok(answer_bytes(&task.run(part, &table)?))
 }
 
 /// The answers of consecutive parts, as one.
@@ -79,7 +83,8 @@ fn answer_bytes(answer: &Answer) -> Vec<u8> {
 
 fn answer_from(bytes: &[u8]) -> Result<Answer> {
     let (survey, rows, sums): (Survey, Vec<Table>, Vec<u8>) = unpack(bytes)?;
-    Ok(Answer { survey, rows, sums: Sums::from_bytes(&sums)? })
+    let sums = Sums::from_bytes(&sums)?;
+    if rows.iter().all(Table::is_whole) { Ok(Answer { survey, rows, sums }) } else { Err(garbled().into()) }
 }
 
 impl Store for &dyn Cluster {
@@ -93,6 +98,6 @@ impl Store for &dyn Cluster {
                 Sent::Pass(Box::new(Schema::clone(schema)), inputs, schema.classes.clone(), request.to_bytes())
             }
         };
-        answer_from(&Cluster::run(*self, &pack(&sent))?)
+        answer_from(&Cluster::run(*self, &[RELEASE, &pack(&sent)].concat())?)
     }
 }

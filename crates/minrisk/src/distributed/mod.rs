@@ -1,4 +1,7 @@
-//! Passes over rows that lie in parts: what a part is asked, what it answers, and both as bytes.
+//! Passes over rows that lie in parts: what a part is asked, and what it answers.
+
+mod check;
+mod wire;
 
 use std::{
     borrow::Cow,
@@ -6,9 +9,11 @@ use std::{
     sync::Arc,
 };
 
+pub use wire::RELEASE;
+
 use crate::{
     data::{Data, Target},
-    error::{Error, Result, invalid},
+    error::{Error, Result},
     family::{discriminant, naive_bayes},
     features::{Features, Overview},
     format,
@@ -17,7 +22,7 @@ use crate::{
     solve::{Objective, hessian, largest_score, least_squares},
     stats::{ClassMoments, Scatter, Spread},
     threads::checkpoint,
-    whole::{Census, Frame, Pass, Sums, Whole},
+    whole::{Census, Frame, Pass, Sums, Whole, garbled},
 };
 
 /// Rows in parts, such as the blocks of a file or the partitions of a cluster.
@@ -74,22 +79,10 @@ impl Request {
         if part.rows() == 0 {
             return Ok(Sums::default());
         }
+        format::width(&self.features, part.x.columns()).map_err(|_| garbled())?;
         let mut data = part.with_inputs(self.features.apply(&part.x));
         data.target.take_logs(self.log_shift);
-        run(&self.pass, &data)
-    }
-
-    pub fn to_bytes(&self) -> Vec<u8> {
-        let mut arrays = vec![];
-        let header = (format::Features::of(&self.features, &mut arrays), self.log_shift, &self.pass);
-        [serde_json::to_vec(&header).expect("every key is a text"), vec![b'\n'], arrays].concat()
-    }
-
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (header, arrays) = bytes.split_at(bytes.iter().position(|&byte| byte == b'\n').ok_or_else(garbled)?);
-        let (features, log_shift, pass): (format::Features, _, _) =
-            serde_json::from_slice(header).map_err(|_| garbled())?;
-        Ok(Self { features: Arc::new(features.read(&arrays[1..])?), log_shift, pass })
+        if check::suits(&self.pass, &data) { run(&self.pass, &data) } else { Err(garbled()) }
     }
 }
 
@@ -131,39 +124,4 @@ fn run(pass: &Pass, data: &Data) -> Result<Sums> {
             Sums { highest, ..Sums::default() }
         }
     })
-}
-
-impl Sums {
-    /// For each of the three lists its length, and for each grid its shape and its values, all as `f64`.
-    pub fn to_bytes(&self) -> Vec<u8> {
-        let mut numbers = vec![];
-        for grids in [&self.added, &self.highest, &self.triangles] {
-            numbers.push(grids.len() as f64);
-            for grid in grids {
-                numbers.extend([grid.rows() as f64, grid.columns() as f64]);
-                grid.iter().for_each(|row| numbers.extend_from_slice(row));
-            }
-        }
-        numbers.iter().flat_map(|number| number.to_le_bytes()).collect()
-    }
-
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let numbers: Vec<f64> = bytes.as_chunks().0.iter().map(|&eight| f64::from_le_bytes(eight)).collect();
-        let mut rest = &numbers[..];
-        let mut take = |count: usize| rest.split_off(..count).ok_or_else(garbled);
-        let mut lists = [vec![], vec![], vec![]];
-        for grids in &mut lists {
-            for _ in 0..take(1)?[0] as usize {
-                let (rows, columns) = take(2).map(|shape| (shape[0] as usize, shape[1] as usize))?;
-                let values = take(rows.saturating_mul(columns)).ok().filter(|_| rows.max(columns) <= numbers.len());
-                grids.push(Grid::from_rows(values.ok_or_else(garbled)?, rows, columns));
-            }
-        }
-        let [added, highest, triangles] = lists;
-        Ok(Self { added, highest, triangles })
-    }
-}
-
-pub fn garbled() -> Error {
-    invalid!("a message between client and worker cannot be read; install the same release of minrisk on all machines")
 }

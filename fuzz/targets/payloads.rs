@@ -1,0 +1,113 @@
+//! The bytes that pass between a Dask client and its workers are refused, or answered and merged.
+
+#![no_main]
+
+use std::sync::Mutex;
+
+use minrisk::distributed::Request;
+use minrisk::whole::{Census, Pass, Sums, Whole};
+use minrisk::{Data, Distribution, Learner, Matrix};
+use minrisk_io::parts::{Cluster, merge_answers, pack_part, run_task};
+use minrisk_io::{Cells, FitOptions};
+
+/// An input is the size of one message, that message, and another.
+fn pair(first: &[u8], second: &[u8]) -> Vec<u8> {
+    [&(first.len() as u16).to_le_bytes(), first, second].concat()
+}
+
+/// Partitions of an array: of classes, and of numbers.
+fn partitions() -> [Data<'static>; 2] {
+    let x = Matrix::by_rows((0..48).map(|at| f64::from(at * at % 7)).collect::<Vec<_>>(), 2).unwrap();
+    let y: Vec<u8> = (0..24).map(|row| row % 3).collect();
+    let numbers = Data::numbers(x.clone(), y.iter().map(|&y| f64::from(y)).collect::<Vec<_>>());
+    [Data::classes(x, &y).unwrap(), numbers.unwrap()]
+}
+
+/// The first few messages of each fit to an array.
+fn of_arrays() -> Vec<Vec<u8>> {
+    let ([classes, numbers], mut all) = (partitions(), vec![]);
+    for (learner, data) in [
+        (Learner::logistic().penalty(0.1), &classes),
+        (Learner::lda().automatic_shrinkage(), &classes),
+        (Learner::qda().shrinkage(0.1), &classes),
+        (Learner::naive_bayes(&[Distribution::Categorical(0), Distribution::Bernoulli(1.0)]), &classes),
+        (Learner::least_squares().standard_errors(true), &numbers),
+        (Learner::poisson(), &numbers),
+    ] {
+        let seen = Mutex::new(vec![]);
+        let ask = |pass| {
+            let request = Request::from(pass);
+            let sums = request.answer(data).unwrap();
+            seen.lock().unwrap().extend([pair(&request.to_bytes(), &[]), pair(&sums.to_bytes(), &sums.to_bytes())]);
+            sums
+        };
+        let census = Census::of(&ask(Pass::Census), usize::from(!data.target.is_classes())).unwrap();
+        let mut stand_in = census.stand_in(data.target.labels()).unwrap();
+        stand_in.whole = Some(Whole { census: &census, ask: &ask });
+        learner.fit(&stand_in).unwrap();
+        all.extend(seen.into_inner().unwrap().into_iter().take(12));
+    }
+    let frame = r#"{"shift":[0.0,1.0],"ones":true,"step":1}"#;
+    let rare = [
+        format!(r#"{{"Triangle":[{frame},24.0]}}"#),
+        r#"{"Residuals":{"shift":[0,1],"output":0,"w":[1,2],"offset":1}}"#.into(),
+    ];
+    let request = |pass| {
+        [minrisk::distributed::RELEASE, format!("[{{\"type\":\"identity\"}},null,{pass}]\n").as_bytes()].concat()
+    };
+    all.extend(rare.map(|pass| pair(&request(pass), &[])));
+    all
+}
+
+/// One worker, which keeps the messages that it sees.
+struct Recorder(Vec<u8>, Mutex<Vec<Vec<u8>>>);
+
+impl Cluster for Recorder {
+    fn run(&self, task: &[u8]) -> minrisk_io::Result<Vec<u8>> {
+        let answer = run_task(task, 0, &self.0)?;
+        self.1.lock().unwrap().extend([pair(task, &self.0), pair(&answer, &answer)]);
+        Ok(answer)
+    }
+}
+
+/// The first few messages of each fit to a data frame.
+fn of_frames() -> Vec<Vec<u8>> {
+    let numbers = |step: u32| (0..24).map(|row| f64::from(row * row * step % 11)).collect::<Vec<_>>();
+    let texts = |words: [&str; 3]| Cells::Text((0..24).map(|row| Some(words[row * row % 5 % 3].into())).collect());
+    let columns = [
+        ("size", Cells::Numbers(numbers(1))),
+        ("day", Cells::Dates(numbers(3))),
+        ("plan", texts(["a", "b", "c"])),
+        ("note", texts(["good day", "bad day", "so so"])),
+    ];
+    let fit = |(target, model): (&str, &str)| {
+        let mut options = FitOptions::default();
+        (options.targets, options.model, options.text) = (vec![target.into()], Some(model.into()), vec!["note".into()]);
+        let part =
+            pack_part(0, columns.iter().map(|(name, cells)| (name.to_string(), cells.clone())).collect(), &options);
+        let worker = Recorder(part.unwrap(), Mutex::default());
+        minrisk_io::fit_on_cluster(&worker, &options).unwrap();
+        worker.1.into_inner().unwrap().into_iter().take(12)
+    };
+    [("plan", "logistic"), ("size", "ridge")].into_iter().flat_map(fit).collect()
+}
+
+libfuzzer_sys::fuzz_target!(init: minrisk_fuzz::seed("payloads", [of_arrays(), of_frames()].concat()), |bytes: &[u8]| {
+    let Some((size, rest)) = bytes.split_first_chunk() else { return };
+    let Some((first, second)) = rest.split_at_checked(u16::from_le_bytes(*size).into()) else { return };
+    if let Ok(answer) = run_task(first, 0, second) {
+        merge_answers(&[&answer, &answer]).unwrap();
+    }
+    let _ = merge_answers(&[first, second]);
+    if let Ok(request) = Request::from_bytes(first) {
+        for sums in partitions().iter().flat_map(|partition| request.answer(partition)) {
+            Sums::from_bytes(&sums.to_bytes()).unwrap().absorb(sums).unwrap();
+        }
+    }
+    if let (Ok(mut sums), Ok(later)) = (Sums::from_bytes(first), Sums::from_bytes(second))
+        && sums.absorb(later).is_ok()
+    {
+        let _ = Census::of(&sums, 1).map(|census| census.stand_in(&[]));
+        let _ = Census::of(&sums, 0).map(|census| census.stand_in(&["a", "b", "c"].map(String::from)));
+    }
+});
