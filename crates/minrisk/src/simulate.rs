@@ -6,9 +6,11 @@ use rand::{RngExt, rngs::Xoshiro256PlusPlus};
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use crate::{
-    Data, Error, Loss, Matrix, Model,
-    decide::first_lowest,
-    error::{Result, ensure, invalid},
+    data::Data,
+    decide::{Loss, first_lowest},
+    error::{Error, Result, ensure, invalid},
+    matrix::Matrix,
+    model::Model,
     random::generator,
 };
 

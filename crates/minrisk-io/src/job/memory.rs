@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use bytesize::ByteSize;
+use minrisk::Search;
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::table::BLOCK;
@@ -11,9 +12,6 @@ use crate::{Error, Result};
 
 /// What a fit in memory holds for each cell of its table.
 const BYTES_OF_A_CELL: usize = 80;
-
-/// The bytes that features may take, however little memory is allowed.
-const LEAST_ROOM: usize = 32 << 20;
 
 /// An amount of memory. It parses from `500MB`, `1.5 GiB` or a number of bytes, and the default is half of what the
 /// machine or the container allows.
@@ -44,7 +42,7 @@ impl Memory {
     /// An error unless there is room for these rows' vectors: once as they are, and twice as features.
     pub(super) fn check_vectors(self, rows: usize, width: usize) -> Result<()> {
         match 12 * rows * width {
-            needed if needed <= self.0.max(LEAST_ROOM) => Ok(()),
+            needed if needed <= self.0.max(Search::LEAST_MEMORY) => Ok(()),
             needed => Err(Error::Input(format!(
                 "the features of {rows} rows need about {} MB; raise --memory, or use fewer rows",
                 needed.div_ceil(1_000_000)
@@ -55,7 +53,7 @@ impl Memory {
     /// The rows of this many columns that a search has room for: with splines on two folds at once, or else plain.
     pub(super) fn sample_rows(self, columns: usize) -> Result<usize> {
         const FEWEST: usize = 100;
-        let plain = self.0.max(LEAST_ROOM) / BYTES_OF_A_CELL / columns;
+        let plain = self.0.max(Search::LEAST_MEMORY) / BYTES_OF_A_CELL / columns;
         if plain < FEWEST {
             let needed = (FEWEST * columns * BYTES_OF_A_CELL).div_ceil(1_000_000);
             return Err(Error::Input(format!("{columns} columns need at least {needed} MB; raise --memory")));

@@ -70,11 +70,11 @@ impl Schema {
     /// The same, with the encoders at hand, to code new rows by.
     pub fn ready(model: &Model, options: &ReadOptions, progress: &Option<Progress>) -> Result<Self> {
         let (mut schema, encoders) = (Self::of(model)?, Encoders::open(&options.encoders)?);
+        schema.media.iter_mut().try_for_each(|media| media.map.load(&encoders))?;
         let vectors = schema.inputs.iter().filter(|input| input.is_vector()).cloned();
         if !vectors.eq(schema.media.iter().map(Media::input)) {
             return Err(Error::Input("the model's vectors were not made from a table; give it a matrix".into()));
         }
-        schema.media.iter_mut().try_for_each(|media| media.map.load(&encoders))?;
         encoders.check_used(schema.media.iter().map(|media| &media.map))?;
         schema.setting = Setting { folder: options.files.clone(), progress: progress.clone() };
         Ok(schema)

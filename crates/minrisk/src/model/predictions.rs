@@ -3,7 +3,7 @@
 use super::Model;
 use crate::{
     decide::{Actions, Conditional, Rule},
-    error::{Result, Warning, ensure, invalid},
+    error::{Error, Result, Warning, ensure, invalid},
     matrix::Matrix,
     risk::label_sets,
 };
@@ -141,6 +141,6 @@ fn checked(coverage: f64) -> Result<f64> {
     Ok(coverage)
 }
 
-fn no_held_out_rows() -> crate::Error {
+fn no_held_out_rows() -> Error {
     invalid!("coverage is measured on held-out rows, and this model had none; fit it with a Search")
 }

@@ -1,13 +1,13 @@
 //! What the memory allows a search to try.
 
+use super::Search;
 use crate::{
     error::{Result, ensure},
     family::erm::MOST_DIRECT,
     features::Overview,
+    solve::MOST_PRODUCTS,
 };
 
-/// A program needs about this much, whatever it does.
-const LEAST: usize = 32 << 20;
 /// A matrix of products is held about eight times over while its sums merge and it is factored.
 const BYTES_OF_A_PRODUCT: usize = 64;
 /// What a fold holds for each cell of its rows, with their splines.
@@ -22,7 +22,7 @@ pub struct Budget<'a> {
 
 impl Budget<'_> {
     fn bytes(&self) -> usize {
-        self.bytes.map_or(usize::MAX, |bytes| bytes.max(LEAST))
+        self.bytes.map_or(usize::MAX, |bytes| bytes.max(Search::LEAST_MEMORY))
     }
 
     /// An error unless this model fits, with `width` features and this many scores or classes.
@@ -35,7 +35,9 @@ impl Budget<'_> {
             "lda" => square,
             "qda" => square.saturating_mul(scores),
             // Past these sizes the solvers keep no matrix.
-            "logistic" | "poisson" => Some(square.saturating_mul(scores)).filter(|&all| all <= 30_000_000).unwrap_or(0),
+            "logistic" | "poisson" => {
+                Some(square.saturating_mul(scores)).filter(|&all| all <= MOST_PRODUCTS).unwrap_or(0)
+            }
             _ => square * usize::from(width <= MOST_DIRECT),
         };
         ensure!(

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::plan::MOST_SOURCES;
 use crate::{
     data::{Data, Target},
     error::Warning,
@@ -105,7 +106,7 @@ fn repeats(data: &Data) -> Option<String> {
         }
         copies(hashes)
     };
-    (seen >= 5.max(n / 50) && (x.is_sparse() || x.columns() > 250 || seen > 20 * by_chance())).then(|| {
+    (seen >= 5.max(n / 50) && (x.is_sparse() || x.columns() > MOST_SOURCES || seen > 20 * by_chance())).then(|| {
         format!(
             "{seen} of {n} rows repeat the inputs of another, so copies land on both sides of a split; if new rows will \
              not repeat old ones, the risk is too low: drop the copies or put them in groups"

@@ -131,6 +131,10 @@ impl Search {
         Ok(self.run_with(data, None, false)?.0)
     }
 
+    /// A program needs about this many bytes, however few it is allowed.
+    #[doc(hidden)]
+    pub const LEAST_MEMORY: usize = 32 << 20;
+
     /// Keeps to candidates whose work fits in about this many bytes.
     #[doc(hidden)]
     pub fn memory(self, bytes: usize) -> Self {
@@ -180,7 +184,7 @@ impl Search {
             parts: each(folds.folds.len(), |fold| Inputs::new(&sample.select(&folds.folds[fold].train), profiled)),
             held: sample.select(&folds.held),
             guide: if counts_mistakes { Rule::new(&Loss::Squared, all.target.labels())? } else { rule.clone() },
-            textbook: self.model.is_some() && (self.plain || self.penalty == Some(0.0)),
+            textbook: self.model.is_some() && !self.builds_features(),
             at_once: budget.folds_at_once(sample.rows() * sample.x.row_length()),
             folds,
             rule,
@@ -252,6 +256,11 @@ impl Search {
         let details = detailed.then(details).transpose()?;
         report(count + 3, "done");
         Ok((model, details))
+    }
+
+    /// Built features need a penalty.
+    fn builds_features(&self) -> bool {
+        !self.plain && self.penalty != Some(0.0)
     }
 
     /// A model without members, under the user's names.

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Cholesky, Objective, objective::Curvature};
+use super::{Cholesky, MOST_PRODUCTS, Objective, objective::Curvature};
 use crate::{
     matrix::{
         Grid,
@@ -22,7 +22,7 @@ impl Form {
         let (k, d) = (objective.scores(), objective.design.columns());
         if k > 1 && k * d <= if l2 == 0.0 { 1500 } else { 200 } {
             Self::Full
-        } else if k * d * d <= 30_000_000 && Self::Blocks.passes(objective) <= if l2 == 0.0 { 3000 } else { 250 } {
+        } else if k * d * d <= MOST_PRODUCTS && Self::Blocks.passes(objective) <= if l2 == 0.0 { 3000 } else { 250 } {
             Self::Blocks
         } else {
             Self::Diagonal

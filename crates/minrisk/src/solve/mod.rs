@@ -18,6 +18,9 @@ pub use cholesky::Cholesky;
 pub use hessian::{centre_classes, exact_hessian, hessian};
 pub use objective::{Objective, RowLoss, largest_score};
 
+/// The most entries that the Hessians or the covariances of all scores may have together.
+pub const MOST_PRODUCTS: usize = 30_000_000;
+
 /// l1·‖w‖₁ + l2/2·‖w‖², and whether w must not be negative. The intercept is free.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Penalty {

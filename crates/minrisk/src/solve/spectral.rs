@@ -19,6 +19,6 @@ pub fn singular(a: &Grid) -> Result<(Vec<f64>, Grid)> {
     Ok((parts.S().column_vector().iter().copied().collect(), Grid::from_view(parts.V())))
 }
 
-fn failed() -> crate::Error {
+fn failed() -> crate::error::Error {
     invalid!("a matrix decomposition failed; bring the columns to similar scales")
 }

@@ -6,6 +6,7 @@ mod decisions;
 mod features;
 mod hard_cases;
 mod instruction_sets;
+mod layers;
 mod model_file;
 mod neighbors;
 mod optimality;

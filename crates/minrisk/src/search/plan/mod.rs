@@ -16,6 +16,7 @@ use crate::{
     family::naive_bayes::Distribution,
     features::{Inputs, Term},
     learner::Learner,
+    solve::MOST_PRODUCTS,
 };
 
 /// With more columns than this, features stay plain.
@@ -38,8 +39,9 @@ struct Planner<'a> {
     targets: &'a [f64],
     /// If sparse columns are used as they are, the mean square of a row and whether no value is negative.
     as_given: Option<(f64, bool)>,
-    /// If there are vector columns, whether the present recipes see them.
-    vectors: Option<Option<Vectors>>,
+    has_vectors: bool,
+    /// The vector columns, once the recipes see them.
+    vectors: Option<Vectors>,
     budget: Budget<'a>,
     recipes: Vec<Recipe>,
 }
@@ -64,21 +66,34 @@ pub fn recipes(
     };
     let width = if as_given.is_some() { x.columns() } else { inputs.plain(true, false).iter().map(Term::width).sum() };
     let (sources, scores) = (inputs.sources(), if classes == 2 { 1 } else { k });
-    let (vectors, recipes) = ((!inputs.spans.is_empty()).then_some(None), vec![]);
-    let mut planner =
-        Planner { search, loss, rows, width, sources, classes, scores, targets, as_given, vectors, budget, recipes };
-    let builds = !search.plain && search.penalty != Some(0.0);
+    let (has_vectors, vectors, recipes) = (!inputs.spans.is_empty(), None, vec![]);
+    let mut planner = Planner {
+        search,
+        loss,
+        rows,
+        width,
+        sources,
+        classes,
+        scores,
+        targets,
+        as_given,
+        has_vectors,
+        vectors,
+        budget,
+        recipes,
+    };
+    let builds = search.builds_features();
     // Vectors that say nothing must not spoil what the other columns say.
-    if vectors.is_none() || (sources > 0 && builds) {
+    if !has_vectors || (sources > 0 && builds) {
         planner.check()?;
         planner.plain();
         if builds && (1..=MOST_SOURCES).contains(&sources) {
             planner.built(inputs, all.rows());
         }
     }
-    if vectors.is_some() {
+    if has_vectors {
         let vectors = Vectors::of(&inputs.spans, all.rows() * x.row_length());
-        planner.vectors = Some(Some(vectors));
+        planner.vectors = Some(vectors);
         planner.width += inputs.spans.iter().map(|span| span.columns().len()).sum::<usize>();
         planner.check()?;
         planner.plain();
@@ -103,12 +118,11 @@ impl Planner<'_> {
             ("quantile" | "poisson", 1..) => {
                 Err(invalid!("{model} predicts numbers, but the target is a class; use logistic, lda or knn"))
             }
-            ("quantile", _) if self.vectors.flatten().is_some() => Err(invalid!(
+            ("quantile", _) if self.vectors.is_some() => Err(invalid!(
                 "quantile is too slow on texts, files and vectors; use ridge, which answers the same losses"
             )),
             ("lda" | "qda", k)
-                if self.vectors.flatten().is_some()
-                    && self.width.pow(2) * if model == "qda" { k } else { 1 } > 30_000_000 =>
+                if self.vectors.is_some() && self.width.pow(2) * if model == "qda" { k } else { 1 } > MOST_PRODUCTS =>
             {
                 Err(invalid!(
                     "{model} has no room for the covariances of {} features; use logistic or ridge",
@@ -135,12 +149,13 @@ impl Planner<'_> {
 
     /// Whether to try this model: because the user named it, or named none and it is worth its work.
     fn wants(&self, model: &str, worth_it: bool) -> bool {
-        let worth_it = worth_it && self.vectors.flatten().is_none_or(|vectors| self.suits(vectors, model));
+        let worth_it = worth_it && self.vectors.is_none_or(|vectors| self.suits(vectors, model));
         self.search.model.as_deref().map_or(worth_it, |named| named == model) && self.affordable(model).is_ok()
     }
 
     fn add(&mut self, representation: Representation, log_shift: Option<f64>, path: impl IntoIterator<Item = Learner>) {
-        let (encodes, sees_vectors) = (self.budget.beyond.is_none(), self.vectors.map(|seen| seen.is_some()));
+        let (encodes, sees_vectors) =
+            (self.budget.beyond.is_none(), self.has_vectors.then_some(self.vectors.is_some()));
         self.recipes.push(Recipe {
             representation,
             log_shift,
@@ -233,7 +248,7 @@ impl Planner<'_> {
         };
         let linear = on(search.penalty.is_some(), search.penalty == Some(0.0));
         let unit = self.as_given.map_or(1.0, |(square, _)| square / 100.0);
-        let ridges = |model: &str, unit: f64| match self.vectors.flatten() {
+        let ridges = |model: &str, unit: f64| match self.vectors {
             Some(vectors) => self.vector_penalties(vectors, model, unit),
             None => self.ladder((10.0 * n as f64).min(3e4), 0.01, if n * d < 300_000 { 2.0 } else { 1.0 }, unit),
         };
@@ -244,7 +259,7 @@ impl Planner<'_> {
         );
         let sparse =
             |top: f64| (0..7).map(move |at| top * 0.4f64.powi(at)).filter(move |&l| l > 0.1 * top / (n as f64).sqrt());
-        let sees_vectors = self.vectors.flatten().is_some();
+        let sees_vectors = self.vectors.is_some();
         let small = if given {
             0.1
         } else if sees_vectors {
@@ -298,7 +313,7 @@ impl Planner<'_> {
         }
         if self.wants("naive-bayes", k > 0) {
             let counts = self.as_given.is_some_and(|(_, positive)| positive)
-                || self.vectors.flatten().is_some_and(|vectors| vectors.is_sparse);
+                || self.vectors.is_some_and(|vectors| vectors.is_sparse);
             let naive =
                 Learner::naive_bayes(&[if counts { Distribution::Multinomial } else { Distribution::Gaussian }]);
             let path: Vec<Learner> = match own_setting("naive-bayes", &[])[..] {

@@ -46,8 +46,10 @@ impl Planner<'_> {
 
     /// Whether linear models see curves of the other columns, in place of their plain values.
     pub(super) fn has_curves(&self) -> bool {
-        let builds = !self.search.plain && self.search.penalty != Some(0.0);
-        builds && self.vectors.flatten().is_some() && (1..=MOST_SOURCES).contains(&self.sources) && self.rows >= 20
+        self.search.builds_features()
+            && self.vectors.is_some()
+            && (1..=MOST_SOURCES).contains(&self.sources)
+            && self.rows >= 20
     }
 
     /// Curves of the other columns beside the vectors, and a kernel map of all that is dense.
