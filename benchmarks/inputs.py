@@ -100,7 +100,7 @@ def agreement(data: Path, scratch: Path) -> None:
     from sentence_transformers import SentenceTransformer
 
     def compare(name: str, given: list[str], encoder: str, theirs: Iterable[np.ndarray]) -> None:
-        width, values, _ = _core.features(given, [encoder])
+        width, values = _core.features(given, [encoder])
         pairs = zip(values.reshape(-1, width), theirs, strict=True)
         cosines = [a @ b / np.linalg.norm(a) / np.linalg.norm(b) for a, b in pairs]
         print(f"{name}: lowest cosine {min(cosines):.6f} of {len(cosines)}", flush=True)

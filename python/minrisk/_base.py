@@ -11,15 +11,18 @@ from ._dask import is_dask, lazily
 from ._input import Array, ArrayLike, Examples, Floats, Inputs
 from ._parameters import COMMON, Allowed
 from ._partitions import Partitions, Whole
+from ._saved import Saved
 
 
-class Estimator(BaseEstimator):
+class Estimator(Saved, BaseEstimator):
     """Checks parameters and input. The fitted state is NumPy arrays, which each prediction hands to the core."""
 
     # The parameters that COMMON does not cover, or that differ from it here.
     _allowed: ClassVar[dict[str, Allowed]] = {}
     # An attribute that only a fitted estimator has.
     _fitted: ClassVar[str]
+    # The attributes that a fit may leave unset. A subclass's own attributes are not ours to forget.
+    _optional: ClassVar[tuple[str, ...]] = ()
 
     n_features_in_: int
     feature_names_in_: Array
@@ -38,8 +41,8 @@ class Estimator(BaseEstimator):
         for name, value in state.items():
             if allowed := self._allowed.get(name) or COMMON.get(name):
                 allowed.check(name, value)
-        for name in [name for name in state if name[-1] == "_" != name[0] or name == self._fitted]:
-            delattr(self, name)
+        for name in (self._fitted, *self._optional):
+            state.pop(name, None)
 
     def _inputs(self, X: ArrayLike, *, reset: bool) -> Inputs:
         return _input.lent(_input.checked(self, X, reset=reset))
@@ -101,6 +104,7 @@ class Classifier(ClassifierMixin, Estimator):
             classes, codes = _input.classes_and_codes(y)
             examples = self._examples(X, codes, _input.labels(classes), sample_weight)
         if len(classes) < least:
-            raise ValueError(f"y holds only one class, {examples.labels[0]}; {type(self).__name__} needs two")
+            only = _core.printable(examples.labels[0])
+            raise ValueError(f"y holds only one class, {only}; {type(self).__name__} needs two")
         self.classes_ = classes
         return examples

@@ -4,17 +4,20 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.utils import column_or_1d, get_tags
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core, _input
 from ._dask import lazily
 from ._input import Array, ArrayLike, Floats
 from ._naive_bayes import given_priors, log
+from ._saved import Saved
 
 
-class BayesDecision(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+class BayesDecision(ClassifierMixin, MetaEstimatorMixin, Saved, BaseEstimator):
     """Answers with the action of lowest expected cost under a classifier's probabilities.
 
     Parameters
@@ -60,8 +63,10 @@ class BayesDecision(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         """Fits a clone of the estimator, which gets the weights and `params`."""
         if not hasattr(self.estimator, "predict_proba"):
             raise TypeError(f"the estimator must have predict_proba, which {type(self.estimator).__name__} lacks")
-        weighted = {} if sample_weight is None else {"sample_weight": sample_weight}
-        estimator = clone(self.estimator).fit(X, y, **weighted, **params)
+        params |= {} if sample_weight is None else {"sample_weight": sample_weight}
+        if get_config()["enable_metadata_routing"]:
+            params = process_routing(self, "fit", **params).estimator.fit
+        estimator = clone(self.estimator).fit(X, y, **params)
         self.classes_: Array = np.asarray(estimator.classes_)
         self.actions_, self.costs_ = self._cost_matrix()
         self._change = None
@@ -114,6 +119,12 @@ class BayesDecision(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def feature_names_in_(self) -> Array:
         """The names of the columns that the estimator saw."""
         return self.estimator_.feature_names_in_
+
+    def get_metadata_routing(self) -> Any:
+        """Says that `fit` passes on what the estimator asks for."""
+        to_estimator = MethodMapping().add(caller="fit", callee="fit")
+        router = MetadataRouter(owner=self).add_self_request(self)
+        return router.add(estimator=self.estimator, method_mapping=to_estimator)
 
     def __sklearn_tags__(self) -> Any:
         tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)

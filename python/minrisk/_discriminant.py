@@ -118,6 +118,7 @@ class QuadraticDiscriminantAnalysis(Classifier):
     """
 
     _fitted = "means_"
+    _optional = ("scalings_", "rotations_")
     _allowed: ClassVar[dict[str, Allowed]] = {"reg_param": SHARE, "solver": one_of("svd", "eigen")}
 
     def __init__(

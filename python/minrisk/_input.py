@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn import get_config
 from sklearn.utils import assert_all_finite, check_array, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import validate_data
@@ -62,22 +63,30 @@ def checked(estimator: Any, X: ArrayLike, *, reset: bool) -> Any:
         if "feature_names_in_" not in known and (reset or X.shape[1] == known.get("n_features_in_")):
             known["n_features_in_"] = X.shape[1]
             return X
+    require_at_hand(estimator, X)
+    return validated(estimator, X, reset=reset, accept_sparse=("csr", "csc"), dtype=FLOATS, ensure_all_finite=False)
+
+
+def validated(estimator: Any, X: ArrayLike, **options: Any) -> Any:
+    """scikit-learn's checks. Their messages list the columns' names, one on each line."""
+    try:
+        return validate_data(estimator, X, **options)
+    except ValueError as error:
+        order = f"That order is {estimator.feature_names_in_.tolist()}." if "same order" in str(error) else ""
+        error.args = ("\n".join(map(_core.printable, f"{error}{order}".split("\n"))),)
+        raise
+
+
+def require_at_hand(estimator: Any, X: ArrayLike) -> None:
+    """Refuses a Dask collection before any of it is computed."""
     if is_dask(X):
         raise TypeError(f"{type(estimator).__name__} needs the rows at hand for this; pass X.compute()")
-    try:
-        return validate_data(
-            estimator, X, reset=reset, accept_sparse=("csr", "csc"), dtype=FLOATS, ensure_all_finite=False
-        )
-    except ValueError as error:
-        if "same order" in str(error):
-            error.args = (f"{error}That order is {estimator.feature_names_in_.tolist()}.",)
-        raise
 
 
 def lent(X: Any) -> Inputs:
     """A checked matrix as the core takes it, copied only if it is strided or has 64-bit indices."""
     if isinstance(X, np.ndarray):
-        return X if X.flags.forc and X.flags.aligned else X.copy()
+        return X if X.flags.forc else X.copy()
     if max(X.nnz, *X.shape) >= 2**31:
         raise ValueError("a sparse X may have at most 2³¹ rows, columns and stored values; fit on a part of it")
     starts, indices = (contiguous(part, np.int32).view(np.uint32) for part in (X.indptr, X.indices))
@@ -86,15 +95,12 @@ def lent(X: Any) -> Inputs:
 
 def contiguous(values: ArrayLike, dtype: Any = np.float64) -> Array:
     """An array that lies row after row."""
-    array = np.asarray(values, dtype, order="C")
-    return array if array.flags.aligned else array.copy()
+    return np.asarray(values, dtype, order="C")
 
 
-def aligned(value: Any) -> Any:
-    """An array, or a named tuple of them, after a journey between machines, which may leave it at any address."""
-    if isinstance(value, np.ndarray):
-        return value if value.flags.aligned else value.copy("A")
-    return value._make(map(aligned, value)) if hasattr(value, "_make") else value
+def as_sparse(*args: Any, **options: Any) -> Any:
+    """A CSR matrix, or an array if scikit-learn is set to give those."""
+    return (sparse.csr_array if get_config()["sparse_interface"] == "sparray" else sparse.csr_matrix)(*args, **options)
 
 
 def numbers(y: ArrayLike, *, several: bool) -> Floats:

@@ -5,7 +5,6 @@ import inspect
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.metrics import get_scorer
 from sklearn.utils.metadata_routing import UNUSED
 
@@ -101,7 +100,7 @@ class LogisticRegression(LinearClassifier):
     def sparsify(self) -> Self:
         """Stores `coef_` as a sparse matrix."""
         self._require_fit()
-        self.coef_ = sparse.csr_matrix(self.coef_)
+        self.coef_ = _input.as_sparse(self.coef_)
         return self
 
     def densify(self) -> Self:
@@ -216,6 +215,7 @@ class LogisticRegressionCV(Tuned, LogisticRegression):
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike = None, **params: Any) -> Self:
         """Chooses the penalty and fits. `params` are routed to the splitter and the scorer."""
         self._begin_fit()
+        _input.require_at_hand(self, X)
         examples = self._classified(X, y, sample_weight, least=2)
         routed, examples = self._routed("fit", examples.weights, params), self._class_weighted(examples)
         listed = self.l1_ratios is not None and not isinstance(self.l1_ratios, str)

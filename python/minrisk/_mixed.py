@@ -7,11 +7,10 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
-from sklearn.utils.validation import validate_data
 
 from . import _core, _dask, _input
 from ._input import Array, ArrayLike, Examples, Floats, Inputs
-from ._naive_bayes import KINDS, Columns, NaiveBayes, given_priors, log
+from ._naive_bayes import KINDS, NaiveBayes, given_priors, log
 from ._parameters import ARRAY, DICT, NONE, SIZE, Allowed, one_of
 from ._partitions import Partitions
 
@@ -94,7 +93,7 @@ class MixedNB(NaiveBayes):
         else:
             X = np.array(X, object) if isinstance(X, (list, tuple)) else X
             table = X = check_array(X, accept_sparse=("csr", "csc"), dtype=None, ensure_all_finite=False)
-        validate_data(self, X, reset=reset, skip_check_array=True)
+        _input.validated(self, X, reset=reset, skip_check_array=True)
         if reset:
             self.distributions_ = self._resolved(table.schema.dtypes() if is_frame else [])
             self.categories_ = {j: [] for j, kind in enumerate(self.distributions_) if kind == "categorical"}
@@ -133,9 +132,8 @@ class MixedNB(NaiveBayes):
             raise ValueError(f"distributions must give one of {KINDS} for each of the {count} columns, not {given!r}")
         return kinds
 
-    def _new_columns(self) -> Columns:
-        kinds = np.array([KINDS.index(kind) for kind in self.distributions_], np.uint8)
-        return Columns(kinds, np.zeros(len(kinds), np.int64), self.binarize)
+    def _kinds(self) -> Array:
+        return np.array([KINDS.index(kind) for kind in self.distributions_], np.uint8)
 
     def _smoothing(self) -> tuple[float, Floats, float]:
         return self.alpha, np.empty(0), self.var_smoothing
@@ -146,7 +144,7 @@ class MixedNB(NaiveBayes):
 
     def _show(self, priors: Floats) -> None:
         self.class_prior_, self.theta_, self.var_ = priors, self._likelihoods["means"], self._likelihoods["variances"]
-        tables = np.split(self._likelihoods["log_shares"], self._columns.cells.cumsum()[:-1], axis=1)
+        tables = np.split(self._likelihoods["log_shares"], self._columns["cells"].cumsum()[:-1], axis=1)
         self.feature_log_prob_ = {j: table for j, table in enumerate(tables) if table.size}
 
     def _shown(self) -> "tuple[Floats, _core.Likelihoods]":

@@ -1,6 +1,6 @@
 """Naive Bayes with one kind of distribution for all columns."""
 
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from ._warn import warn
 KINDS = ("gaussian", "multinomial", "bernoulli", "categorical")
 
 
-class Columns(NamedTuple):
+class Columns(TypedDict):
     """For each column, its position in KINDS and its number of categories; and what counts as a Bernoulli 1."""
 
     kinds: NDArray[np.uint8]
@@ -43,6 +43,7 @@ class NaiveBayes(Classifier):
         self, X: ArrayLike, y: ArrayLike, classes: ArrayLike = None, sample_weight: ArrayLike = None
     ) -> Self:
         """Adds rows to those seen, as if all were fitted at once. The first call must list all `classes`."""
+        _input.require_at_hand(self, X)
         first = not self.__sklearn_is_fitted__()
         if first:
             if classes is None:
@@ -67,11 +68,8 @@ class NaiveBayes(Classifier):
         columns, earlier = (self._new_columns(), None) if first else (self._columns, self._counts)
         counts, likelihoods = _core.fit_naive_bayes(examples, columns, earlier, self._smoothing())
         priors = self._priors(counts["weights"])
-        self._columns, self._counts, self._likelihoods = (
-            columns._replace(cells=counts["cells"].astype(np.int64)),
-            counts,
-            likelihoods,
-        )
+        self._columns = {**columns, "cells": counts["cells"].astype(np.int64)}
+        self._counts, self._likelihoods = counts, likelihoods
         self.class_count_ = counts["weights"]
         self._show(priors)
         return self
@@ -80,8 +78,12 @@ class NaiveBayes(Classifier):
         return _core.naive_bayes_answer(self._queries(X), self._columns, *self._shown(), question)
 
     def _new_columns(self) -> Columns:
-        kinds = np.full(self.n_features_in_, KINDS.index(self._kind), np.uint8)
-        return Columns(kinds, np.zeros(len(kinds), np.int64), getattr(self, "binarize", None) or 0.0)
+        kinds = self._kinds()
+        threshold = getattr(self, "binarize", None) or 0.0
+        return Columns(kinds=kinds, cells=np.zeros(len(kinds), np.int64), threshold=threshold)
+
+    def _kinds(self) -> NDArray[np.uint8]:
+        return np.full(self.n_features_in_, KINDS.index(self._kind), np.uint8)
 
     def _smoothing(self) -> tuple[float, Floats, float]:
         """What is added to every count, to each count besides, and to variances as a share of the column's."""
@@ -302,13 +304,13 @@ class CategoricalNB(Discrete):
 
     def _new_columns(self) -> Columns:
         columns, least = super()._new_columns(), np.asarray(0 if self.min_categories is None else self.min_categories)
-        if least.dtype.kind not in "iu" or least.shape not in ((), columns.cells.shape) or least.min() < 0:
-            raise ValueError(f"min_categories must be a whole number, or one for each of {len(columns.cells)} columns")
-        columns.cells[:] = least
+        if least.dtype.kind not in "iu" or least.shape not in ((), (self.n_features_in_,)) or least.min() < 0:
+            raise ValueError(f"min_categories must be a whole number, or one for each of {self.n_features_in_} columns")
+        columns["cells"][:] = least
         return columns
 
     def _show(self, priors: Floats) -> None:
-        self.class_log_prior_, self.n_categories_ = log(priors), self._columns.cells
+        self.class_log_prior_, self.n_categories_ = log(priors), self._columns["cells"]
         ends = self.n_categories_.cumsum()[:-1]
         self.category_count_ = np.split(self._counts["counts"], ends, axis=1)
         self.feature_log_prob_ = np.split(self._likelihoods["log_shares"], ends, axis=1)

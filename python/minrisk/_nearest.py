@@ -8,7 +8,8 @@ import numpy as np
 
 from . import _core, _dask, _input, _partitions
 from ._dask import Delayed, call
-from ._input import Array, ArrayLike, Floats, Inputs
+from ._input import Array, ArrayLike, Compressed, Floats, Inputs
+from ._saved import State
 
 
 class Found(NamedTuple):
@@ -36,15 +37,16 @@ class Index:
 
     def search(self, queries: Inputs | None, count: int, n_jobs: int | None) -> Found:
         """Without queries, the neighbours of each training row among the others."""
-        distances, places = self.points.search(_input.aligned(queries), count, n_jobs)
+        distances, places = self.points.search(queries, count, n_jobs)
         return Found(distances, places if self.kept is None else self.kept[places], places, self.targets, self.weights)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"points": self.points.parts()}
+    def __getstate__(self) -> State:
+        points, metric = self.points.parts()
+        return vars(self) | {"points": points, "metric": metric}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({name: _input.aligned(value) for name, value in state.items()})
-        self.points = _core.Index(_input.aligned(state["points"][0]), state["points"][1], None)
+    def __setstate__(self, state: State) -> None:
+        self.kept, self.targets, self.weights, points = (state[key] for key in ("kept", "targets", "weights", "points"))
+        self.points = _core.Index(Compressed(*points) if isinstance(points, tuple) else points, state["metric"], None)
 
 
 class Indexes:
@@ -67,7 +69,7 @@ class Indexes:
         found = [call(_search, index, first, queries, count) for index, first in self.parts]
         return _dask.merged(found, functools.partial(_best, count))
 
-    def __getstate__(self) -> None:
+    def __getstate__(self) -> State:
         raise TypeError("this model's rows lie on a Dask cluster, so it cannot be pickled; fit it anew where needed")
 
 

@@ -15,6 +15,7 @@ from ._dask import is_dask
 from ._input import Array, ArrayLike, Floats, Inputs
 from ._nearest import Found, Index, Indexes
 from ._parameters import DICT, FUNCTION, NONE, POSITIVE, Allowed, one_of, whole
+from ._saved import State
 
 _COUNT = whole(1)
 _METRICS = {
@@ -78,12 +79,21 @@ class Neighbors(Estimator):
         distances, rows = map(np.asarray, self.kneighbors(X, n_neighbors))
         values = distances.ravel() if mode == "distance" else np.ones(rows.size)
         starts = np.arange(0, rows.size + 1, rows.shape[1])
-        return sparse.csr_matrix((values, rows.ravel(), starts), shape=(len(rows), self.n_samples_fit_))
+        return _input.as_sparse((values, rows.ravel(), starts), shape=(len(rows), self.n_samples_fit_))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
+
+    def _state(self) -> State:
+        return vars(self) | ({"_index": self._index.__getstate__()} if self.__sklearn_is_fitted__() else {})
+
+    def _restore(self, state: State) -> None:
+        super()._restore(state)
+        if "_index" in state:
+            self._index = Index.__new__(Index)
+            self._index.__setstate__(state["_index"])
 
     def _arrange(self, X: ArrayLike, y: Array, sample_weight: ArrayLike) -> None:
         """Builds the index, and keeps a copy of `y`, which has a column for each output."""
@@ -169,7 +179,7 @@ def _search(index: Index, queries: Inputs | None, count: int) -> Found | None:
 
 
 def _answered(answer: Any, model: Neighbors, found: Found | None, likes: list[Array]) -> list[Array]:
-    return [like[:0] for like in likes] if found is None else answer(model, _input.aligned(found))
+    return [like[:0] for like in likes] if found is None else answer(model, found)
 
 
 class KNeighborsClassifier(ClassifierMixin, Neighbors):

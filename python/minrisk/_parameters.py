@@ -46,6 +46,9 @@ FUNCTION = Allowed("a function", callable)
 SIZE = number("a finite number from 0", lambda x: 0 <= x < math.inf)
 POSITIVE = number("a number above 0", lambda x: x > 0)
 SHARE = number("a number from 0 to 1", lambda x: 0 <= x <= 1)
+THREADS = NONE | Allowed(
+    "a whole number other than 0", lambda n: isinstance(n, (int, np.integer)) and 0 < abs(n) < 2**63
+)
 
 # The parameters that mean the same in every estimator.
 COMMON = {
@@ -62,7 +65,7 @@ COMMON = {
     "intercept_scaling": POSITIVE,
     "l1_ratio": SHARE,
     "max_iter": whole(1) | NONE,
-    "n_jobs": NONE | Allowed("a whole number other than 0", lambda n: isinstance(n, (int, np.integer)) and n != 0),
+    "n_jobs": THREADS,
     "positive": FLAG,
     "priors": NONE | ARRAY,
     "refit": FLAG,

@@ -62,7 +62,7 @@ def checked(X: Any, y: ArrayLike, weights: ArrayLike, several: bool | None) -> t
     _input.same_rows(X, y)
     if not len(y) or (weights is not None and not np.any(weights)):
         return None
-    y = _input.aligned(y) if several is None else _input.numbers(y, several=several)
+    y = y if several is None else _input.numbers(y, several=several)
     return y, _input.weights(weights, len(y))
 
 
@@ -78,8 +78,8 @@ class Whole:
 
     def examples(self) -> Examples:
         """The stand-ins."""
-        x, y, weights = _core.stand_in(self.census, self.outputs)
-        y = y.astype(np.uint32) if self._labels else y.reshape(1, *self._rows.target_shape)
+        x, y, weights = _core.stand_ins(self.census, self._labels, self.outputs)
+        y = y[:, 0].astype(np.uint32) if self._labels else y.reshape(1, *self._rows.target_shape)
         return Examples(x, y, self._labels, weights, self)
 
     def reweighted(self, factors: Floats) -> Examples:

@@ -3,13 +3,16 @@
 from ._core import __version__
 from ._decision import BayesDecision
 from ._discriminant import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
-from ._job import Evaluation, Fit, Inspection, Model, Sample, fit, load, simulate
+from ._fit import fit
 from ._logistic import LogisticRegression, LogisticRegressionCV
 from ._mixed import MixedNB
+from ._model import Model, load
 from ._naive_bayes import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB
 from ._neighbors import KNeighborsClassifier, KNeighborsRegressor
 from ._regression import ElasticNet, Lasso, LinearRegression, PoissonRegressor, QuantileRegressor
+from ._results import Evaluation, Figures, Fit, Inspection
 from ._ridge import Ridge, RidgeCV
+from ._simulate import Sample, simulate
 
 __all__ = [
     "BayesDecision",
@@ -17,6 +20,7 @@ __all__ = [
     "CategoricalNB",
     "ElasticNet",
     "Evaluation",
+    "Figures",
     "Fit",
     "GaussianNB",
     "Inspection",
@@ -41,3 +45,7 @@ __all__ = [
     "load",
     "simulate",
 ]
+
+# A pickle names a class by its module, and the private ones must stay free to change.
+for _name in set(__all__) - {"__version__"}:
+    globals()[_name].__module__ = "minrisk"

@@ -4,7 +4,6 @@ from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.metrics import d2_tweedie_score
 from sklearn.utils.metadata_routing import UNUSED
 
@@ -13,6 +12,7 @@ from ._dask import lazily
 from ._input import ArrayLike, Floats
 from ._linear import LinearRegressor, Settings, fit_path
 from ._parameters import ARRAY, DICT, FLAG, NONE, Allowed, number, one_of
+from ._saved import State
 
 
 class LinearRegression(LinearRegressor):
@@ -31,6 +31,9 @@ class LinearRegression(LinearRegressor):
     coef_, intercept_ : the fit, with a row for each output if y has two dimensions.
     rank_, singular_ : of X, centred and weighted.
     """
+
+    _optional = ("rank_", "singular_")
+    _gram: Floats | None = None
 
     def __init__(
         self,
@@ -71,12 +74,11 @@ class LinearRegression(LinearRegressor):
         values = _core.eigen(gram / lengths / lengths[:, None])[0]
         return int((values > 1e-13 * values[0]).sum())
 
-    def __getstate__(self) -> dict[str, Any]:
+    def _state(self) -> State:
         # XᵀX may be far larger than what is computed from it.
-        state = dict(super().__getstate__())
-        if "coef_" in state and state.get("_gram") is not None:
-            state |= {"_gram": None, "rank_": self.rank_, "singular_": self.singular_}
-        return state
+        if self.__sklearn_is_fitted__() and self._gram is not None:
+            return vars(self) | {"_gram": None, "rank_": self.rank_, "singular_": self.singular_}
+        return vars(self)
 
     def _products(self) -> Floats:
         self._require_fit()
@@ -186,7 +188,7 @@ class ElasticNet(LinearRegressor):
     @property
     def sparse_coef_(self) -> Any:
         """`coef_` as a sparse matrix."""
-        return sparse.csr_matrix(np.atleast_2d(self.coef_))
+        return _input.as_sparse(np.atleast_2d(self.coef_))
 
 
 class Lasso(ElasticNet):
@@ -262,6 +264,7 @@ class QuantileRegressor(LinearRegressor):
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike = None) -> Self:
         """Fits the conditional quantile."""
         self._begin_fit()
+        _input.require_at_hand(self, X)
         examples = self._numbered(X, y, sample_weight)
         (fit,) = fit_path(examples, Settings("pinball", self.fit_intercept, quantile=self.quantile), [self.alpha])
         self._keep(fit["coefficients"], examples.y)

@@ -99,6 +99,8 @@ class RidgeCV(Tuned, LinearRegressor):
         "gcv_mode": NONE | one_of("auto", "svd", "eigen"),
     }
 
+    _optional = ("cv_results_",)
+
     alpha_: Any
     best_score_: Any
 
@@ -124,6 +126,7 @@ class RidgeCV(Tuned, LinearRegressor):
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike = None, **params: Any) -> Self:
         """Chooses the penalty, and fits all rows with it. `params` are routed to the splitter and the scorer."""
         self._begin_fit()
+        _input.require_at_hand(self, X)
         examples, alphas = self._numbered(X, y, sample_weight), np.asarray(self.alphas, float).ravel()
         if not (alphas.size and np.isfinite(alphas).all() and alphas.min() >= 0):
             raise ValueError(f"alphas must be one or more finite numbers from 0, not {self.alphas!r}")

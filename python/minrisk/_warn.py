@@ -5,13 +5,15 @@ import warnings
 
 from sklearn.exceptions import ConvergenceWarning
 
+from . import _core
+
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warns from the first frame outside this package."""
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__package__") == __package__:
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
+    warnings.warn(_core.printable(message), category, stacklevel=level)
 
 
 def relay(messages: list[tuple[bool, str]]) -> None:

@@ -1,9 +1,11 @@
 //! Fitted numbers and results, on their way from and to NumPy.
 
+use std::ops::Deref;
+
 use minrisk::matrix::Grid;
 use numpy::{
-    AllowTypeChange, Element, PyArray1, PyArray2, PyArrayLike1, PyArrayLike2, PyArrayMethods, PyUntypedArray,
-    PyUntypedArrayMethods,
+    AllowTypeChange, Element, PyArray, PyArray1, PyArray2, PyArrayLike1, PyArrayLike2, PyArrayMethods, PyReadonlyArray,
+    PyUntypedArray, PyUntypedArrayMethods, ndarray::Dimension,
 };
 use pyo3::prelude::*;
 
@@ -18,11 +20,31 @@ pub struct Table(pub Grid);
 /// Values that lie row after row, and how many a row has. NumPy takes them over without a copy.
 pub struct Rows<T>(pub Vec<T>, pub usize);
 
+/// An array of exactly this type, read in place.
+pub struct Lent<'py, T: Element, D: Dimension>(PyReadonlyArray<'py, T, D>);
+
 /// An array that came from another machine may lie at any address.
 fn aligned<'py>(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     match object.cast::<PyUntypedArray>() {
         Ok(array) if !array.is_aligned() => object.call_method0("copy"),
         _ => Ok(object.to_owned()),
+    }
+}
+
+impl<'py, T: Element + 'py, D: Dimension + 'py> FromPyObject<'_, 'py> for Lent<'py, T, D> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        object.cast::<PyArray<T, D>>()?;
+        Ok(Self(aligned(object)?.extract()?))
+    }
+}
+
+impl<'py, T: Element, D: Dimension> Deref for Lent<'py, T, D> {
+    type Target = PyReadonlyArray<'py, T, D>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
     }
 }
 

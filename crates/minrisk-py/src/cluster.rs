@@ -2,6 +2,7 @@
 
 use minrisk::{
     distributed::Request,
+    matrix::Grid,
     pass::Merge,
     whole::{Census, Pass, Sums, Whole},
 };
@@ -9,7 +10,7 @@ use minrisk_io::parts;
 use pyo3::{prelude::*, pybacked::PyBackedBytes};
 
 use crate::{
-    arrays::{Rows, Vector},
+    arrays::{Table, Vector},
     examples::Examples,
     job::{Model, Report, Search, reported, run_job},
     losses::Callback,
@@ -59,11 +60,15 @@ pub fn census_request() -> Vec<u8> {
 
 /// From the merged answers to that: a row for each class, its class or its targets, and its weight.
 #[pyfunction]
-pub fn stand_in(sums: &[u8], outputs: usize) -> PyResult<(Rows<f64>, Vector, Vector)> {
-    let Census { classes, highest, .. } = census(sums, outputs)?;
-    let x = Rows(classes.iter().flat_map(|class| class.2.clone()).collect(), highest.len());
-    let y = if outputs == 0 { classes.iter().map(|class| class.0.into()).collect() } else { classes[0].3.clone() };
-    Ok((x, Vector(y), Vector(classes.iter().map(|class| class.1).collect())))
+pub fn stand_ins(sums: &[u8], labels: Vec<String>, outputs: usize) -> PyResult<(Table, Table, Vector)> {
+    let data = census(sums, outputs)?.stand_in(&labels).map_err(exception)?;
+    let columns: Vec<_> = (0..data.x.columns()).map(|j| data.x.column(j)).collect();
+    let y = match data.class_codes("") {
+        Ok((codes, _)) => Grid::from_fn(codes.len(), 1, |i, _| codes[i].into()),
+        Err(_) => Grid::from_fn(1, outputs, |i, k| data.target.get(i, k)),
+    };
+    let x = Grid::from_fn(data.rows(), columns.len(), |i, j| columns[j][i]);
+    Ok((Table(x), Table(y), Vector((0..data.rows()).map(|i| data.weight(i)).collect())))
 }
 
 /// One partition's sums.

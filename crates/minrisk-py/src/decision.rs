@@ -4,17 +4,17 @@ use minrisk::{
     Costs, Loss,
     decide::{Actions, Conditional, Rule},
 };
-use numpy::{PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{Ix2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use crate::{
-    arrays::{Rows, Table},
+    arrays::{Lent, Rows, Table},
     run::run,
 };
 
 /// Log probabilities under the `new` priors, from those under the `old`.
 #[pyfunction]
-pub fn change_priors(log_p: PyReadonlyArray2<f64>, old: Vec<f64>, new: Vec<f64>) -> PyResult<Rows<f64>> {
+pub fn change_priors(log_p: Lent<f64, Ix2>, old: Vec<f64>, new: Vec<f64>) -> PyResult<Rows<f64>> {
     let (py, classes, log_p) = (log_p.py(), log_p.shape()[1], log_p.as_slice()?);
     run(py, None, log_p.len(), || {
         let mut conditional = Conditional::classes(log_p.to_vec(), classes);
@@ -25,7 +25,7 @@ pub fn change_priors(log_p: PyReadonlyArray2<f64>, old: Vec<f64>, new: Vec<f64>)
 
 /// The position of each row's cheapest action. `costs` has a row for each class and a column for each action.
 #[pyfunction]
-pub fn decide(log_p: PyReadonlyArray2<f64>, costs: Table) -> PyResult<Rows<u32>> {
+pub fn decide(log_p: Lent<f64, Ix2>, costs: Table) -> PyResult<Rows<u32>> {
     let (py, classes, log_p) = (log_p.py(), log_p.shape()[1], log_p.as_slice()?);
     let names = |count: usize| (0..count).map(|at| at.to_string()).collect::<Vec<_>>();
     run(py, None, log_p.len(), || {

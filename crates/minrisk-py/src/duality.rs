@@ -4,9 +4,9 @@ use minrisk::{
     Data,
     family::Basis,
     matrix::{Design, Grid, kernels::math::dot},
-    pass::{block_rows, sweep},
     predictor::Linear,
-    solve::Penalty,
+    solve::{Objective, Penalty},
+    whole::Training,
 };
 
 /// The gap of each output. It depends on the residuals r only through the means of r² and x·r.
@@ -23,24 +23,16 @@ pub fn duality_gaps(data: &Data, basis: Option<&Basis>, linear: &Linear, penalty
     linear.w.iter().zip(pulls.iter()).zip(squares).map(|((w, pull), square)| gap(w, pull, square, penalty)).collect()
 }
 
+/// The mean of ½r² has the gradient −mean(x·r). The score at the centre is the coefficient of a column of ones.
 fn residual_moments(data: &Data, linear: &Linear) -> (Vec<f64>, Grid) {
-    let (design, k, total) = (Design::shifted(&data.x, linear.centre.clone()), linear.w.rows(), data.total_weight());
-    sweep(data.rows(), block_rows(2 * k * design.row_cost(), k * design.columns()), |block| {
-        let (mut squares, mut pulls) = (vec![0.0; k], Grid::zeros(k, design.columns()));
-        let mut residuals = Grid::zeros(k, design.tile_rows());
-        design.tiles(block, |rows, tile| {
-            tile.times(&linear.w, &mut residuals);
-            for (output, square) in squares.iter_mut().enumerate() {
-                for (i, value) in rows.clone().zip(residuals.row_mut(output)) {
-                    let residual = data.target.get(i, output) - linear.offsets[output] - *value;
-                    *value = data.weight(i) / total * residual;
-                    *square += *value * residual;
-                }
-            }
-            tile.add_product(&residuals, &mut pulls);
-        });
-        (squares, pulls)
-    })
+    let (design, d) = (Design::shifted(&data.x, linear.centre.clone()).with_ones(true), linear.w.columns());
+    let moments = |k: usize| {
+        let w = Grid::from_fn(1, d + 1, |_, j| if j < d { linear.w[(k, j)] } else { linear.offsets[k] });
+        let (half, gradient) = Objective::of(data, design.clone(), &Training::Squared(k)).evaluate(&w, 0.0);
+        (2.0 * half, gradient)
+    };
+    let (squares, gradients): (Vec<_>, Vec<_>) = (0..linear.w.rows()).map(moments).unzip();
+    (squares, Grid::from_fn(gradients.len(), d, |k, j| -gradients[k][(0, j)]))
 }
 
 /// With the dual point s·r, the gap is ½(1 − s)²·r² + penalty(w) + penalty*(s·pull) − s·pull·w.

@@ -1,15 +1,15 @@
 //! The caller's arrays, borrowed as the core's matrices and examples.
 
 use minrisk::{Data, Matrix, matrix::Values};
-use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods};
+use numpy::{Ix1, IxDyn, PyArray1, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use crate::{cluster::Remote, run::Result};
+use crate::{arrays::Lent, cluster::Remote, run::Result};
 
 /// A contiguous array in either order.
 pub enum Floats<'py> {
-    F64(PyReadonlyArrayDyn<'py, f64>),
-    F32(PyReadonlyArrayDyn<'py, f32>),
+    F64(Lent<'py, f64, IxDyn>),
+    F32(Lent<'py, f32, IxDyn>),
 }
 
 impl<'py> FromPyObject<'_, 'py> for Floats<'py> {
@@ -45,8 +45,8 @@ impl Floats<'_> {
 pub enum Inputs<'py> {
     Dense(Floats<'py>),
     Compressed {
-        starts: PyReadonlyArray1<'py, u32>,
-        indices: PyReadonlyArray1<'py, u32>,
+        starts: Lent<'py, u32, Ix1>,
+        indices: Lent<'py, u32, Ix1>,
         values: Floats<'py>,
         shape: (usize, usize),
         by_rows: bool,
@@ -97,14 +97,14 @@ pub struct Examples<'py> {
     y: Targets<'py>,
     /// Empty for numbers.
     labels: Vec<String>,
-    weights: Option<PyReadonlyArray1<'py, f64>>,
+    weights: Option<Lent<'py, f64, Ix1>>,
     whole: Option<Remote>,
 }
 
 #[derive(FromPyObject)]
 enum Targets<'py> {
-    Numbers(PyReadonlyArrayDyn<'py, f64>),
-    Codes(PyReadonlyArray1<'py, u32>),
+    Numbers(Lent<'py, f64, IxDyn>),
+    Codes(Lent<'py, u32, Ix1>),
 }
 
 impl Examples<'_> {
@@ -121,7 +121,7 @@ impl Examples<'_> {
     /// A way to the data that needs no GIL.
     pub fn lend<'a>(&'a self) -> PyResult<impl FnOnce() -> Result<Data<'a>> + Send> {
         let (x, labels, whole) = (self.x.lend()?, &self.labels, self.whole.as_ref().map(Remote::whole));
-        let weights = self.weights.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
+        let weights = self.weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
         let (numbers, codes) = match &self.y {
             Targets::Numbers(values) => (values.as_slice()?, None),
             Targets::Codes(codes) => (&[][..], Some(codes.as_slice()?)),
@@ -144,7 +144,7 @@ type Array<'py, T> = Bound<'py, PyArray1<T>>;
 
 /// The distinct labels in order, and each label's position among them; nothing if they span too wide a range to count.
 #[pyfunction]
-pub fn number_classes<'py>(labels: PyReadonlyArray1<'py, i64>) -> PyResult<Option<(Array<'py, i64>, Array<'py, u32>)>> {
+pub fn number_classes<'py>(labels: Lent<'py, i64, Ix1>) -> PyResult<Option<(Array<'py, i64>, Array<'py, u32>)>> {
     let (py, labels) = (labels.py(), labels.as_slice()?);
     let (low, high) = labels.iter().fold((i64::MAX, i64::MIN), |(low, high), &y| (low.min(y), high.max(y)));
     if high.abs_diff(low) > labels.len() as u64 + 1000 {

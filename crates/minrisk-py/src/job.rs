@@ -2,13 +2,11 @@
 
 use std::{ffi::OsString, path::PathBuf, sync::Arc};
 
-use minrisk::{Simulation, pass::each};
+use minrisk::Simulation;
 use minrisk_io::{EvaluateOptions, FitOptions, PredictOptions, table::Cells};
-use minrisk_media::{Encoders, FeatureMap, Item, Medium};
 use pyo3::{prelude::*, types::PyBytes};
 
 use crate::{
-    arrays::Vector,
     losses::{Callback, GivenLoss},
     run::{LARGE, exception, run},
     tables::{Column, GivenSource, Reading},
@@ -83,7 +81,6 @@ pub fn reported(fit: minrisk_io::Fit, call: &str) -> (Model, Report) {
     (Model(fit.model), report)
 }
 
-/// It is pickled as the bytes of its file.
 #[pyclass(frozen, module = "minrisk._core")]
 pub struct Model(minrisk::Model);
 
@@ -94,17 +91,14 @@ impl Model {
         run(py, None, LARGE, || minrisk::Model::from_bytes(bytes).map(Self))
     }
 
-    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyBytes>,)> {
-        Ok((PyBytes::new(py, &run(py, None, LARGE, || Ok(self.0.to_bytes()))?),))
+    /// The contents of its file.
+    fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        Ok(PyBytes::new(py, &run(py, None, LARGE, || Ok(self.0.to_bytes()))?))
     }
 
     #[staticmethod]
     fn load(py: Python, path: PathBuf) -> PyResult<Self> {
         run(py, None, LARGE, || minrisk::Model::load(path).map(Self))
-    }
-
-    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        run(py, None, LARGE, || self.0.save(path))
     }
 
     /// Its kind, its targets, its inputs and its classes.
@@ -171,31 +165,6 @@ impl Model {
             Ok((found.to_string(), found.json(), None))
         })
     }
-}
-
-/// The features of texts, or of the files at these paths, as the benchmarks and the tests of encoders see them: how
-/// many each has, their values, and for sparse ones their positions.
-#[pyfunction]
-pub fn features(py: Python, items: Vec<String>, encoders: Vec<String>) -> PyResult<(usize, Vector, Vector)> {
-    run_job(py, None, || {
-        let medium = items.first().and_then(|item| Medium::of(item.as_ref())).unwrap_or(Medium::Text);
-        let items: Vec<Item> = items
-            .iter()
-            .map(|item| if medium == Medium::Text { Item::Text(item) } else { Item::File(item.as_ref()) })
-            .collect();
-        let map = FeatureMap::fit(medium, &items, &Encoders::open(&encoders)?, 1 << 18);
-        let (width, mut values, mut positions) = (map.parts().iter().sum(), vec![], vec![]);
-        for (row, vector) in each(items.len(), |at| map.vector(items[at])).into_iter().enumerate() {
-            match vector? {
-                minrisk_media::Vector::Dense(all) => values.extend(all.into_iter().map(f64::from)),
-                minrisk_media::Vector::Sparse(some) => {
-                    values.extend(some.iter().map(|&(_, x)| f64::from(x)));
-                    positions.extend(some.iter().map(|&(j, _)| (row * width + j as usize) as f64));
-                }
-            }
-        }
-        Ok((width, Vector(values), Vector(positions)))
-    })
 }
 
 /// The columns, the name of the loss, and the Bayes risk under it. Classes are given by their numbers.

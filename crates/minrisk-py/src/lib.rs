@@ -7,6 +7,7 @@ mod decision;
 mod discriminant;
 mod duality;
 mod examples;
+mod features;
 mod job;
 mod linear;
 mod losses;
@@ -20,16 +21,25 @@ mod _core {
     #[pymodule_export]
     use crate::{
         cluster::{
-            answer_request, census_request, fit_on_cluster, merge_answers, merge_sums, pack_part, run_task, stand_in,
+            answer_request, census_request, fit_on_cluster, merge_answers, merge_sums, pack_part, run_task, stand_ins,
         },
         decision::{change_priors, decide},
         discriminant::{discriminant_axes, eigen, fit_lda, fit_qda, project, qda_answer},
         examples::number_classes,
-        job::{Model, command, features, fit, simulate},
+        features::features,
+        job::{Model, command, fit, simulate},
         linear::{fit_linear, leave_one_out, linear_answer},
         naive_bayes::{fit_naive_bayes, naive_bayes_answer},
         neighbors::{Index, closeness, local_means, local_shares},
+        run::printable,
     };
+
+    /// A panic becomes an exception, and some are only a reader's way to refuse a damaged file, so none is printed.
+    #[pymodule_init]
+    fn init(_module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        std::panic::set_hook(Box::new(|_| ()));
+        Ok(())
+    }
 
     #[pymodule_export]
     #[allow(non_upper_case_globals)]

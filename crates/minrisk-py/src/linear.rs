@@ -110,9 +110,6 @@ pub fn fit_linear(
             };
             let (l1, l2) = (penalty * settings.l1_ratio, penalty * (1.0 - settings.l1_ratio));
             let (penalty, basis) = (Penalty { l1, l2, positive: settings.positive }, basis.as_deref());
-            if extra == Some("gaps") && basis.is_none() {
-                data.in_memory("an elastic net of so many columns")?;
-            }
             Ok(LinearFit {
                 gram: basis.filter(|_| extra == Some("gram")).map(|basis| gram(basis, &data, settings.intercept)),
                 gaps: (extra == Some("gaps")).then(|| Vector(duality_gaps(&data, basis, &linear, penalty))),

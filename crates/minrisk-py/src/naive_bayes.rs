@@ -7,20 +7,21 @@ use minrisk::{
     predictor::{Naive, NaiveColumn},
     stats::ClassMoments,
 };
-use numpy::PyReadonlyArray1;
+use numpy::Ix1;
 use pyo3::prelude::*;
 
 use crate::{
     answer::{Answer, Question},
-    arrays::{CentredMeans, Table, Vector},
+    arrays::{CentredMeans, Lent, Table, Vector},
     examples::{Examples, Inputs},
     run::{ensure, run},
 };
 
 /// `minrisk._naive_bayes.Columns`: for each column, the position of its kind in `KINDS`, and its number of cells.
 #[derive(FromPyObject)]
+#[pyo3(from_item_all)]
 pub struct Columns<'py> {
-    kinds: PyReadonlyArray1<'py, u8>,
+    kinds: Lent<'py, u8, Ix1>,
     cells: Vector,
     threshold: f64,
 }

@@ -5,11 +5,11 @@ use minrisk::{
     pass::{block_rows, fill},
     predictor::neighbors::{self, Strategy},
 };
-use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{Ix1, Ix2, PyArray1, PyUntypedArrayMethods};
 use pyo3::{IntoPyObjectExt, prelude::*};
 
 use crate::{
-    arrays::Rows,
+    arrays::{Lent, Rows},
     examples::Inputs,
     run::{Result, run},
 };
@@ -48,7 +48,7 @@ impl Index {
         })
     }
 
-    /// The rows and the metric, from which it can be made again.
+    /// The rows and the metric, from which it can be made again. Sparse rows are the fields of a `Compressed`.
     fn parts<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, &'static str)> {
         let (x, (mut starts, mut indices, mut values)) = (&self.0.points, (vec![0u32], vec![], vec![]));
         for i in 0..x.rows() {
@@ -60,8 +60,7 @@ impl Index {
         }
         let points = if x.is_sparse() {
             let (starts, indices) = (PyArray1::from_vec(py, starts), PyArray1::from_vec(py, indices));
-            let parts = (starts, indices, PyArray1::from_vec(py, values), (x.rows(), x.columns()), true);
-            py.import("minrisk._input")?.call_method1("Compressed", parts)?
+            (starts, indices, PyArray1::from_vec(py, values), (x.rows(), x.columns()), true).into_bound_py_any(py)?
         } else if x.is_f32() {
             Rows(values.iter().map(|&value| value as f32).collect(), x.columns()).into_bound_py_any(py)?
         } else {
@@ -73,7 +72,7 @@ impl Index {
 
 /// Votes in proportion to 1/distance. Rows at distance 0 outweigh all others.
 #[pyfunction]
-pub fn closeness(distances: PyReadonlyArray2<f64>) -> PyResult<Rows<f64>> {
+pub fn closeness(distances: Lent<f64, Ix2>) -> PyResult<Rows<f64>> {
     let (count, mut votes) = (distances.shape()[1], distances.as_slice()?.to_vec());
     for row in votes.chunks_exact_mut(count) {
         let nearest = row[0];
@@ -85,9 +84,9 @@ pub fn closeness(distances: PyReadonlyArray2<f64>) -> PyResult<Rows<f64>> {
 /// For each query, the mean of its neighbours' rows of `targets`.
 #[pyfunction]
 pub fn local_means(
-    rows: PyReadonlyArray2<isize>,
-    votes: Option<PyReadonlyArray2<f64>>,
-    targets: PyReadonlyArray2<f64>,
+    rows: Lent<isize, Ix2>,
+    votes: Option<Lent<f64, Ix2>>,
+    targets: Lent<f64, Ix2>,
     n_jobs: Option<isize>,
 ) -> PyResult<Rows<f64>> {
     let (width, targets) = (targets.shape()[1], targets.as_slice()?);
@@ -99,9 +98,9 @@ pub fn local_means(
 /// For each query, each class's share of its neighbours' votes.
 #[pyfunction]
 pub fn local_shares(
-    rows: PyReadonlyArray2<isize>,
-    votes: Option<PyReadonlyArray2<f64>>,
-    codes: PyReadonlyArray1<u32>,
+    rows: Lent<isize, Ix2>,
+    votes: Option<Lent<f64, Ix2>>,
+    codes: Lent<u32, Ix1>,
     classes: usize,
     n_jobs: Option<isize>,
 ) -> PyResult<Rows<f64>> {
@@ -111,14 +110,14 @@ pub fn local_shares(
 
 /// Divides last, so that 3 votes of 5 are exactly 0.6.
 fn average(
-    rows: &PyReadonlyArray2<isize>,
-    votes: Option<PyReadonlyArray2<f64>>,
+    rows: &Lent<isize, Ix2>,
+    votes: Option<Lent<f64, Ix2>>,
     width: usize,
     n_jobs: Option<isize>,
     add: impl Fn(usize, f64, &mut [f64]) + Sync,
 ) -> PyResult<Rows<f64>> {
     let (py, count, rows) = (rows.py(), rows.shape()[1], rows.as_slice()?);
-    let votes = votes.as_ref().map(PyReadonlyArray2::as_slice).transpose()?;
+    let votes = votes.as_ref().map(|votes| votes.as_slice()).transpose()?;
     let job = || -> Result<_> {
         let mut out = vec![0.0; rows.len() / count * width];
         fill(&mut out, width, block_rows(20 * count + width, 0), |queries, out| {

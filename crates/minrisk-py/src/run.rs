@@ -41,7 +41,8 @@ pub fn run<T: Send>(
         (Err(raised), None) if raised.is::<PyErr>() => Err(*raised.downcast().expect("just checked")),
         (Err(panic), None) => {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Err(PyRuntimeError::new_err(format!("a bug in minrisk; please report it: {}", message.unwrap_or_default())))
+            let message = printable(message.unwrap_or_default());
+            Err(PyRuntimeError::new_err(format!("a bug in minrisk; please report it: {message}")))
         }
     }
 }
@@ -51,8 +52,14 @@ pub fn exception(error: Error) -> PyErr {
         Error::Io { path, source } => {
             PyOSError::new_err((source.raw_os_error(), source.to_string(), path.into_os_string()))
         }
-        error => PyValueError::new_err(error.to_string()),
+        error => PyValueError::new_err(printable(&error.to_string())),
     }
+}
+
+/// The text with its control characters as escapes.
+#[pyfunction]
+pub fn printable(text: &str) -> String {
+    minrisk_io::printable(text)
 }
 
 /// An input error unless the condition holds.

@@ -1,0 +1,128 @@
+"""The command's job: from a table to the predictor of lowest risk."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple, Unpack
+
+from . import _calls, _core, _dask, _frames, _losses, _tables
+from ._losses import Costs, GivenLoss, Loss
+from ._model import TEXT_LABELS, Model
+from ._outputs import Output, Place, paths
+from ._parameters import NONE, SIZE, THREADS, one_of, whole
+from ._results import Fit
+from ._tables import Names, Read, Reading, Source, Table
+
+
+class Search(NamedTuple):
+    """The keywords of `fit`, as the job takes them."""
+
+    targets: list[str]
+    task: str | None
+    loss: GivenLoss
+    tabulate: Callable[[list[str]], GivenLoss] | None
+    model: str
+    plain_features: bool
+    penalty: float | None
+    neighbors: int | None
+    weight: str | None
+    group: str | None
+    time: str | None
+    keep: list[str]
+    text: list[str]
+    test: Source | None
+    seed: int
+    memory: str | None
+    reading: Read
+    call: str
+
+
+def fit(
+    data: Table,
+    target: Names = (),
+    *,
+    task: Literal["classification", "regression"] | None = None,
+    loss: Loss | None = None,
+    costs: Costs = None,
+    model: str = "auto",
+    features: Literal["auto", "plain"] = "auto",
+    penalty: float | None = None,
+    neighbors: int | None = None,
+    ignore: Names = (),
+    keep: Names = (),
+    categorical: Names = (),
+    text: Names = (),
+    weight: str | int | None = None,
+    group: str | int | None = None,
+    time: str | int | None = None,
+    test: Table = None,
+    report: Place | None = None,
+    memory: str | int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    **reading: Unpack[Reading],
+) -> Fit:
+    """Finds the model of lowest risk for a table, as `minrisk fit` does. Each keyword is the flag of that name.
+
+    Parameters
+    ----------
+    data, test : a path, a pandas or Polars frame, a dict of columns or a 2-D array. `test` only measures the model.
+        `data` may also be a Dask frame. A path may be a folder of texts, images, sounds or videos, with a subfolder for
+        each class, and a column may hold texts or the paths of such files.
+    target : the column to predict, or several. A column is a name, a position from 1, or "last".
+    task : inferred unless given.
+    loss : "zero-one", "log", "squared", "absolute", "pinball:Q", or a function of the truth and the answer.
+    costs : a dict `{truth: {action: cost}}`, a pandas frame with the truths as its index, or the path of a cost file.
+    model, features, penalty, neighbors : narrow the search; what is left open is tuned.
+    ignore, keep, categorical : columns to leave out, to use though they look like identifiers, and to take as labels.
+    text : columns to take as free text, though they look like categories.
+    weight, group, time : the columns of the rows' weights, of groups that no split parts, and of their order in time.
+        For files, `group` may be a regular expression on their names.
+    report : a path at which to write the page that a notebook shows for the result.
+    memory : such as "4GB". Past it, the rows of a file wait on disk and the search runs on a sample.
+    seed, threads : the random splits, and the most threads. The result does not depend on the threads.
+    header, missing, separator, decimal, dates, sheet : how to read the tables, where that is not inferred.
+    files : the folder in which a column's paths start.
+    encoder : "minilm", "dinov2", "whisper", a name on the Hugging Face hub or a folder, or one for each medium.
+    """
+    call = _calls.typed("minrisk.fit", fit, locals())
+    inputs = paths(data, test, costs)
+    page = None if report is None else Output(report, inputs)
+    one_of("auto", "plain").check("features", features)
+    (NONE | SIZE).check("penalty", penalty)
+    (NONE | whole(1)).check("neighbors", neighbors)
+    whole(0).check("seed", seed)
+    THREADS.check("threads", threads)
+    targets = _tables.names(target)
+    is_lazy = _dask.is_dask(data)
+    if is_lazy and not hasattr(data, "columns"):
+        raise TypeError("the data may be a Dask frame, but no other Dask collection; pass data.to_dask_dataframe()")
+    typed = _dask.example(data) if is_lazy else data
+    are_text = len(targets) == 1 and _tables.holds_text(typed, targets[0])
+
+    def tabulate(labels: list[str]) -> GivenLoss:
+        return _losses.given(loss, None, _losses.values_of(labels, are_text=are_text))
+
+    search = Search(
+        targets=targets,
+        task=task,
+        loss=_losses.given(loss, costs, {}),
+        tabulate=tabulate if callable(loss) else None,
+        model=model,
+        plain_features=features == "plain",
+        penalty=penalty,
+        neighbors=neighbors,
+        weight=_tables.name(weight),
+        group=_tables.name(group),
+        time=_tables.name(time),
+        keep=_tables.names(keep),
+        text=_tables.names(text),
+        test=None if test is None else _tables.source(test),
+        seed=seed,
+        memory=_tables.name(memory),
+        reading=_tables.read(reading, ignore, _tables.names(categorical) + _tables.categories(typed)),
+        call=call,
+    )
+    fitted, found = _frames.fit(data, search, threads) if is_lazy else _core.fit(_tables.source(data), search, threads)
+    result = Fit(found)
+    result.model = Model(fitted.with_note(TEXT_LABELS, "") if are_text else fitted, inputs)
+    result._finish(page)
+    return result

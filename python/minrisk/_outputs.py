@@ -1,0 +1,51 @@
+"""Files that are written: never over an input, and always whole."""
+
+import glob
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeAlias
+
+Place: TypeAlias = str | os.PathLike[str]
+
+
+def paths(*inputs: object) -> list[Path]:
+    """Those inputs that are paths, spelled so that they survive a change of directory."""
+    return [Path(given).absolute() for given in inputs if isinstance(given, (str, os.PathLike))]
+
+
+class Output:
+    """A path that can be written and is no input. It is checked at once, so that no long work is lost to it."""
+
+    def __init__(self, path: Place, inputs: Iterable[Path]) -> None:
+        # With links followed, so that a link stays one.
+        self._real, name = Path(os.path.realpath(path)), os.fspath(path)
+        if self._real.exists() and not self._real.is_file():
+            raise ValueError(f"{name!r} is not an ordinary file; name another")
+        if any(map(self._is_within, inputs)):
+            raise ValueError(f"{name!r} is an input, or would be read as part of one; name another file")
+        try:
+            tempfile.TemporaryFile(dir=self._real.parent).close()
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, name) from None
+
+    def write(self, content: bytes) -> None:
+        """Beside the path and then renamed, so that a failure leaves the old file as it was."""
+        with tempfile.TemporaryDirectory(prefix=".", dir=self._real.parent) as folder:
+            draft = Path(folder, "draft")
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            if self._real.exists():
+                shutil.copymode(self._real, draft)
+            draft.replace(self._real)
+
+    def _is_within(self, source: Path) -> bool:
+        """A source is a file, a pattern or a folder, whose readers skip only model files."""
+        if source.is_dir():
+            return source.resolve() == self._real.parent and self._real.suffix != ".minrisk"
+        parts = [source] if source.exists() else glob.glob(str(source), recursive=True)
+        return self._real.exists() and any(map(self._real.samefile, parts))

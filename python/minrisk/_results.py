@@ -1,0 +1,88 @@
+"""What the job reports: text for people, a page, and the figures of the command's JSON."""
+
+import html
+import json
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+from . import _core
+from ._outputs import Output
+from ._saved import Saved
+from ._warn import warn
+
+if TYPE_CHECKING:
+    from ._model import Model
+
+
+class Figures(SimpleNamespace):
+    """An object of the command's JSON, with its keys as attributes. A risk has `estimate`, `low` and `high`."""
+
+
+class Report(Saved):
+    """Prints as the command's summary, shows in a notebook as its report, and has its JSON's keys as attributes."""
+
+    warnings: list[str]
+
+    def __init__(self, report: "_core.Report") -> None:
+        self._text, self._json, self._page = report
+        vars(self).update(vars(json.loads(self._json, object_hook=lambda pairs: Figures(**pairs))))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What the command prints with --json."""
+        return json.loads(self._json)
+
+    def __repr__(self) -> str:
+        return self._text.rstrip()
+
+    def _repr_html_(self) -> str | None:
+        # A frame keeps the page's styles apart from the notebook's.
+        style = "width:100%;height:720px;border:0"
+        return self._page and f'<iframe sandbox srcdoc="{html.escape(self._page)}" style="{style}"></iframe>'
+
+    def _finish(self, report: Output | None) -> None:
+        if report and self._page:
+            report.write(self._page.encode())
+        for warning in self.warnings:
+            warn(warning)
+
+
+class Assessed(Report):
+    """What the search measured."""
+
+    task: str
+    loss: str
+    rows: int
+    risk: Figures
+    training_risk: float
+    baseline: Figures
+    bayes_risk: Figures | None
+    candidates: list[Figures]
+    learning_curve: list[Figures]
+    advice: str
+
+
+class Fit(Assessed):
+    """The result of `fit`: the `model`, its `risk` on new rows, a range for the `bayes_risk`, and more."""
+
+    model: "Model"
+    test: Figures | None = None
+    notes: list[str]
+
+
+class Inspection(Assessed):
+    """The result of `Model.inspect`: also the `coefficients`, and each column's `importance` and `effects`."""
+
+    coefficients: list[Figures]
+    importance: list[Figures]
+    effects: list[Figures]
+
+
+class Evaluation(Report):
+    """The result of `Model.evaluate`: the `risk`, with `classes` or `residuals`, and the other model's in `against`."""
+
+    loss: str
+    rows: int
+    risk: Figures
+    against: Figures | None = None
+    classes: list[Figures]
+    residuals: list[Figures]
