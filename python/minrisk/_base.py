@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from . import _core, _dask, _input, _partitions
@@ -11,7 +11,8 @@ from ._dask import is_dask, lazily
 from ._input import Array, ArrayLike, Examples, Floats, Inputs
 from ._parameters import COMMON, Allowed
 from ._partitions import Partitions, Whole
-from ._saved import Saved
+from ._saved import Saved, State
+from ._scores import Accuracy
 
 
 class Estimator(Saved, BaseEstimator):
@@ -37,7 +38,7 @@ class Estimator(Saved, BaseEstimator):
 
     def _begin_fit(self) -> None:
         """Checks the parameters, and forgets the last fit with all that was computed from it."""
-        state = vars(self)
+        state: State = self.__dict__
         for name, value in state.items():
             if allowed := self._allowed.get(name) or COMMON.get(name):
                 allowed.check(name, value)
@@ -71,7 +72,7 @@ class Estimator(Saved, BaseEstimator):
         return Whole(self, rows).examples()
 
 
-class Classifier(ClassifierMixin, Estimator):
+class Classifier(Accuracy, Estimator):
     """Answers from P(y | x)."""
 
     classes_: Array

@@ -61,10 +61,22 @@ def merged(results: Sequence[Delayed], merge: Callable[[list[Any]], Any]) -> Del
 
 
 def partitions(values: Collection) -> list[Delayed]:
-    """Blocks of whole rows."""
+    """Blocks of whole rows.
+
+    Optimised apart, X and y would each get their own copy of a shuffle or a join, whose rows come in any order.
+    """
     if hasattr(values, "chunks"):
-        return list(values.rechunk(dict.fromkeys(range(1, values.ndim), -1)).to_delayed().ravel())
-    return list(values.to_delayed())
+        values = values.rechunk(dict.fromkeys(range(1, values.ndim), -1))
+        return list(values.to_delayed(optimize_graph=False).ravel())
+    return list(values.to_delayed(optimize_graph=False))
+
+
+def gathered(*columns: Any) -> list[Any]:
+    """Those that are Dask collections as arrays, from one computation, so that their rows stay paired."""
+    if not any(map(is_dask, columns)):
+        return list(columns)
+    found = computed([partitions(values) if is_dask(values) else [] for values in columns])
+    return [np.concatenate(parts) if parts else values for parts, values in zip(found, columns, strict=True)]
 
 
 def lengths(values: Collection) -> Sequence[float]:

@@ -11,7 +11,7 @@ from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, proces
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core, _input
-from ._dask import lazily
+from ._dask import gathered, lazily
 from ._input import Array, ArrayLike, Floats
 from ._naive_bayes import given_priors, log
 from ._saved import Saved
@@ -79,7 +79,7 @@ class BayesDecision(ClassifierMixin, MetaEstimatorMixin, Saved, BaseEstimator):
     @lazily
     def predict(self, X: ArrayLike) -> Array:
         """The cheapest of `actions_` for each row; of several, the first."""
-        choices = self._choices(X)
+        choices = self._choices(self.predict_log_proba(X))
         return self.actions_.take(choices)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
@@ -102,7 +102,8 @@ class BayesDecision(ClassifierMixin, MetaEstimatorMixin, Saved, BaseEstimator):
 
     def risk(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike = None) -> float:
         """The mean cost of the decisions on these rows."""
-        choices, truths = self._choices(X), self._codes(y)
+        log_p, y, sample_weight = gathered(self.predict_log_proba(X), y, sample_weight)
+        choices, truths = self._choices(log_p), self._codes(y)
         _input.same_rows(choices, truths)
         return float(np.average(self.costs_[truths, choices], weights=_input.weights(sample_weight, len(truths))))
 
@@ -132,8 +133,8 @@ class BayesDecision(ClassifierMixin, MetaEstimatorMixin, Saved, BaseEstimator):
         tags.classifier_tags.poor_score = self.costs is not None or self.priors is not None
         return tags
 
-    def _choices(self, X: ArrayLike) -> Array:
-        return _core.decide(self.predict_log_proba(X), self.costs_)[:, 0]
+    def _choices(self, log_p: Floats) -> Array:
+        return _core.decide(log_p, self.costs_)[:, 0]
 
     def _codes(self, y: ArrayLike) -> Array:
         seen, codes = _input.classes_and_codes(column_or_1d(y))
@@ -181,5 +182,6 @@ class BayesDecision(ClassifierMixin, MetaEstimatorMixin, Saved, BaseEstimator):
                 return np.asarray(getattr(estimator, name), float)
         if getattr(estimator, "class_weight", None) is not None:
             raise ValueError("class_weight changes the priors that the estimator assumes; give training_priors")
+        y, sample_weight = gathered(y, sample_weight)
         codes = self._codes(y)
         return np.bincount(codes, _input.weights(sample_weight, len(codes)), len(self.classes_)).astype(float)

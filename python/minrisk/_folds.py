@@ -1,7 +1,7 @@
 """Tuning a penalty on folds, with scikit-learn's splitters and scorers."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from sklearn import get_config
@@ -25,9 +25,14 @@ class Fold(NamedTuple):
 class Tuned(Estimator):
     """An estimator with the parameters `cv` and `scoring`."""
 
+    # The methods that call the scorer.
+    _scored_in: ClassVar[tuple[str, ...]] = ("fit",)
+
     def get_metadata_routing(self) -> Any:
         """Says what `fit` passes on to the splitter and the scorer."""
-        to_scorer = MethodMapping().add(caller="fit", callee="score").add(caller="score", callee="score")
+        to_scorer = MethodMapping()
+        for caller in self._scored_in:
+            to_scorer.add(caller=caller, callee="score")
         return (
             MetadataRouter(owner=self)
             .add_self_request(self)

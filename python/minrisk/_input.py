@@ -106,7 +106,7 @@ def as_sparse(*args: Any, **options: Any) -> Any:
 def numbers(y: ArrayLike, *, several: bool) -> Floats:
     """Targets that are numbers: one for each row, or with `several` also a vector for each."""
     if type(y) is not np.ndarray or y.dtype != np.float64 or y.ndim != 1:
-        y = check_array(_given(y), ensure_2d=False, ensure_min_samples=0, dtype=np.float64, input_name="y")
+        y = check_array(given(y), ensure_2d=False, ensure_min_samples=0, dtype=np.float64, input_name="y")
         y = y if several else column_or_1d(y, warn=True)
     return contiguous(y)
 
@@ -114,7 +114,7 @@ def numbers(y: ArrayLike, *, several: bool) -> Floats:
 def classes_and_codes(y: ArrayLike) -> tuple[Array, NDArray[np.uint32]]:
     """The distinct labels in order, and each row's position among them."""
     if type(y) is not np.ndarray or y.ndim != 1:
-        y = column_or_1d(_given(y), warn=True)
+        y = column_or_1d(given(y), warn=True)
     if y.dtype.kind in "biuf" and y.size:
         with np.errstate(invalid="ignore"):
             integers = contiguous(y, np.int64)
@@ -140,16 +140,16 @@ def weights(sample_weight: ArrayLike, rows: int) -> Floats | None:
     """A weight for each row, from an array or from one number."""
     if sample_weight is None:
         return None
-    given = contiguous(sample_weight)
-    given = np.full(rows, given) if given.ndim == 0 else given
-    if given.shape != (rows,):
-        raise ValueError(f"sample_weight has the shape {given.shape}, but there are {rows} rows")
-    if not 0 <= given.min() <= given.max() < np.inf:
-        row = np.flatnonzero(~((given >= 0) & np.isfinite(given)))[0]
-        raise ValueError(f"the weights must be finite and not negative, but sample_weight[{row}] is {given[row]}")
-    if not given.any():
+    values = contiguous(sample_weight)
+    values = np.full(rows, values) if values.ndim == 0 else values
+    if values.shape != (rows,):
+        raise ValueError(f"sample_weight has the shape {values.shape}, but there are {rows} rows")
+    if not 0 <= values.min() <= values.max() < np.inf:
+        row = np.flatnonzero(~((values >= 0) & np.isfinite(values)))[0]
+        raise ValueError(f"the weights must be finite and not negative, but sample_weight[{row}] is {values[row]}")
+    if not values.any():
         raise ValueError("the weights in sample_weight are all zero; at least one must be positive")
-    return given
+    return values
 
 
 def require_finite(y: Array) -> None:
@@ -164,7 +164,8 @@ def same_rows(x: Inputs, y: Array) -> None:
         raise ValueError(f"X and y have inconsistent numbers of samples: {x.shape[0]} and {len(y)}")
 
 
-def _given(y: ArrayLike) -> ArrayLike:
+def given(y: ArrayLike) -> ArrayLike:
+    """Refuses targets that are absent or sparse."""
     if y is None:
         raise ValueError("fitting requires y to be passed, but the target y is None")
     if sparse.issparse(y):

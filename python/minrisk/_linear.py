@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
-from sklearn.base import RegressorMixin
 
 from . import _core, _input, _partitions
 from ._base import Classifier, Estimator
 from ._dask import is_dask, lazily
 from ._input import Array, ArrayLike, Examples, Floats
+from ._scores import Explained
 from ._warn import relay
 
 
@@ -75,7 +75,7 @@ class Linear(Estimator):
             print(f"{type(self).__name__}: {fit['iterations']} iterations")
 
 
-class LinearRegressor(RegressorMixin, Linear):
+class LinearRegressor(Explained, Linear):
     """Answers with η."""
 
     _several_outputs: ClassVar[bool] = True

@@ -168,6 +168,8 @@ class LogisticRegressionCV(Tuned, LogisticRegression):
         "use_legacy_attributes": one_of("warn") | FLAG,
     }
 
+    _scored_in = ("fit", "score")
+
     C_: Any
     l1_ratio_: Any
     scores_: Any
@@ -250,6 +252,7 @@ class LogisticRegressionCV(Tuned, LogisticRegression):
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike = None, **score_params: Any) -> float:
         """The score that `scoring` names."""
+        _input.require_at_hand(self, X)
         return self._scorer()(self, X, y, **self._routed("score", sample_weight, score_params)[1])
 
     __metadata_request__score: ClassVar[dict[str, str]] = {"sample_weight": UNUSED}

@@ -12,7 +12,7 @@ from . import _core, _dask, _input
 from ._input import Array, ArrayLike, Examples, Floats, Inputs
 from ._naive_bayes import KINDS, NaiveBayes, given_priors, log
 from ._parameters import ARRAY, DICT, NONE, SIZE, Allowed, one_of
-from ._partitions import Partitions
+from ._partitions import Part, Partitions
 
 
 class MixedNB(NaiveBayes):
@@ -75,12 +75,12 @@ class MixedNB(NaiveBayes):
         self._table(_dask.example(X), reset=True)
         if self.categories_:
             model = _dask.shared(copy.copy(self))
-            met = [_dask.call(_met_in_partition, model, part, weights) for part, _, weights in rows.parts]
+            met = [_dask.call(_met_in_partition, model, part) for part in rows.parts]
             self.categories_ = _dask.merged(met, _in_order).compute()
 
-    def _met(self, table: Any, weights: ArrayLike) -> dict[int, list[Any]]:
+    def _met(self, table: Any, weights: Floats | None) -> dict[int, list[Any]]:
         """The labels of each categorical column, among the rows of positive weight."""
-        kept = slice(None) if weights is None else np.broadcast_to(np.asarray(weights) > 0, table.shape[0])
+        kept = slice(None) if weights is None else weights > 0
         return {j: list(dict.fromkeys(_categories(table, j)[kept].tolist())) for j in self.categories_}
 
     def _inputs(self, X: ArrayLike, *, reset: bool) -> Inputs:
@@ -157,8 +157,8 @@ class MixedNB(NaiveBayes):
         }
 
 
-def _met_in_partition(model: MixedNB, X: Any, weights: ArrayLike) -> dict[int, list[Any]]:
-    return model._met(model._table(X, reset=False), weights) if X.shape[0] else model.categories_
+def _met_in_partition(model: MixedNB, part: Part) -> dict[int, list[Any]]:
+    return model._met(model._table(part.X, reset=False), part.weights) if part.has_weight else model.categories_
 
 
 def _in_order(met: list[dict[int, list[Any]]]) -> dict[int, list[Any]]:

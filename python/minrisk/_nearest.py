@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _core, _dask, _input, _partitions
+from . import _core, _dask, _input
 from ._dask import Delayed, call
-from ._input import Array, ArrayLike, Compressed, Floats, Inputs
+from ._input import Array, Compressed, Floats, Inputs
+from ._partitions import Part, Partitions
 from ._saved import State
 
 
@@ -52,10 +53,10 @@ class Index:
 class Indexes:
     """An index for each partition, on the workers."""
 
-    def __init__(self, rows: _partitions.Partitions, check: Callable[[Any], Any], metric: str) -> None:
-        several, shared = None if rows.classes is not None else True, _dask.shared(check)
-        indexes = _dask.kept([call(_index, *part, several, shared, metric) for part in rows.parts])
-        sizes = _dask.computed([call(_sizes, part[1], index) for part, index in zip(rows.parts, indexes, strict=True)])
+    def __init__(self, rows: Partitions, check: Callable[[Any], Any], metric: str) -> None:
+        shared, classes = _dask.shared(check), _dask.shared(rows.classes)
+        indexes = _dask.kept([call(_index, part, classes, shared, metric) for part in rows.parts])
+        sizes = _dask.computed([call(_sizes, part) for part in rows.parts])
         *firsts, self.rows = np.cumsum([0, *(size for size, _ in sizes)]).tolist()
         self.weighty_rows = sum(size for _, size in sizes)
         self.parts = [(index, first) for index, first, (_, size) in zip(indexes, firsts, sizes, strict=True) if size]
@@ -73,16 +74,16 @@ class Indexes:
         raise TypeError("this model's rows lie on a Dask cluster, so it cannot be pickled; fit it anew where needed")
 
 
-def _index(X: Any, y: ArrayLike, weights: ArrayLike, several: bool | None, check: Any, metric: str) -> Index | None:
-    found = _partitions.checked(X, y, weights, several)
-    if found is None:
+def _index(part: Part, classes: Array | None, check: Callable[[Any], Any], metric: str) -> Index | None:
+    if not part.has_weight:
         return None
-    _input.require_finite(found[0])
-    return Index(check(X), found[0].reshape(len(y), -1), found[1], metric, 1)
+    _input.require_finite(part.y)
+    return Index(check(part.X), part.targets(classes).reshape(len(part.y), -1), part.weights, metric, 1)
 
 
-def _sizes(y: ArrayLike, index: Index | None) -> tuple[int, int]:
-    return len(y), 0 if index is None else len(index.targets)
+def _sizes(part: Part) -> tuple[int, int]:
+    """All its rows, and those of positive weight."""
+    return len(part.y), len(part.y) if part.weights is None else int(np.count_nonzero(part.weights))
 
 
 def _search(index: Index, first: int, queries: Inputs | None, count: int) -> Found | None:

@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import ClassifierMixin, RegressorMixin
 
 from . import _core, _dask, _input, _partitions
 from ._base import Estimator
@@ -16,6 +15,7 @@ from ._input import Array, ArrayLike, Floats, Inputs
 from ._nearest import Found, Index, Indexes
 from ._parameters import DICT, FUNCTION, NONE, POSITIVE, Allowed, one_of, whole
 from ._saved import State
+from ._scores import Accuracy, Explained
 
 _COUNT = whole(1)
 _METRICS = {
@@ -182,7 +182,7 @@ def _answered(answer: Any, model: Neighbors, found: Found | None, likes: list[Ar
     return [like[:0] for like in likes] if found is None else answer(model, found)
 
 
-class KNeighborsClassifier(ClassifierMixin, Neighbors):
+class KNeighborsClassifier(Accuracy, Neighbors):
     """The vote of the nearest training rows.
 
     Parameters
@@ -246,7 +246,7 @@ class KNeighborsClassifier(ClassifierMixin, Neighbors):
         return [np.column_stack(modes)] if self.outputs_2d_ else modes
 
 
-class KNeighborsRegressor(RegressorMixin, Neighbors):
+class KNeighborsRegressor(Explained, Neighbors):
     """The mean target of the nearest training rows. The parameters are those of `KNeighborsClassifier`."""
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike = None) -> Self:

@@ -47,7 +47,7 @@ SIZE = number("a finite number from 0", lambda x: 0 <= x < math.inf)
 POSITIVE = number("a number above 0", lambda x: x > 0)
 SHARE = number("a number from 0 to 1", lambda x: 0 <= x <= 1)
 THREADS = NONE | Allowed(
-    "a whole number other than 0", lambda n: isinstance(n, (int, np.integer)) and 0 < abs(n) < 2**63
+    "a whole number other than 0", lambda n: isinstance(n, (int, np.integer)) and 0 < abs(int(n)) < 2**63
 )
 
 # The parameters that mean the same in every estimator.

@@ -8,7 +8,7 @@ from sklearn.metrics import d2_tweedie_score
 from sklearn.utils.metadata_routing import UNUSED
 
 from . import _core, _input
-from ._dask import lazily
+from ._dask import gathered, lazily
 from ._input import ArrayLike, Floats
 from ._linear import LinearRegressor, Settings, fit_path
 from ._parameters import ARRAY, DICT, FLAG, NONE, Allowed, number, one_of
@@ -78,7 +78,7 @@ class LinearRegression(LinearRegressor):
         # XᵀX may be far larger than what is computed from it.
         if self.__sklearn_is_fitted__() and self._gram is not None:
             return vars(self) | {"_gram": None, "rank_": self.rank_, "singular_": self.singular_}
-        return vars(self)
+        return super()._state()
 
     def _products(self) -> Floats:
         self._require_fit()
@@ -331,7 +331,8 @@ class PoissonRegressor(LinearRegressor):
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike = None) -> float:
         """D²: the share of the Poisson deviance that the model explains."""
-        return d2_tweedie_score(y, self.predict(X), sample_weight=sample_weight, power=1)
+        y, answers, weights = gathered(y, self.predict(X), sample_weight)
+        return d2_tweedie_score(y, answers, sample_weight=weights, power=1)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -52,6 +52,9 @@ class Assessed(Report):
     task: str
     loss: str
     rows: int
+    targets: list[str]
+    labels: list[str]
+    setting: str
     risk: Figures
     training_risk: float
     baseline: Figures
@@ -59,6 +62,8 @@ class Assessed(Report):
     candidates: list[Figures]
     learning_curve: list[Figures]
     advice: str
+    calibration: Figures | None
+    coverage: Any
 
 
 class Fit(Assessed):
@@ -72,6 +77,8 @@ class Fit(Assessed):
 class Inspection(Assessed):
     """The result of `Model.inspect`: also the `coefficients`, and each column's `importance` and `effects`."""
 
+    model: str
+    columns: list[Figures]
     coefficients: list[Figures]
     importance: list[Figures]
     effects: list[Figures]
@@ -84,5 +91,6 @@ class Evaluation(Report):
     rows: int
     risk: Figures
     against: Figures | None = None
+    actions: list[str]
     classes: list[Figures]
     residuals: list[Figures]

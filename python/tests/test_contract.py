@@ -3,21 +3,10 @@
 import inspect
 
 import pytest
-from sklearn import discriminant_analysis, linear_model, naive_bayes, neighbors
-from sklearn.base import BaseEstimator
+from common import TWINS, each_class
 from sklearn.utils import estimator_checks
 
 import minrisk
-
-TWINS = {
-    name: getattr(module, name)
-    for module in (discriminant_analysis, linear_model, naive_bayes, neighbors)
-    for name in minrisk.__all__
-    if name in module.__all__
-}
-PUBLIC = [getattr(minrisk, name) for name in minrisk.__all__]
-CLASSES = [value for value in PUBLIC if inspect.isclass(value) and issubclass(value, BaseEstimator)]
-
 
 # scikit-learn tests its own twin with three folds too: some checks have three rows of a class.
 ARGUMENTS = {"BayesDecision": {"estimator": minrisk.GaussianNB()}, "LogisticRegressionCV": {"cv": 3}}
@@ -35,7 +24,7 @@ def default(cls):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("cls", CLASSES)
+@each_class
 def test_check_estimator(cls):
     results = estimator_checks.check_estimator(default(cls), on_fail=None)
     if cls.__name__ in FOR_WEIGHTS:
@@ -47,7 +36,7 @@ def test_check_estimator(cls):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("cls", CLASSES)
+@each_class
 def test_column_names(cls):
     estimator_checks.check_dataframe_column_names_consistency(cls.__name__, default(cls))
 

@@ -8,9 +8,12 @@ from pathlib import Path
 import dask
 import dask.array as da
 import dask.dataframe as dd
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from dask._task_spec import convert_legacy_graph
+from dask.task_spec import Task, TaskRef
 from distributed import Client, LocalCluster, WorkerPlugin
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
@@ -115,11 +118,76 @@ def test_bad_input_names_its_partition():
         mr.Ridge().fit(lazy(X), Y[1:])
     with pytest.raises(ValueError, match="0 rows"):
         mr.Ridge().fit(lazy(X), Y, sample_weight=lazy(0 * Y))
-    for model in (mr.QuantileRegressor(), mr.RidgeCV()):
-        with pytest.raises(ValueError, match="needs all its rows in memory"):
-            model.fit(lazy(X), lazy(Y))
-    with pytest.raises(TypeError, match="compute"):
-        mr.LogisticRegressionCV().fit(lazy(X), LABELS)
+
+
+def test_what_needs_its_rows_at_hand_computes_nothing():
+    x, y = (da.from_delayed(dask.delayed(pytest.fail)("computed"), shape, float) for shape in [(9, 2), (9,)])
+    for fit in (
+        mr.QuantileRegressor().fit,
+        mr.RidgeCV().fit,
+        mr.LogisticRegressionCV().fit,
+        mr.GaussianNB().partial_fit,
+    ):
+        with pytest.raises(TypeError, match=r"pass X\.compute"):
+            fit(x, y)
+
+
+def test_an_elastic_net_too_wide_for_a_direct_solve():
+    wide = np.random.default_rng(0).normal(size=(20, 6001))
+    whole = mr.ElasticNet(300, l1_ratio=0, tol=1e-6).fit(wide, 3 * wide[:, 0])
+    with dask.config.set(scheduler="sync"):
+        parts = clone(whole).fit(lazy(wide, 10), 3 * wide[:, 0])
+    assert_allclose(parts.coef_, whole.coef_, atol=1e-6)
+    assert 0 <= parts.dual_gap_ < 1e-6 < whole.coef_[0]
+
+
+def reordered(part):
+    """Like a shuffle or a join, it gives its rows in another order each time."""
+    return part.take(np.random.default_rng().permutation(len(part)), axis=0)
+
+
+def test_rows_stay_paired_after_a_shuffle():
+    frame = dd.from_pandas(pd.DataFrame({"x": Y, "y": 2 * Y, "sign": Y > 0, "key": COUNTS[:, 0]}), npartitions=3)
+    for rows in (frame.shuffle("key"), frame.map_partitions(reordered)):
+        model = mr.LinearRegression().fit(rows[["x"]], rows["y"])
+        assert_allclose([*model.coef_, model.score(rows[["x"]], rows["y"])], [2, 1])
+    nearest = mr.KNeighborsClassifier(1).fit(rows[["x"]], rows["sign"])
+    assert nearest.score(rows[["x"]], rows["sign"]) == 1
+    assert mr.BayesDecision(mr.GaussianNB()).fit(rows[["x"]], rows["sign"]).risk(rows[["x"]], rows["sign"]) < 0.05
+    table = lazy(np.c_[Y, 2 * Y]).map_blocks(reordered)
+    assert_allclose(mr.LinearRegression().fit(table[:, :1], table[:, 1]).coef_, 2)
+
+
+def twice(graph, keys, **options):
+    """A scheduler that runs each task twice, and requires the same result and unchanged arguments."""
+
+    def checked(task):
+        def run(*values):
+            given, before = dict(zip(needs, values, strict=True)), joblib.hash(values)
+            first, second = task(given), task(given)
+            assert (joblib.hash(first), joblib.hash(values)) == (joblib.hash(second), before), task
+            return second
+
+        needs = list(task.dependencies)
+        return Task(task.key, run, *map(TaskRef, needs))
+
+    tasks = convert_legacy_graph(dict(graph.__dask_graph__()))
+    return dask.get({key: checked(task) for key, task in tasks.items()}, keys)
+
+
+def test_a_task_may_run_twice():
+    def answers():
+        rows = dd.from_pandas(table()[:300].drop(columns="y"), npartitions=2)
+        yield mr.fit(rows, "label", model="lda", features="plain").model.predict(rows).compute()
+        weighted = mr.LogisticRegression(class_weight="balanced")
+        for model in (weighted, mr.MixedNB({0: "categorical"}), mr.KNeighborsClassifier()):
+            yield model.fit(lazy(COUNTS), lazy(LABELS), lazy(WEIGHTS)).predict_proba(lazy(COUNTS, 300)).compute()
+
+    with dask.config.set(scheduler="sync"):
+        once = list(answers())
+    with dask.config.set(scheduler=twice):
+        for found, expected in zip(answers(), once, strict=True):
+            assert_array_equal(found, expected)
 
 
 def table():
@@ -185,3 +253,12 @@ def test_a_killed_worker_changes_nothing(client, tmp_path):
     client.unregister_worker_plugin("die-once")
     assert (tmp_path / "died").exists()
     assert_array_equal(troubled.coef_, calm.coef_)
+
+
+def test_rows_stay_paired_when_a_lost_partition_comes_back_reordered(client, tmp_path):
+    calm, table = mr.PoissonRegressor(**TIGHT).fit(X, COUNTS[:, 0]), lazy(np.c_[X, COUNTS[:, 0]]).map_blocks(reordered)
+    client.register_plugin(DieOnce(str(tmp_path / "died")), name="die-once")
+    troubled = clone(calm).fit(table[:, :-1], table[:, -1])
+    client.unregister_worker_plugin("die-once")
+    assert (tmp_path / "died").exists()
+    assert_allclose(troubled.coef_, calm.coef_, atol=1e-8)

@@ -1,16 +1,14 @@
 """Texts and files through `minrisk.fit`."""
 
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from common import NETWORKS
 
 import minrisk
-
-NETWORKS = Path(__file__).parents[2] / "crates/minrisk-media/tests/media/fixtures"
 
 
 def sentences(rows):
@@ -18,16 +16,6 @@ def sentences(rows):
     pets = np.array(["cat", "dog"] * (rows // 2))
     words = ["the", "sat", "ran", ",", "unseen", "a", "blue"]
     return {"says": [" ".join([*random.choice(words, 7), pet]) for pet in pets], "pet": pets}
-
-
-@pytest.fixture
-def photos(tmp_path):
-    random = np.random.default_rng(0)
-    for at in range(24):
-        path = tmp_path / ["dark", "light"][at % 2] / f"{at}.pgm"
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(b"P5 9 9 255 " + (random.integers(0, 99, 81) + at % 2 * 120).astype(np.uint8).tobytes())
-    return tmp_path
 
 
 @pytest.mark.parametrize("encoder", [None, NETWORKS / "bert"])

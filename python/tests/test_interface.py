@@ -1,6 +1,5 @@
 """Kinds of input, bad input, and life among scikit-learn's tools."""
 
-import doctest
 import pickle
 import tracemalloc
 
@@ -266,9 +265,3 @@ def test_groups_are_routed_to_the_splitter():
             assert routed.score(X, Y) == listed.score(X, Y)
     with pytest.raises(ValueError, match="enable_metadata_routing"):
         mr.RidgeCV(cv=GroupKFold(3)).fit(X, Y, groups=groups)
-
-
-@pytest.mark.parametrize("module", [mr._decision, mr._mixed])
-def test_the_examples_in_docstrings(module):
-    failed, tried = doctest.testmod(module)
-    assert failed == 0 < tried

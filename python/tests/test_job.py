@@ -4,18 +4,17 @@ import json
 import pickle
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 import statsmodels.api as sm
+from common import PENGUINS
 from numpy.testing import assert_allclose, assert_array_equal
 
 import minrisk as mr
 
-PENGUINS = Path(__file__).parents[2] / "examples/penguins.csv"
 QUICK = {"model": "lda", "features": "plain"}
 QUICK_FLAGS = ["--target", "species", "--model", "lda", "--features", "plain"]
 TEXTBOOK = {"features": "plain", "penalty": 0}

@@ -7,16 +7,15 @@ import shlex
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from common import PENGUINS
 from playwright.sync_api import sync_playwright
 
 import minrisk
 
-PENGUINS = Path(__file__).parents[2] / "examples/penguins.csv"
 HOSTILE = '<script>alert("x")<\'script>&amp;'
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 # The labels of charts that leave their chart or touch another, and the cards whose content spills out.
@@ -167,9 +166,3 @@ def test_texts_stay_texts_and_a_notebook_shows_the_same(browser, tmp_path, class
     text = page.inner_text("body")
     page.set_content(result._repr_html_())
     assert page.frame_locator("iframe").locator("body").inner_text() == text
-
-
-def test_a_report_replaces_no_input(tmp_path):
-    shutil.copy(PENGUINS, tmp_path)
-    with pytest.raises(ValueError, match="is an input"):
-        minrisk.fit(tmp_path / "penguins.csv", "species", report=tmp_path / "penguins.csv")

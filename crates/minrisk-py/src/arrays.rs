@@ -23,10 +23,10 @@ pub struct Rows<T>(pub Vec<T>, pub usize);
 /// An array of exactly this type, read in place.
 pub struct Lent<'py, T: Element, D: Dimension>(PyReadonlyArray<'py, T, D>);
 
-/// An array that came from another machine may lie at any address.
+/// An array that came from another machine may lie at any address. NumPy calls an empty one aligned wherever it is.
 fn aligned<'py>(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     match object.cast::<PyUntypedArray>() {
-        Ok(array) if !array.is_aligned() => object.call_method0("copy"),
+        Ok(array) if !array.is_aligned() || array.is_empty() => object.call_method0("copy"),
         _ => Ok(object.to_owned()),
     }
 }

@@ -11,7 +11,7 @@ use pyo3::{IntoPyObjectExt, prelude::*};
 use crate::{
     arrays::{Lent, Rows},
     examples::Inputs,
-    run::{Result, run},
+    run::{Result, ensure, exception, run},
 };
 
 /// Training rows, arranged for search.
@@ -105,6 +105,8 @@ pub fn local_shares(
     n_jobs: Option<isize>,
 ) -> PyResult<Rows<f64>> {
     let codes = codes.as_slice()?;
+    let are_known = rows.as_slice()?.iter().all(|&row| (codes[row as usize] as usize) < classes);
+    ensure(are_known, "classes_ must keep its length").map_err(exception)?;
     average(&rows, votes, classes, n_jobs, |row, vote, sums| sums[codes[row] as usize] += vote)
 }
 
