@@ -94,10 +94,14 @@ def categories(table: Table) -> list[str]:
 
 
 def holds_text(table: Table, column: str) -> bool:
-    """Whether a table in memory has a column of this name that holds strings."""
+    """Whether a column of a table in memory holds strings. As in the job, a name wins over a position."""
     if nw.dependencies.is_into_dataframe(table):
         table = {series.name: series.drop_nulls().head(1).to_list() for series in nw.from_native(table).iter_columns()}
-    return isinstance(table, Mapping) and any(isinstance(value, str) for value in table.get(column, ()))
+    if not isinstance(table, Mapping):
+        return False
+    placed = {key: values for at, values in enumerate(table.values(), 1) for key in (str(at), "last")}
+    named = placed | {str(key): values for key, values in table.items()}
+    return any(isinstance(value, str) for value in named.get(column, ()))
 
 
 def like(table: Table, named: dict[str, Array]) -> Any:

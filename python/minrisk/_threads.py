@@ -18,7 +18,8 @@ def allowed(n_jobs: int | None) -> int:
         limit = 1
     if n_jobs is None or n_jobs < 0:
         return max(1, limit + 1 + (n_jobs or -1))
-    return min(n_jobs, limit) if in_worker else n_jobs
+    # Idle threads spin, so hundreds on a few cores would stall the machine.
+    return min(n_jobs, limit if in_worker else 4 * _cores())
 
 
 @cache

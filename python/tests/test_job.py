@@ -55,6 +55,12 @@ def test_answers_have_the_type_of_the_labels(labels):
     assert_array_equal(answers.index, frame.index)
 
 
+@pytest.mark.parametrize(("name", "target"), [("y", "last"), ("y", 2), (7, 7)])
+def test_labels_stay_text_however_the_target_is_named(name, target):
+    frame = pd.DataFrame({"x": np.sin(np.arange(40)), name: ["0", "1"] * 20})
+    assert mr.fit(frame, target, **QUICK).model.classes == ["0", "1"]
+
+
 def test_a_function_of_classes_is_a_cost_matrix():
     sample = mr.simulate("two-gaussians", 2000)
     by_function = mr.fit(sample, "y", loss=lambda truth, answer: (truth != answer) * (1 + 4 * truth), **QUICK)
@@ -71,6 +77,7 @@ def test_a_function_of_numbers_finds_its_quantile():
     table = {"x": x, "y": x + random.normal(size=600)}
     result = mr.fit(table, "y", loss=lambda y, a: max(0.9 * (y - a), 0.1 * (a - y)), model="least-squares")
     assert np.mean(table["y"] <= result.model.predict(table)) == pytest.approx(0.9, abs=0.02)
+    assert_array_equal(pickle.loads(pickle.dumps(result.model)).predict(table), result.model.predict(table))
 
 
 def test_a_failure_in_the_loss_reaches_the_caller():

@@ -30,6 +30,10 @@ def test_threadpoolctl_limits_the_threads():
         assert [allowed(n_jobs) for n_jobs in (None, -1, -5, 3)] == [1, 1, 1, 3]
 
 
+def test_a_huge_n_jobs_does_not_swamp_the_cores():
+    assert allowed(10**6) == 4 * joblib.cpu_count()
+
+
 @pytest.mark.parametrize("backend", ["loky", "threading"])
 def test_joblibs_workers_share_the_cores(backend, monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
