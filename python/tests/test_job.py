@@ -167,6 +167,11 @@ def test_bad_options(options, kind, words):
         mr.fit(PENGUINS, **options)
 
 
+def test_values_in_place_of_the_targets_name_are_explained():
+    with pytest.raises(ValueError, match="add y to the data as a column"):
+        mr.fit(np.eye(9, 2), np.arange(9) % 2)
+
+
 def test_the_command_reports_bad_input():
     run = command("fit", PENGUINS, "--target", "nothing")
     assert (run.returncode, run.stdout) == (2, "")

@@ -18,7 +18,7 @@ type Columns = Vec<(String, Column)>;
 /// Whether probabilities are wanted, the coverage, another loss, and other priors.
 type Asked = (bool, Option<f64>, Option<GivenLoss>, Vec<(String, f64)>);
 
-/// `minrisk._job.Search`.
+/// `minrisk._fit.Search`.
 #[derive(FromPyObject)]
 pub struct Search {
     targets: Vec<String>,
