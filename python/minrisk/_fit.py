@@ -96,7 +96,7 @@ def fit(
     if is_lazy and not hasattr(data, "columns"):
         raise TypeError("the data may be a Dask frame, but no other Dask collection; pass data.to_dask_dataframe()")
     typed = _dask.example(data) if is_lazy else data
-    if len(shape := getattr(typed, "shape", ())) == 2 and len(targets) > shape[1]:
+    if hasattr(typed, "shape") and len(typed.shape) == 2 and len(targets) > typed.shape[1]:
         raise ValueError("`target` names columns of the data, not their values; add y to the data as a column")
     are_text = len(targets) == 1 and _tables.holds_text(typed, targets[0])
 

@@ -18,7 +18,7 @@ from ._tables import Reading, Table
 from ._warn import warn
 
 # A model's note that its labels were strings, even if they look like numbers.
-TEXT_LABELS = "python.text-labels"
+TEXT_LABELS = "minrisk.text-labels"
 
 
 class Model(Saved):
