@@ -4,17 +4,20 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.utils import column_or_1d, get_tags
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core, _input
-from ._dask import lazily
+from ._dask import gathered, lazily
 from ._input import Array, ArrayLike, Floats
 from ._naive_bayes import given_priors, log
+from ._saved import Saved
 
 
-class BayesDecision(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+class BayesDecision(ClassifierMixin, MetaEstimatorMixin, Saved, BaseEstimator):
     """Answers with the action of lowest expected cost under a classifier's probabilities.
 
     Parameters
@@ -60,8 +63,10 @@ class BayesDecision(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         """Fits a clone of the estimator, which gets the weights and `params`."""
         if not hasattr(self.estimator, "predict_proba"):
             raise TypeError(f"the estimator must have predict_proba, which {type(self.estimator).__name__} lacks")
-        weighted = {} if sample_weight is None else {"sample_weight": sample_weight}
-        estimator = clone(self.estimator).fit(X, y, **weighted, **params)
+        params |= {} if sample_weight is None else {"sample_weight": sample_weight}
+        if get_config()["enable_metadata_routing"]:
+            params = process_routing(self, "fit", **params).estimator.fit
+        estimator = clone(self.estimator).fit(X, y, **params)
         self.classes_: Array = np.asarray(estimator.classes_)
         self.actions_, self.costs_ = self._cost_matrix()
         self._change = None
@@ -74,7 +79,7 @@ class BayesDecision(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     @lazily
     def predict(self, X: ArrayLike) -> Array:
         """The cheapest of `actions_` for each row; of several, the first."""
-        choices = self._choices(X)
+        choices = self._choices(self.predict_log_proba(X))
         return self.actions_.take(choices)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
@@ -97,7 +102,8 @@ class BayesDecision(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def risk(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike = None) -> float:
         """The mean cost of the decisions on these rows."""
-        choices, truths = self._choices(X), self._codes(y)
+        log_p, y, sample_weight = gathered(self.predict_log_proba(X), y, sample_weight)
+        choices, truths = self._choices(log_p), self._codes(y)
         _input.same_rows(choices, truths)
         return float(np.average(self.costs_[truths, choices], weights=_input.weights(sample_weight, len(truths))))
 
@@ -115,14 +121,20 @@ class BayesDecision(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         """The names of the columns that the estimator saw."""
         return self.estimator_.feature_names_in_
 
+    def get_metadata_routing(self) -> Any:
+        """Says that `fit` passes on what the estimator asks for."""
+        to_estimator = MethodMapping().add(caller="fit", callee="fit")
+        router = MetadataRouter(owner=self).add_self_request(self)
+        return router.add(estimator=self.estimator, method_mapping=to_estimator)
+
     def __sklearn_tags__(self) -> Any:
         tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
         tags.input_tags = inner.input_tags
         tags.classifier_tags.poor_score = self.costs is not None or self.priors is not None
         return tags
 
-    def _choices(self, X: ArrayLike) -> Array:
-        return _core.decide(self.predict_log_proba(X), self.costs_)[:, 0]
+    def _choices(self, log_p: Floats) -> Array:
+        return _core.decide(log_p, self.costs_)[:, 0]
 
     def _codes(self, y: ArrayLike) -> Array:
         seen, codes = _input.classes_and_codes(column_or_1d(y))
@@ -170,5 +182,6 @@ class BayesDecision(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
                 return np.asarray(getattr(estimator, name), float)
         if getattr(estimator, "class_weight", None) is not None:
             raise ValueError("class_weight changes the priors that the estimator assumes; give training_priors")
+        y, sample_weight = gathered(y, sample_weight)
         codes = self._codes(y)
         return np.bincount(codes, _input.weights(sample_weight, len(codes)), len(self.classes_)).astype(float)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn import get_config
 from sklearn.utils import assert_all_finite, check_array, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import validate_data
@@ -62,22 +63,30 @@ def checked(estimator: Any, X: ArrayLike, *, reset: bool) -> Any:
         if "feature_names_in_" not in known and (reset or X.shape[1] == known.get("n_features_in_")):
             known["n_features_in_"] = X.shape[1]
             return X
+    require_at_hand(estimator, X)
+    return validated(estimator, X, reset=reset, accept_sparse=("csr", "csc"), dtype=FLOATS, ensure_all_finite=False)
+
+
+def validated(estimator: Any, X: ArrayLike, **options: Any) -> Any:
+    """scikit-learn's checks. Their messages list the columns' names, one on each line."""
+    try:
+        return validate_data(estimator, X, **options)
+    except ValueError as error:
+        order = f"That order is {estimator.feature_names_in_.tolist()}." if "same order" in str(error) else ""
+        error.args = ("\n".join(map(_core.printable, f"{error}{order}".split("\n"))),)
+        raise
+
+
+def require_at_hand(estimator: Any, X: ArrayLike) -> None:
+    """Refuses a Dask collection before any of it is computed."""
     if is_dask(X):
         raise TypeError(f"{type(estimator).__name__} needs the rows at hand for this; pass X.compute()")
-    try:
-        return validate_data(
-            estimator, X, reset=reset, accept_sparse=("csr", "csc"), dtype=FLOATS, ensure_all_finite=False
-        )
-    except ValueError as error:
-        if "same order" in str(error):
-            error.args = (f"{error}That order is {estimator.feature_names_in_.tolist()}.",)
-        raise
 
 
 def lent(X: Any) -> Inputs:
     """A checked matrix as the core takes it, copied only if it is strided or has 64-bit indices."""
     if isinstance(X, np.ndarray):
-        return X if X.flags.forc and X.flags.aligned else X.copy()
+        return X if X.flags.forc else X.copy()
     if max(X.nnz, *X.shape) >= 2**31:
         raise ValueError("a sparse X may have at most 2³¹ rows, columns and stored values; fit on a part of it")
     starts, indices = (contiguous(part, np.int32).view(np.uint32) for part in (X.indptr, X.indices))
@@ -86,21 +95,18 @@ def lent(X: Any) -> Inputs:
 
 def contiguous(values: ArrayLike, dtype: Any = np.float64) -> Array:
     """An array that lies row after row."""
-    array = np.asarray(values, dtype, order="C")
-    return array if array.flags.aligned else array.copy()
+    return np.asarray(values, dtype, order="C")
 
 
-def aligned(value: Any) -> Any:
-    """An array, or a named tuple of them, after a journey between machines, which may leave it at any address."""
-    if isinstance(value, np.ndarray):
-        return value if value.flags.aligned else value.copy("A")
-    return value._make(map(aligned, value)) if hasattr(value, "_make") else value
+def as_sparse(*args: Any, **options: Any) -> Any:
+    """A CSR matrix, or an array if scikit-learn is set to give those."""
+    return (sparse.csr_array if get_config()["sparse_interface"] == "sparray" else sparse.csr_matrix)(*args, **options)
 
 
 def numbers(y: ArrayLike, *, several: bool) -> Floats:
     """Targets that are numbers: one for each row, or with `several` also a vector for each."""
     if type(y) is not np.ndarray or y.dtype != np.float64 or y.ndim != 1:
-        y = check_array(_given(y), ensure_2d=False, ensure_min_samples=0, dtype=np.float64, input_name="y")
+        y = check_array(given(y), ensure_2d=False, ensure_min_samples=0, dtype=np.float64, input_name="y")
         y = y if several else column_or_1d(y, warn=True)
     return contiguous(y)
 
@@ -108,7 +114,7 @@ def numbers(y: ArrayLike, *, several: bool) -> Floats:
 def classes_and_codes(y: ArrayLike) -> tuple[Array, NDArray[np.uint32]]:
     """The distinct labels in order, and each row's position among them."""
     if type(y) is not np.ndarray or y.ndim != 1:
-        y = column_or_1d(_given(y), warn=True)
+        y = column_or_1d(given(y), warn=True)
     if y.dtype.kind in "biuf" and y.size:
         with np.errstate(invalid="ignore"):
             integers = contiguous(y, np.int64)
@@ -134,16 +140,16 @@ def weights(sample_weight: ArrayLike, rows: int) -> Floats | None:
     """A weight for each row, from an array or from one number."""
     if sample_weight is None:
         return None
-    given = contiguous(sample_weight)
-    given = np.full(rows, given) if given.ndim == 0 else given
-    if given.shape != (rows,):
-        raise ValueError(f"sample_weight has the shape {given.shape}, but there are {rows} rows")
-    if not 0 <= given.min() <= given.max() < np.inf:
-        row = np.flatnonzero(~((given >= 0) & np.isfinite(given)))[0]
-        raise ValueError(f"the weights must be finite and not negative, but sample_weight[{row}] is {given[row]}")
-    if not given.any():
+    values = contiguous(sample_weight)
+    values = np.full(rows, values) if values.ndim == 0 else values
+    if values.shape != (rows,):
+        raise ValueError(f"sample_weight has the shape {values.shape}, but there are {rows} rows")
+    if not 0 <= values.min() <= values.max() < np.inf:
+        row = np.flatnonzero(~((values >= 0) & np.isfinite(values)))[0]
+        raise ValueError(f"the weights must be finite and not negative, but sample_weight[{row}] is {values[row]}")
+    if not values.any():
         raise ValueError("the weights in sample_weight are all zero; at least one must be positive")
-    return given
+    return values
 
 
 def require_finite(y: Array) -> None:
@@ -158,7 +164,8 @@ def same_rows(x: Inputs, y: Array) -> None:
         raise ValueError(f"X and y have inconsistent numbers of samples: {x.shape[0]} and {len(y)}")
 
 
-def _given(y: ArrayLike) -> ArrayLike:
+def given(y: ArrayLike) -> ArrayLike:
+    """Refuses targets that are absent or sparse."""
     if y is None:
         raise ValueError("fitting requires y to be passed, but the target y is None")
     if sparse.issparse(y):

@@ -7,13 +7,12 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
-from sklearn.utils.validation import validate_data
 
 from . import _core, _dask, _input
 from ._input import Array, ArrayLike, Examples, Floats, Inputs
-from ._naive_bayes import KINDS, Columns, NaiveBayes, given_priors, log
+from ._naive_bayes import KINDS, NaiveBayes, given_priors, log
 from ._parameters import ARRAY, DICT, NONE, SIZE, Allowed, one_of
-from ._partitions import Partitions
+from ._partitions import Part, Partitions
 
 
 class MixedNB(NaiveBayes):
@@ -76,12 +75,12 @@ class MixedNB(NaiveBayes):
         self._table(_dask.example(X), reset=True)
         if self.categories_:
             model = _dask.shared(copy.copy(self))
-            met = [_dask.call(_met_in_partition, model, part, weights) for part, _, weights in rows.parts]
+            met = [_dask.call(_met_in_partition, model, part) for part in rows.parts]
             self.categories_ = _dask.merged(met, _in_order).compute()
 
-    def _met(self, table: Any, weights: ArrayLike) -> dict[int, list[Any]]:
+    def _met(self, table: Any, weights: Floats | None) -> dict[int, list[Any]]:
         """The labels of each categorical column, among the rows of positive weight."""
-        kept = slice(None) if weights is None else np.broadcast_to(np.asarray(weights) > 0, table.shape[0])
+        kept = slice(None) if weights is None else weights > 0
         return {j: list(dict.fromkeys(_categories(table, j)[kept].tolist())) for j in self.categories_}
 
     def _inputs(self, X: ArrayLike, *, reset: bool) -> Inputs:
@@ -94,7 +93,7 @@ class MixedNB(NaiveBayes):
         else:
             X = np.array(X, object) if isinstance(X, (list, tuple)) else X
             table = X = check_array(X, accept_sparse=("csr", "csc"), dtype=None, ensure_all_finite=False)
-        validate_data(self, X, reset=reset, skip_check_array=True)
+        _input.validated(self, X, reset=reset, skip_check_array=True)
         if reset:
             self.distributions_ = self._resolved(table.schema.dtypes() if is_frame else [])
             self.categories_ = {j: [] for j, kind in enumerate(self.distributions_) if kind == "categorical"}
@@ -133,9 +132,8 @@ class MixedNB(NaiveBayes):
             raise ValueError(f"distributions must give one of {KINDS} for each of the {count} columns, not {given!r}")
         return kinds
 
-    def _new_columns(self) -> Columns:
-        kinds = np.array([KINDS.index(kind) for kind in self.distributions_], np.uint8)
-        return Columns(kinds, np.zeros(len(kinds), np.int64), self.binarize)
+    def _kinds(self) -> Array:
+        return np.array([KINDS.index(kind) for kind in self.distributions_], np.uint8)
 
     def _smoothing(self) -> tuple[float, Floats, float]:
         return self.alpha, np.empty(0), self.var_smoothing
@@ -146,7 +144,7 @@ class MixedNB(NaiveBayes):
 
     def _show(self, priors: Floats) -> None:
         self.class_prior_, self.theta_, self.var_ = priors, self._likelihoods["means"], self._likelihoods["variances"]
-        tables = np.split(self._likelihoods["log_shares"], self._columns.cells.cumsum()[:-1], axis=1)
+        tables = np.split(self._likelihoods["log_shares"], self._columns["cells"].cumsum()[:-1], axis=1)
         self.feature_log_prob_ = {j: table for j, table in enumerate(tables) if table.size}
 
     def _shown(self) -> "tuple[Floats, _core.Likelihoods]":
@@ -159,8 +157,8 @@ class MixedNB(NaiveBayes):
         }
 
 
-def _met_in_partition(model: MixedNB, X: Any, weights: ArrayLike) -> dict[int, list[Any]]:
-    return model._met(model._table(X, reset=False), weights) if X.shape[0] else model.categories_
+def _met_in_partition(model: MixedNB, part: Part) -> dict[int, list[Any]]:
+    return model._met(model._table(part.X, reset=False), part.weights) if part.has_weight else model.categories_
 
 
 def _in_order(met: list[dict[int, list[Any]]]) -> dict[int, list[Any]]:

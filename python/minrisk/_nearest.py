@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _core, _dask, _input, _partitions
+from . import _core, _dask, _input
 from ._dask import Delayed, call
-from ._input import Array, ArrayLike, Floats, Inputs
+from ._input import Array, Compressed, Floats, Inputs
+from ._partitions import Part, Partitions
+from ._saved import State
 
 
 class Found(NamedTuple):
@@ -36,24 +38,25 @@ class Index:
 
     def search(self, queries: Inputs | None, count: int, n_jobs: int | None) -> Found:
         """Without queries, the neighbours of each training row among the others."""
-        distances, places = self.points.search(_input.aligned(queries), count, n_jobs)
+        distances, places = self.points.search(queries, count, n_jobs)
         return Found(distances, places if self.kept is None else self.kept[places], places, self.targets, self.weights)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"points": self.points.parts()}
+    def __getstate__(self) -> State:
+        points, metric = self.points.parts()
+        return vars(self) | {"points": points, "metric": metric}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({name: _input.aligned(value) for name, value in state.items()})
-        self.points = _core.Index(_input.aligned(state["points"][0]), state["points"][1], None)
+    def __setstate__(self, state: State) -> None:
+        self.kept, self.targets, self.weights, points = (state[key] for key in ("kept", "targets", "weights", "points"))
+        self.points = _core.Index(Compressed(*points) if isinstance(points, tuple) else points, state["metric"], None)
 
 
 class Indexes:
     """An index for each partition, on the workers."""
 
-    def __init__(self, rows: _partitions.Partitions, check: Callable[[Any], Any], metric: str) -> None:
-        several, shared = None if rows.classes is not None else True, _dask.shared(check)
-        indexes = _dask.kept([call(_index, *part, several, shared, metric) for part in rows.parts])
-        sizes = _dask.computed([call(_sizes, part[1], index) for part, index in zip(rows.parts, indexes, strict=True)])
+    def __init__(self, rows: Partitions, check: Callable[[Any], Any], metric: str) -> None:
+        shared, classes = _dask.shared(check), _dask.shared(rows.classes)
+        indexes = _dask.kept([call(_index, part, classes, shared, metric) for part in rows.parts])
+        sizes = _dask.computed([call(_sizes, part) for part in rows.parts])
         *firsts, self.rows = np.cumsum([0, *(size for size, _ in sizes)]).tolist()
         self.weighty_rows = sum(size for _, size in sizes)
         self.parts = [(index, first) for index, first, (_, size) in zip(indexes, firsts, sizes, strict=True) if size]
@@ -67,20 +70,20 @@ class Indexes:
         found = [call(_search, index, first, queries, count) for index, first in self.parts]
         return _dask.merged(found, functools.partial(_best, count))
 
-    def __getstate__(self) -> None:
+    def __getstate__(self) -> State:
         raise TypeError("this model's rows lie on a Dask cluster, so it cannot be pickled; fit it anew where needed")
 
 
-def _index(X: Any, y: ArrayLike, weights: ArrayLike, several: bool | None, check: Any, metric: str) -> Index | None:
-    found = _partitions.checked(X, y, weights, several)
-    if found is None:
+def _index(part: Part, classes: Array | None, check: Callable[[Any], Any], metric: str) -> Index | None:
+    if not part.has_weight:
         return None
-    _input.require_finite(found[0])
-    return Index(check(X), found[0].reshape(len(y), -1), found[1], metric, 1)
+    _input.require_finite(part.y)
+    return Index(check(part.X), part.targets(classes).reshape(len(part.y), -1), part.weights, metric, 1)
 
 
-def _sizes(y: ArrayLike, index: Index | None) -> tuple[int, int]:
-    return len(y), 0 if index is None else len(index.targets)
+def _sizes(part: Part) -> tuple[int, int]:
+    """All its rows, and those of positive weight."""
+    return len(part.y), len(part.y) if part.weights is None else int(np.count_nonzero(part.weights))
 
 
 def _search(index: Index, first: int, queries: Inputs | None, count: int) -> Found | None:

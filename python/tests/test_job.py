@@ -4,18 +4,17 @@ import json
 import pickle
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 import statsmodels.api as sm
+from common import PENGUINS
 from numpy.testing import assert_allclose, assert_array_equal
 
 import minrisk as mr
 
-PENGUINS = Path(__file__).parents[2] / "examples/penguins.csv"
 QUICK = {"model": "lda", "features": "plain"}
 QUICK_FLAGS = ["--target", "species", "--model", "lda", "--features", "plain"]
 TEXTBOOK = {"features": "plain", "penalty": 0}
@@ -56,6 +55,12 @@ def test_answers_have_the_type_of_the_labels(labels):
     assert_array_equal(answers.index, frame.index)
 
 
+@pytest.mark.parametrize(("name", "target"), [("y", "last"), ("y", 2), (7, 7)])
+def test_labels_stay_text_however_the_target_is_named(name, target):
+    frame = pd.DataFrame({"x": np.sin(np.arange(40)), name: ["0", "1"] * 20})
+    assert mr.fit(frame, target, **QUICK).model.classes == ["0", "1"]
+
+
 def test_a_function_of_classes_is_a_cost_matrix():
     sample = mr.simulate("two-gaussians", 2000)
     by_function = mr.fit(sample, "y", loss=lambda truth, answer: (truth != answer) * (1 + 4 * truth), **QUICK)
@@ -72,6 +77,7 @@ def test_a_function_of_numbers_finds_its_quantile():
     table = {"x": x, "y": x + random.normal(size=600)}
     result = mr.fit(table, "y", loss=lambda y, a: max(0.9 * (y - a), 0.1 * (a - y)), model="least-squares")
     assert np.mean(table["y"] <= result.model.predict(table)) == pytest.approx(0.9, abs=0.02)
+    assert_array_equal(pickle.loads(pickle.dumps(result.model)).predict(table), result.model.predict(table))
 
 
 def test_a_failure_in_the_loss_reaches_the_caller():
@@ -159,6 +165,11 @@ def test_malformed_csv(tmp_path):
 def test_bad_options(options, kind, words):
     with pytest.raises(kind, match=words):
         mr.fit(PENGUINS, **options)
+
+
+def test_values_in_place_of_the_targets_name_are_explained():
+    with pytest.raises(ValueError, match="add y to the data as a column"):
+        mr.fit(np.eye(9, 2), np.arange(9) % 2)
 
 
 def test_the_command_reports_bad_input():
