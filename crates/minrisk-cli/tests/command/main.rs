@@ -9,3 +9,4 @@ mod public_data;
 mod saved_files;
 mod streaming;
 mod support;
+mod table_limits;

@@ -1,5 +1,6 @@
 //! From untyped columns to a table: which columns stay, and what the options ask of each.
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::raw::{RawTable, Remarks};
@@ -42,7 +43,7 @@ impl Assembler {
         }
         let mut names = raw.names();
         let index = names::Index::new(&names);
-        let expected: Vec<usize> = options.expected.iter().filter_map(|(name, _)| index.by_name(name)).collect();
+        let expected: HashSet<usize> = options.expected.iter().filter_map(|(name, _)| index.by_name(name)).collect();
         // pandas calls a column without a name `Unnamed: 0`, and that name survives the next save.
         let is_unnamed = |column: usize| {
             let name = raw.header.as_ref().map_or("", |header| header[column].trim());
@@ -58,11 +59,13 @@ impl Assembler {
         }
 
         let wishes = wishes(&names, options);
+        let index = names::Index::new(&names);
+        let resolve = |col: &str| index.by_col(col).ok_or_else(|| names::unknown(&names, col, &source));
         for col in &options.categorical {
-            names::resolve(&names, col, &source)?;
+            resolve(col)?;
         }
         for col in &options.ignore {
-            left_out[names::resolve(&names, col, &source)?] = true;
+            left_out[resolve(col)?] = true;
         }
         note_renamed(&raw.header, &names, &mut raw.remarks);
         let drop_row_numbers = may_number_rows && !left_out[0] && !wishes[0].keep_spelling;
@@ -99,12 +102,14 @@ impl Assembler {
         let kept: Vec<_> = all.filter_map(|((raw, name), wish)| Some((raw, name, wish.as_mut()?))).collect();
         let typer = Typer::new(kept.iter().map(|(raw, ..)| raw), decimal, &places, &self.options);
         let typed: Vec<_> = kept.into_par_iter().map(|(raw, name, wish)| typer.column(name, raw, wish)).collect();
-        let mut columns = Vec::new();
+        let (mut columns, mut of_columns) = (Vec::new(), Remarks::default());
         for result in typed {
             let (column, its_remarks) = result?;
             columns.push(column);
-            remarks.append(its_remarks);
+            of_columns.notes.extend(its_remarks.notes);
+            of_columns.warnings.extend(its_remarks.warnings);
         }
+        remarks.append(of_columns);
         let (source_names, has_header) = (self.names.clone(), self.has_header);
         Ok(Table { columns, source_names, has_header, sparse, files: vec![], places, remarks })
     }
@@ -150,6 +155,6 @@ fn note_renamed(header: &Option<Vec<String>>, names: &[String], remarks: &mut Re
 /// Distinct whole numbers, in any order: a shuffled or filtered frame keeps its old row numbers.
 fn holds_row_numbers(column: &Column) -> bool {
     let Values::Numbers(values) = column.values() else { return false };
-    let mut seen = foldhash::HashSet::default();
+    let mut seen = HashSet::default();
     values.iter().all(|value| *value >= 0.0 && value.fract() == 0.0 && seen.insert(value.to_bits()))
 }

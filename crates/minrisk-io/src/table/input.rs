@@ -1,12 +1,13 @@
 //! The bytes of a file or a stream, a stretch at a time.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom, Take};
 use std::path::{Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
 use rayon::prelude::*;
 
+use super::{BLOCK, limits};
 use crate::{Error, Result};
 
 /// A file that is longer than this is read by all threads: on one, the page faults take nearly as long as the parsing.
@@ -39,7 +40,8 @@ impl Input {
         if !input.head.starts_with(b"\x1f\x8b") {
             return Ok(input);
         }
-        let stream = Box::new(BufReader::new(MultiGzDecoder::new(input.stream)));
+        let decoder = MultiGzDecoder::new(input.stream.take(u64::MAX));
+        let stream = Box::new(BufReader::new(Gunzip { name: input.name.clone(), decoder, unpacked: 0 }));
         Self { stream, left: None, is_gzip: true, ..input }.peeked()
     }
 
@@ -55,6 +57,11 @@ impl Input {
         self.left.map(|_| File::open(&self.path).map_err(|error| self.error(error))).transpose()
     }
 
+    /// The most to read before looking at it. A stream may have no end.
+    pub fn stride(&self) -> usize {
+        if self.left.is_some() { usize::MAX } else { BLOCK }
+    }
+
     /// The next bytes, and whether they are the last.
     pub fn read(&mut self, most: usize) -> Result<(Vec<u8>, bool)> {
         self.next(most).map_err(|error| self.error(error))
@@ -68,7 +75,7 @@ impl Input {
         };
         let length = (end - start).min(most as u64);
         // `vec!` aborts where there is no room, so the room is asked for first.
-        bytes.try_reserve_exact(length as usize)?;
+        Vec::<u8>::new().try_reserve_exact(length as usize)?;
         bytes = vec![0; length as usize];
         bytes.par_chunks_mut(SHARE).enumerate().try_for_each(|(index, share)| {
             let mut file = File::open(&self.path)?;
@@ -80,9 +87,31 @@ impl Input {
     }
 
     fn error(&self, error: io::Error) -> Error {
-        match self.is_gzip && error.raw_os_error().is_none() {
-            true => Error::at(&self.name, format!("it cannot be read as gzip ({error}); save or copy it again")),
-            false => Error::io(&self.path, error),
+        match error.downcast::<Error>() {
+            Ok(ours) => ours,
+            Err(error) if self.is_gzip && error.raw_os_error().is_none() => {
+                Error::at(&self.name, format!("it cannot be read as gzip ({error}); save or copy it again"))
+            }
+            Err(error) => Error::io(&self.path, error),
         }
+    }
+}
+
+/// Undoes gzip, which does not say beforehand how much it will give.
+struct Gunzip {
+    name: String,
+    /// The allowance that `Take` has left tells how many bytes went in.
+    decoder: MultiGzDecoder<Take<Box<dyn BufRead + Send>>>,
+    unpacked: u64,
+}
+
+impl Read for Gunzip {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.decoder.read(buffer)?;
+        self.unpacked += count as u64;
+        let packed = u64::MAX - self.decoder.get_ref().limit();
+        limits::check_expansion(&self.name, packed, self.unpacked, "if it is sound, unpack it first")
+            .map_err(io::Error::other)?;
+        Ok(count)
     }
 }

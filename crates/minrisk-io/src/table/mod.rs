@@ -20,6 +20,7 @@ pub(crate) mod folder;
 mod formats;
 mod input;
 mod layout;
+mod limits;
 pub(crate) mod names;
 mod options;
 mod place;

@@ -67,9 +67,12 @@ impl<'a> Index<'a> {
 }
 
 pub(crate) fn resolve(names: &[String], col: &str, source: &str) -> Result<usize> {
-    if let Some(index) = names.iter().position(|name| name == col).or_else(|| Index::new(names).by_col(col)) {
-        return Ok(index);
-    }
+    let found = names.iter().position(|name| name == col).or_else(|| Index::new(names).by_col(col));
+    found.ok_or_else(|| unknown(names, col, source))
+}
+
+/// The error for a COL that is none of `names`.
+pub(super) fn unknown(names: &[String], col: &str, source: &str) -> Error {
     let wanted = fold(col);
     let mut close: Vec<(f64, &String)> = names.iter().map(|n| (strsim::jaro_winkler(&fold(n), &wanted), n)).collect();
     close.retain(|(likeness, _)| *likeness > 0.8);
@@ -79,7 +82,7 @@ pub(crate) fn resolve(names: &[String], col: &str, source: &str) -> Result<usize
     } else {
         format!("did you mean {}?", list(close.iter().take(3).map(|(_, name)| name), 3))
     };
-    Err(Error::at(source, format!("there is no column '{col}'; {hint}")))
+    Error::at(source, format!("there is no column '{col}'; {hint}"))
 }
 
 /// At most `most` of the items, in quotes.

@@ -2,11 +2,14 @@
 
 use std::fmt;
 
+use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashSet};
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::place::Places;
 use super::typing::date;
-use super::{Decimal, Sparse, names};
+use super::{Decimal, Sparse, limits, names};
 use crate::{Error, Result};
 
 /// A column in memory, for [`Table::from_columns`](super::Table::from_columns).
@@ -36,6 +39,15 @@ impl Cell {
             Self::Number(value) | Self::Date(value) => value.is_nan(),
         }
     }
+
+    pub fn text_length(&self) -> usize {
+        if let Self::Text(text) = self { text.len() } else { 0 }
+    }
+}
+
+/// Whether a float is too large to tell neighbouring integers apart. Long identifiers are kept as text for that.
+pub(super) fn may_be_rounded(value: f64) -> bool {
+    value.abs() >= (1u64 << 53) as f64
 }
 
 impl fmt::Display for Cell {
@@ -58,6 +70,45 @@ pub(super) struct Mixed {
 }
 
 impl Mixed {
+    /// One entry for each distinct text.
+    pub fn of_texts<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
+        let (mut entries, mut by_address) = (IndexSet::<&str, RandomState>::default(), HashMap::default());
+        let code = |text: &'a str| {
+            let mut by_content = || entries.insert_full(text).0 as u32;
+            // A long text that many rows point to is hashed once.
+            if text.len() < 1000 {
+                by_content()
+            } else {
+                *by_address.entry((text.as_ptr(), text.len())).or_insert_with(by_content)
+            }
+        };
+        let codes = texts.map(code).collect();
+        Self { entries: entries.into_iter().map(|text| Cell::Text(text.to_owned())).collect(), codes }
+    }
+
+    /// Gives a cell to the last row that was put, in place of its own, or to a later one. Those between are empty.
+    pub fn put(&mut self, row: usize, cell: Cell) {
+        if row < self.codes.len() {
+            self.codes.pop();
+            self.entries.pop();
+        }
+        self.fill_to(row, Cell::EMPTY);
+        self.fill_to(row + 1, cell);
+    }
+
+    /// With empty cells at the end, up to so many rows.
+    pub fn padded(mut self, rows: usize) -> Self {
+        self.fill_to(rows, Cell::EMPTY);
+        self
+    }
+
+    fn fill_to(&mut self, rows: usize, cell: Cell) {
+        if self.codes.len() < rows {
+            self.codes.resize(rows, self.entries.len() as u32);
+            self.entries.push(cell);
+        }
+    }
+
     pub fn cell(&self, row: usize) -> &Cell {
         &self.entries[self.codes[row] as usize]
     }
@@ -101,6 +152,12 @@ impl Raw {
             Self::Mixed(mixed) => mixed.entries.iter().all(Cell::is_empty),
             Self::Unreadable { .. } => false,
         }
+    }
+
+    /// About the room that it takes.
+    pub fn bytes(&self) -> usize {
+        let texts = if let Self::Mixed(mixed) = self { mixed.entries.iter().map(Cell::text_length).sum() } else { 0 };
+        8 * self.rows() + texts
     }
 
     pub fn into_mixed(self) -> Mixed {
@@ -158,7 +215,11 @@ impl Remarks {
     /// Adds remarks that are new, since the parts of a table tend to repeat each other's.
     pub fn append(&mut self, other: Self) {
         for (ours, theirs) in [(&mut self.notes, other.notes), (&mut self.warnings, other.warnings)] {
-            let new: Vec<String> = theirs.into_iter().filter(|remark| !ours.contains(remark)).collect();
+            if theirs.is_empty() {
+                continue;
+            }
+            let known: HashSet<&String> = ours.iter().collect();
+            let new: Vec<String> = theirs.into_iter().filter(|remark| !known.contains(remark)).collect();
             ours.extend(new);
         }
     }
@@ -183,6 +244,7 @@ impl RawTable {
 
     /// A table from a source that has columns rather than lines.
     pub fn from_columns(source: &str, columns: Vec<(String, Raw)>) -> Result<Self> {
+        limits::check_columns(source, columns.len())?;
         let rows = columns.first().map_or(0, |(_, raw)| raw.rows());
         if let Some((name, raw)) = columns.iter().find(|(_, raw)| raw.rows() != rows) {
             let (first, found) = (&columns[0].0, raw.rows());

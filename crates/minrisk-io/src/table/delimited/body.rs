@@ -9,8 +9,9 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
-use super::records::{Dialect, Records, after_line_end};
+use super::records::{BadQuote, Dialect, Records, after_line_end};
 use crate::table::Decimal;
+use crate::table::limits::MOST_COLUMNS;
 use crate::table::raw::{Cell, Mixed, Raw};
 use crate::table::typing::{Missing, number};
 
@@ -26,8 +27,13 @@ pub(super) enum Plan {
 pub(super) struct Fault {
     pub line: usize,
     pub position: usize,
-    /// How many fields a ragged row has; `None` for a bad quote.
-    pub fields: Option<usize>,
+    pub flaw: Flaw,
+}
+
+pub(super) enum Flaw {
+    Quote(BadQuote),
+    /// A row of this many fields.
+    Ragged(usize),
 }
 
 pub(super) struct Body<'a> {
@@ -135,13 +141,17 @@ impl<'a> Body<'a> {
         let are_blank = |fields: &[Cow<str>]| fields.iter().all(|field| field.trim().is_empty());
         while records.position < end {
             let (line, position) = (records.lines, records.position);
-            records.read(&mut fields).map_err(|_| Fault { line, position, fields: None })?;
+            records.read(&mut fields).map_err(|quote| Fault { line, position, flaw: Flaw::Quote(quote) })?;
+            let ragged = Fault { line, position, flaw: Flaw::Ragged(fields.len()) };
+            if fields.len() > MOST_COLUMNS {
+                return Err(ragged);
+            }
             // With one column, a blank line is how a missing value is written.
             if plans.len() > 1 && are_blank(&fields) && !(self.rules.every_row && fields.len() >= plans.len()) {
                 continue;
             }
             if !fields.get(plans.len()..).is_some_and(are_blank) {
-                return Err(Fault { line, position, fields: Some(fields.len()) });
+                return Err(ragged);
             }
             lines.push(line);
             for (piece, field) in pieces.iter_mut().zip(fields.drain(..)) {

@@ -8,13 +8,14 @@ use rayon::prelude::*;
 
 use super::formats::{Piece, Pieces, Text};
 use super::layout::{self, Row};
+use super::limits::{self, LONGEST_LINE, MOST_COLUMNS};
 use super::place::Places;
 use super::raw::{Raw, RawTable, Remarks};
 use super::typing::{Missing, number};
 use super::{Decimal, Kind, Place, ReadOptions, Separator, assemble, names};
 use crate::{Error, Result};
-use body::{Body, Fault, Plan, Rules};
-use records::{Dialect, after_line_end};
+use body::{Body, Fault, Flaw, Plan, Rules};
+use records::{BadQuote, Dialect, after_line_end};
 
 /// How a file is laid out, as its first lines show, and how far it has been read.
 struct Delimited {
@@ -42,6 +43,7 @@ pub(super) fn open(file: &str, lines: String, rest: Text, options: &ReadOptions)
     if sample.rows.is_empty() {
         return Err(Error::at(file, "the file is empty"));
     }
+    sample.rows.iter().try_for_each(|row| limits::check_columns(Place::line(file, row.line), row.cells.len()))?;
     let mut layout = layout::find(&sample.rows, options);
     if options.separator.is_none() {
         layout.remarks.notes.insert(0, format!("the separator is {separator} (--separator changes this)"));
@@ -64,7 +66,7 @@ pub(super) fn open(file: &str, lines: String, rest: Text, options: &ReadOptions)
     let next = move |size| match reader.text.is_over {
         true => Ok(None),
         false => {
-            let lines = reader.text.lines(size)?;
+            let lines = reader.text.lines(size, reader.next_line)?;
             reader.piece(trimmed(lines, &reader.text), 0, Remarks::default()).map(Some)
         }
     };
@@ -81,23 +83,30 @@ fn trimmed(mut lines: String, of: &Text) -> String {
 
 impl Delimited {
     /// The rows of `text`, from the byte `start`.
-    fn piece(&mut self, text: String, start: usize, mut remarks: Remarks) -> Result<Piece> {
-        let read = |rules: &Rules, text| Body { text, start, first_line: self.next_line, rules }.read(&self.plans);
-        let (mut outcome, separator) = (read(&self.rules, &text), self.rules.dialect.separator);
-        // The lines may end inside a quoted field. If its quote is at fault, that shows when it comes first.
-        if let Err(Fault { fields: None, position, .. }) = outcome
+    fn piece(&mut self, mut text: String, mut start: usize, mut remarks: Remarks) -> Result<Piece> {
+        let read = |rules: &Rules, text: &str, start| {
+            Body { text, start, first_line: self.next_line, rules }.read(&self.plans)
+        };
+        let (mut outcome, separator) = (read(&self.rules, &text, start), self.rules.dialect.separator);
+        // The lines may end inside a quoted field. Its row is left for the next piece, or completed if it is the first.
+        while let Err(Fault { flaw: Flaw::Quote(BadQuote::Open), position, .. }) = outcome
             && !self.text.is_over
-            && position > start
+            && text.len() - position <= LONGEST_LINE
         {
-            self.text.put_back(&text[position..]);
-            outcome = read(&self.rules, &text[..position]);
+            let row = text.split_off(position);
+            let length = row.len();
+            self.text.put_back(row);
+            if position == start {
+                (text, start) = (trimmed(self.text.lines(length, self.next_line)?, &self.text), 0);
+            }
+            outcome = read(&self.rules, &text, start);
         }
         // Tab-separated files and plain lists of texts are often written with no quoting at all.
-        if matches!(outcome, Err(Fault { fields: None, .. }))
+        if matches!(outcome, Err(Fault { flaw: Flaw::Quote(_), .. }))
             && matches!(separator, Separator::Byte(b'\t') | Separator::None)
         {
             self.rules.dialect.quoting = false;
-            outcome = read(&self.rules, &text);
+            outcome = read(&self.rules, &text, start);
             remarks.notes.push("quotation marks do not pair up, so they are read as plain text".into());
         }
         let rows = outcome.map_err(|fault| explain(&fault, &self.file, &text, self.plans.len(), separator))?;
@@ -149,11 +158,16 @@ fn plans(
 
 fn explain(fault: &Fault, file: &str, text: &str, width: usize, separator: Separator) -> Error {
     let line = names::quote(text[fault.position..after_line_end(text, fault.position)].trim_end());
-    let message = match fault.fields {
-        None => format!(
+    let place = Place::line(file, fault.line);
+    let message = match fault.flaw {
+        Flaw::Quote(BadQuote::Open) if text.len() - fault.position > LONGEST_LINE => {
+            return limits::too_long(place, &format!("the quote that opens in {line}"), LONGEST_LINE, "close it");
+        }
+        Flaw::Ragged(found) if found > MOST_COLUMNS => return limits::too_wide(place),
+        Flaw::Quote(_) => format!(
             "a quote in {line} is not closed at the end of its field; close it, and write \"\" for a quote inside"
         ),
-        Some(found) => {
+        Flaw::Ragged(found) => {
             let fields = if found == 1 { "field" } else { "fields" };
             let remedy = if found > width {
                 "put quotes around a value that holds the separator"
@@ -165,5 +179,5 @@ fn explain(fault: &Fault, file: &str, text: &str, width: usize, separator: Separ
             )
         }
     };
-    Error::at(Place::line(file, fault.line), message)
+    Error::at(place, message)
 }

@@ -8,6 +8,8 @@ use std::borrow::Cow;
 use memchr::{memchr, memchr2, memchr3};
 
 use crate::table::Separator;
+use crate::table::formats::line_ends;
+use crate::table::limits::MOST_COLUMNS;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Dialect {
@@ -17,8 +19,13 @@ pub(super) struct Dialect {
 }
 
 /// A field opens a quote that does not close at a field's end.
-#[derive(Debug)]
-pub(super) struct BadQuote;
+#[derive(Clone, Copy, Debug)]
+pub(super) enum BadQuote {
+    /// The text ends first.
+    Open,
+    /// It closes within a field.
+    Stray,
+}
 
 pub(super) struct Records<'a> {
     text: &'a str,
@@ -34,13 +41,17 @@ impl<'a> Records<'a> {
         Self { text, dialect, position, lines: 0 }
     }
 
-    /// Replaces `fields` with those of the next record, without their padding. There is always at least one.
+    /// Replaces `fields` with those of the next record, without their padding. There is always at least one,
+    /// and at most one more than a table may have.
     pub fn read(&mut self, fields: &mut Vec<Cow<'a, str>>) -> Result<(), BadQuote> {
         fields.clear();
         loop {
             self.position = self.after_padding(self.position);
             let is_quoted = self.dialect.quoting && self.byte(self.position) == Some(b'"');
-            fields.push(if is_quoted { self.quoted()? } else { self.bare().into() });
+            let field = if is_quoted { self.quoted()? } else { self.bare().into() };
+            if fields.len() <= MOST_COLUMNS {
+                fields.push(field);
+            }
             if self.dialect.separator == Separator::Spaces {
                 self.position = self.after_padding(self.position);
             }
@@ -89,7 +100,7 @@ impl<'a> Records<'a> {
         let start = self.position + 1;
         let (mut close, mut has_doubled_quotes) = (start, false);
         loop {
-            close += memchr(b'"', &self.text.as_bytes()[close..]).ok_or(BadQuote)?;
+            close += memchr(b'"', &self.text.as_bytes()[close..]).ok_or(BadQuote::Open)?;
             if self.byte(close + 1) != Some(b'"') {
                 break;
             }
@@ -98,11 +109,11 @@ impl<'a> Records<'a> {
         let end = self.field_end(close + 1);
         if end > self.after_padding(close + 1) {
             // In `"Best" seller` the quotes are text, and reading them so moves no field's boundary.
-            return if self.field_end(start) == end { Ok(self.bare().into()) } else { Err(BadQuote) };
+            return if self.field_end(start) == end { Ok(self.bare().into()) } else { Err(BadQuote::Stray) };
         }
         let inside = &self.text[start..close];
         if memchr2(b'\n', b'\r', inside.as_bytes()).is_some() {
-            self.lines += inside.matches(['\n', '\r']).count() - inside.matches("\r\n").count();
+            self.lines += line_ends(inside);
         }
         self.position = end;
         let inside = inside.trim_ascii();

@@ -16,7 +16,9 @@ pub(super) fn take(text: &str, start: usize, first_line: usize, dialect: Dialect
     let mut sample = Sample { rows: Vec::new(), ends: Vec::new() };
     let (mut position, mut line, mut fields) = (start, first_line, Vec::new());
     // Long rows are costly to look at, and a few of them say enough.
-    let is_enough = |rows: usize, position: usize| rows >= SAMPLE_ROWS || (rows >= 20 && position > 1 << 18);
+    let is_enough = |rows: usize, position: usize| {
+        rows >= SAMPLE_ROWS || (rows >= 20 && position > 1 << 18) || (rows >= 6 && position > 1 << 23)
+    };
     while position < text.len() && !is_enough(sample.rows.len(), position) {
         let mut records = Records::new(text, position, dialect);
         if records.read(&mut fields).is_err() {

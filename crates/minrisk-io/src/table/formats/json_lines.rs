@@ -1,10 +1,12 @@
 //! JSON Lines: one object a row.
 
 use indexmap::IndexMap;
+use indexmap::map::Entry;
 use serde_json::Value;
 
+use crate::table::limits::{self, Width};
 use crate::table::place::Places;
-use crate::table::raw::{Cell, Raw, RawTable};
+use crate::table::raw::{Cell, Mixed, Raw, RawTable};
 use crate::table::{Decimal, Place};
 use crate::{Error, Result};
 
@@ -16,47 +18,60 @@ pub(super) fn starts(text: &str) -> bool {
 }
 
 pub(super) fn read(file: &str, text: &str) -> Result<RawTable> {
-    let mut columns: IndexMap<String, Vec<Cell>> = IndexMap::new();
+    let mut columns = Columns::default();
     let mut lines = Vec::new();
     for (json, line) in text.lines().zip(1..).filter(|(json, _)| !json.trim().is_empty()) {
+        let place = Place::line(file, line);
         let object: IndexMap<String, Value> = serde_json::from_str(json).map_err(|error| {
             let message =
                 format!("this is not a JSON object (see character {}); write one object a line", error.column());
-            Error::at(Place::line(file, line), message)
+            Error::at(place, message)
         })?;
-        for (name, value) in object {
-            add(&mut columns, lines.len(), name, value);
-        }
+        object.into_iter().try_for_each(|(name, value)| columns.add(place, lines.len(), name, value))?;
         lines.push(line);
+        let spanned = lines.len() as u64 * columns.cells.len() as u64;
+        let remedy = "use the same keys on each line, or save sparse features as LIBSVM";
+        limits::check_spread(place, columns.held, spanned, remedy)?;
     }
-    let rows = lines.len();
-    let column = |mut cells: Vec<Cell>| {
-        cells.resize(rows, Cell::EMPTY);
-        Raw::Mixed(cells.into_iter().collect())
-    };
-    let (header, columns) = columns.into_iter().map(|(name, cells)| (name, column(cells))).unzip();
+    let column = |(name, cells): (String, Mixed)| (name, Raw::Mixed(cells.padded(lines.len())));
+    let (header, columns) = columns.cells.into_iter().map(column).unzip();
     Ok(RawTable {
         decimal: Some(Decimal::Point),
         ..RawTable::new(Some(header), columns, Places::of_lines(file, lines))
     })
 }
 
-/// Puts a value in its row. An object or an array becomes one column for each of its members.
-fn add(columns: &mut IndexMap<String, Vec<Cell>>, row: usize, name: String, value: Value) {
-    let cell = match value {
-        Value::Object(members) => {
-            return members.into_iter().for_each(|(key, value)| add(columns, row, format!("{name}.{key}"), value));
+#[derive(Default)]
+struct Columns {
+    cells: IndexMap<String, Mixed>,
+    width: Width,
+    /// How many values were added.
+    held: u64,
+}
+
+impl Columns {
+    /// Puts a value in its row. An object or an array becomes one column for each of its members.
+    fn add(&mut self, place: Place, row: usize, name: String, value: Value) -> Result<()> {
+        let mut add = |name, value| self.add(place, row, name, value);
+        let cell = match value {
+            Value::Object(members) => {
+                return members.into_iter().try_for_each(|(key, value)| add(format!("{name}.{key}"), value));
+            }
+            Value::Array(items) => {
+                return items.into_iter().zip(1..).try_for_each(|(value, i)| add(format!("{name}_{i}"), value));
+            }
+            Value::Null => Cell::EMPTY,
+            Value::String(text) => Cell::Text(text),
+            // Whole numbers stay text, because long identifiers do not fit a float.
+            Value::Number(number) if number.is_f64() => number.as_f64().map_or(Cell::EMPTY, Cell::Number),
+            other => Cell::Text(other.to_string()),
+        };
+        let column = self.cells.entry(name);
+        if let Entry::Vacant(new) = &column {
+            self.width.add(place, new.key())?;
         }
-        Value::Array(items) => {
-            return items.into_iter().zip(1..).for_each(|(value, i)| add(columns, row, format!("{name}_{i}"), value));
-        }
-        Value::Null => Cell::EMPTY,
-        Value::String(text) => Cell::Text(text),
-        // Whole numbers stay text, because long identifiers do not fit a float.
-        Value::Number(number) if number.is_f64() => number.as_f64().map_or(Cell::EMPTY, Cell::Number),
-        other => Cell::Text(other.to_string()),
-    };
-    let cells = columns.entry(name).or_default();
-    cells.resize(row, Cell::EMPTY);
-    cells.push(cell);
+        column.or_default().put(row, cell);
+        self.held += 1;
+        Ok(())
+    }
 }

@@ -1,5 +1,6 @@
 //! LIBSVM and SVMlight text: `label index:value index:value ...`.
 
+use crate::table::limits::HIGHEST_INDEX;
 use crate::table::names::quote;
 use crate::table::place::Places;
 use crate::table::raw::{Cell, Raw, RawTable};
@@ -11,7 +12,7 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
     line.split('#').next().unwrap_or_default().split_ascii_whitespace().filter(|word| !word.starts_with("qid:"))
 }
 
-fn entry(word: &str) -> Option<(u32, f64)> {
+fn entry(word: &str) -> Option<(u64, f64)> {
     let (index, value) = word.split_once(':')?;
     Some((index.parse().ok()?, fast_float2::parse(value).ok().filter(|value: &f64| value.is_finite())?))
 }
@@ -48,8 +49,11 @@ pub(super) fn read(file: &str, text: &str) -> Result<RawTable> {
         if let Some(pair) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             return Err(fail(format!("index {} occurs twice; keep one", pair[0].0)));
         }
+        if let Some((index, _)) = entries.last().filter(|entry| entry.0 > HIGHEST_INDEX) {
+            return Err(fail(format!("index {index} is past the limit of {HIGHEST_INDEX}; renumber the features")));
+        }
         sparse.columns = sparse.columns.max(entries.last().map_or(0, |entry| entry.0 as usize + 1));
-        sparse.indices.extend(entries.iter().map(|entry| entry.0));
+        sparse.indices.extend(entries.iter().map(|entry| entry.0 as u32));
         sparse.values.extend(entries.iter().map(|entry| entry.1));
         sparse.row_starts.push(sparse.values.len());
         labels.push(Cell::Text(label.to_owned()));

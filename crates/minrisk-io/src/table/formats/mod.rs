@@ -1,5 +1,6 @@
 //! Telling a file's format from its first bytes, so that standard input and misnamed files work too.
 
+mod archive;
 #[cfg(feature = "arrow")]
 mod arrow;
 mod json_lines;
@@ -11,15 +12,19 @@ mod text;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-pub(super) use text::Text;
+pub(super) use text::{Text, line_ends};
 
 use super::input::Input;
-use super::raw::RawTable;
+use super::raw::{Raw, RawTable};
 use super::{ReadOptions, delimited};
 use crate::{Error, Result};
 
 /// What a format's library may fail with.
 type Decoded<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Known only to be named in an error.
+const OTHER_COMPRESSIONS: [(&[u8], &str); 4] =
+    [(b"BZh91AY&", "bzip2"), (b"\xfd7zXZ\0", "xz"), (b"\x28\xb5\x2f\xfd", "zstd"), (b"7z\xbc\xaf", "7-Zip")];
 
 /// Some rows of a file, and about how many bytes they took.
 pub(super) struct Piece {
@@ -32,7 +37,7 @@ pub(super) type Pieces = Box<dyn FnMut(usize) -> Result<Option<Piece>> + Send>;
 
 impl From<RawTable> for Piece {
     fn from(table: RawTable) -> Self {
-        Self { bytes: 8 * table.places.rows() * table.columns.len(), table }
+        Self { bytes: table.columns.iter().map(Raw::bytes).sum(), table }
     }
 }
 
@@ -43,10 +48,10 @@ pub(super) fn open(mut input: Input, options: &ReadOptions, size: usize) -> Resu
     let is_zip = starts(b"PK\x03\x04");
     let is_archive = is_zip || starts(b"\xd0\xcf\x11\xe0");
     let bytes = if is_archive || starts(b"\x93NUMPY") { input.read(usize::MAX)?.0 } else { vec![] };
-    let is_npz = is_zip && numpy::is_npz(&bytes);
-    if is_archive && !is_npz {
+    let archive = is_zip.then(|| decode(file, "xlsx, ods or npz", || archive::open(file, &bytes))).transpose()?;
+    if is_archive && !archive.as_ref().is_some_and(|archive| archive::holds(archive, ".npy")) {
         #[cfg(feature = "spreadsheets")]
-        return decode(file, "xlsx, xls or ods", || spreadsheet::read(file, &bytes, options)).map(whole);
+        return decode(file, "a workbook", || spreadsheet::read(file, &bytes, archive, options)).map(whole);
         #[cfg(not(feature = "spreadsheets"))]
         return Err(Error::at(file, "this build reads no spreadsheets; build with the `spreadsheets` feature"));
     }
@@ -57,12 +62,14 @@ pub(super) fn open(mut input: Input, options: &ReadOptions, size: usize) -> Resu
     let is_parquet = starts(b"PAR1") && head.get(4).is_some_and(|byte| *byte < 32 && !byte.is_ascii_whitespace());
     if is_parquet || starts(b"ARROW1\0\0") || starts(b"\xff\xff\xff\xff") {
         #[cfg(feature = "arrow")]
-        return arrow::open(input, if is_parquet { "Parquet" } else { "Arrow" }, size);
+        return arrow::open(input, is_parquet, size);
         #[cfg(not(feature = "arrow"))]
         return Err(Error::at(file, "this build reads no Parquet or Arrow; build with the `arrow` feature"));
     }
-    if is_npz {
-        decode(file, "npz", || numpy::read_npz(file, &bytes)).map(whole)
+    if let Some(archive) = archive {
+        decode(file, "npz", || numpy::read_npz(file, archive)).map(whole)
+    } else if let Some((_, name)) = OTHER_COMPRESSIONS.iter().find(|(magic, _)| starts(magic)) {
+        Err(Error::at(file, format!("this is compressed with {name}; unpack it first, or use gzip")))
     } else if starts(b"\x93NUMPY") {
         decode(file, "npy", || numpy::read_npy(file, &bytes)).map(whole)
     } else {
@@ -71,15 +78,15 @@ pub(super) fn open(mut input: Input, options: &ReadOptions, size: usize) -> Resu
 }
 
 fn open_text(file: &str, mut text: Text, options: &ReadOptions, size: usize) -> Result<(Piece, Option<Pieces>)> {
-    let mut lines = text.lines(size)?;
+    let lines = text.lines(size, 1)?;
     text::check(file, &lines)?;
     let read = match options.separator {
         None if json_lines::starts(&lines) => json_lines::read,
         None if libsvm::starts(&lines) => libsvm::read,
         _ => return delimited::open(file, lines, text, options),
     };
-    lines += &text.lines(usize::MAX)?;
-    let mut table = read(file, &lines)?;
+    text.put_back(lines);
+    let mut table = read(file, &text.lines(usize::MAX, 1)?)?;
     table.remarks.append(text.remarks);
     Ok((table.into(), None))
 }

@@ -4,7 +4,9 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Decoder, UTF_8};
 use rayon::prelude::*;
 
+use crate::table::Place;
 use crate::table::input::Input;
+use crate::table::limits::{self, LONGEST_LINE};
 use crate::table::raw::Remarks;
 use crate::{Error, Result};
 
@@ -27,16 +29,26 @@ impl Text {
         Self { input, decoder: None, rest: String::new(), is_over: false, remarks: Remarks::default() }
     }
 
-    /// The lines that end in the next `size` bytes, or else the first one.
-    pub fn lines(&mut self, size: usize) -> Result<String> {
-        let mut text = std::mem::take(&mut self.rest);
+    /// The lines that end in the next `size` bytes, or else the first one. They start on `first_line`.
+    pub fn lines(&mut self, size: usize, first_line: usize) -> Result<String> {
+        let (mut text, mut wanted, mut checked) = (std::mem::take(&mut self.rest), size, 0);
         while !self.is_over {
             let (bytes, before);
-            ((bytes, self.is_over), before) = (self.input.read(size)?, text.len());
+            let most = self.input.stride().min(if wanted > 0 { wanted } else { size });
+            ((bytes, self.is_over), before) = (self.input.read(most)?, text.len());
+            wanted = wanted.saturating_sub(bytes.len());
             self.decode(bytes, &mut text);
+            // Going from each line to the last that starts within the limit looks at few bytes.
+            while let Some(stretch) = text.as_bytes().get(checked..=checked + LONGEST_LINE) {
+                let end = memchr::memrchr2(b'\n', b'\r', stretch);
+                checked += 1 + end.ok_or_else(|| self.too_long(first_line + line_ends(&text[..checked])))?;
+            }
             // A final `\r` may be half of a line end.
             let new = text[before..].trim_end_matches('\r');
-            if let Some(end) = new.rfind(['\n', '\r']).filter(|_| !self.is_over) {
+            if wanted == 0
+                && !self.is_over
+                && let Some(end) = new.rfind(['\n', '\r'])
+            {
                 self.rest = text.split_off(before + end + 1);
                 break;
             }
@@ -44,9 +56,14 @@ impl Text {
         Ok(text)
     }
 
+    fn too_long(&self, line: usize) -> Error {
+        let place = Place::line(&self.input.name, line);
+        limits::too_long(place, "the line", LONGEST_LINE, "give each row a line of its own")
+    }
+
     /// Makes `unused` the start of the next lines.
-    pub fn put_back(&mut self, unused: &str) {
-        self.rest.insert_str(0, unused);
+    pub fn put_back(&mut self, unused: String) {
+        self.rest = unused + &self.rest;
     }
 
     fn decode(&mut self, bytes: Vec<u8>, text: &mut String) {
@@ -80,6 +97,11 @@ impl Text {
         }
         self.remarks.append(remarks);
     }
+}
+
+/// How many of LF, CRLF and CR a text holds.
+pub(in crate::table) fn line_ends(text: &str) -> usize {
+    text.matches(['\n', '\r']).count() - text.matches("\r\n").count()
 }
 
 /// Refuses what starts with many control characters.

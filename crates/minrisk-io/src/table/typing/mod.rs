@@ -11,6 +11,7 @@ use foldhash::HashSet;
 pub(crate) use missing::Missing;
 use reading::{Conventions, Reading};
 
+use super::limits::{self, LONGEST_CELL};
 use super::names::quote;
 use super::place::Places;
 use super::raw::{Cell, Mixed, Raw, Remarks};
@@ -92,6 +93,12 @@ impl<'a> Typer<'a> {
             }
             raw => raw.into_mixed(),
         };
+        if wish.may_fail
+            && let Some(entry) = cells.entries.iter().position(|cell| cell.text_length() > LONGEST_CELL)
+        {
+            let remedy = format!("shorten it, or pass --ignore {}", quote(name));
+            return Err(limits::too_long(self.entry_place(&cells, entry, name), "the cell", LONGEST_CELL, &remedy));
+        }
         let typed = match self.numbers_or_dates(name, &cells, wish, &mut remarks) {
             Err(_) if !wish.may_fail => None,
             typed => typed?,
@@ -111,6 +118,11 @@ impl<'a> Typer<'a> {
 
     fn cell_place(&self, row: usize, name: &str) -> String {
         format!("{}, column {}", self.places.get(row), quote(name))
+    }
+
+    /// The place of the first row that has an entry.
+    fn entry_place(&self, cells: &Mixed, entry: usize, name: &str) -> String {
+        self.cell_place(cells.codes.iter().position(|&code| code as usize == entry).unwrap_or(0), name)
     }
 
     /// The column's kind and values, or `None` if it holds labels.
@@ -136,9 +148,7 @@ impl<'a> Typer<'a> {
             Kind::Dates => self.conventions.dates(&present, &mut wish.shown.order),
             _ => self.conventions.numbers(&present, &mut wish.shown.decimal),
         };
-        let place = |entry: usize| {
-            self.cell_place(cells.codes.iter().position(|&code| code as usize == entry).unwrap_or(0), name)
-        };
+        let place = |entry: usize| self.entry_place(cells, entry, name);
         let noun = if kind == Kind::Dates { "date" } else { "number" };
 
         let mut by_entry = vec![f64::NAN; cells.entries.len()];
