@@ -48,7 +48,7 @@ fn a_long_cell() {
     let folder = Folder::new();
     folder.write("data", format!("{}1,{},1\n", top(), "a".repeat(16_000_001)));
     assert_ends(&folder, "fit data", 2, &["data, line 302, column 'note'", "limit of 16 MB", "--ignore 'note'"]);
-    assert_ends(&folder, "fit data --ignore note", 0, &["301 rows"]);
+    assert_ends(&folder, "fit data --ignore note", 0, &["rows    301"]);
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn a_quote_without_end() {
 fn a_quoted_cell_may_be_longer_than_a_block() {
     let folder = Folder::new();
     folder.write("data", format!("{}1,\"{}\",1\n2,a,0\n", top(), "a,b\n".repeat(100_000)));
-    assert_ends(&folder, "fit data --ignore note --memory 1MB", 0, &["302 rows"]);
+    assert_ends(&folder, "fit data --ignore note --memory 1MB", 0, &["rows    302"]);
 }
 
 #[test]
@@ -126,11 +126,11 @@ fn ordinary_files_that_compress_well_are_read() {
     let folder = Folder::new();
     let note = "a".repeat(20_000);
     folder.write("data", lines("x,note,y", 200, |row| format!("{0},{note},{0}", row % 2)));
-    assert_ends(&folder, "gzip -k data && fit data.gz", 0, &["200 rows"]);
+    assert_ends(&folder, "gzip -k data && fit data.gz", 0, &["rows    200"]);
     assert!(folder.read("data").len() > 500 * folder.read("data.gz").len());
     // 20 GB, if each row had its own copy of the text.
     folder.write("data", fixture("repeated-text.parquet"));
-    assert_ends(&folder, "fit data --ignore note", 0, &["20000 rows"]);
+    assert_ends(&folder, "fit data --ignore note", 0, &["rows    20000"]);
 }
 
 #[test]
