@@ -10,3 +10,4 @@ mod released;
 mod saved_files;
 mod streaming;
 mod support;
+mod table_limits;
