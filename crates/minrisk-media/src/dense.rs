@@ -4,36 +4,31 @@ use std::path::Path;
 
 pub use crate::encoder::Encoder;
 use crate::encoder::mean;
-use crate::image::features::SIDES;
 use crate::image::{self, Picture};
+use crate::limits::SIDES;
 use crate::video::{Clip, motion};
-use crate::{Encoders, Item, Medium, Result, sound};
+use crate::{Encoders, Item, Medium, Result, guarded, sound};
 
 /// The frames of a video whose appearance is averaged.
 const FRAMES: usize = 4;
 
-/// The side at which to see such items: for images the median of their own, as far as that is worth its work.
-pub fn side(medium: Medium, items: &[Item]) -> usize {
+/// The side at which to see such images: the median of their own, as far as that is worth its work.
+pub fn side(items: &[Item]) -> usize {
     let own = |item: &Item| match item {
-        Item::File(path) if path.is_file() => image::size(path).ok().map(|[width, height]| width.min(height) as usize),
+        Item::File(path) if path.is_file() => {
+            guarded(|| image::size(path))?.ok().map(|[width, height]| width.min(height))
+        }
         _ => None,
     };
-    if medium != Medium::Image {
-        return 96;
-    }
-    let mut sides: Vec<usize> = items.iter().step_by(items.len() / 100 + 1).filter_map(own).collect();
+    let mut sides: Vec<u32> = items.iter().step_by(items.len() / 100 + 1).filter_map(own).collect();
     sides.sort_unstable();
-    usable(sides.get(sides.len() / 2).copied().unwrap_or(0))
-}
-
-fn usable(side: usize) -> usize {
-    side.clamp(*SIDES.start(), *SIDES.end())
+    sides.get(sides.len() / 2).map_or(0, |&side| side as usize).clamp(*SIDES.start(), *SIDES.end())
 }
 
 pub fn parts(medium: Medium, side: usize, encoders: &Encoders) -> Vec<usize> {
     match (medium, encoders.of(medium)) {
         (_, Some(encoder)) => encoder.parts(),
-        (Medium::Image, _) => image::features::parts(usable(side)),
+        (Medium::Image, _) => image::features::parts(side),
         (Medium::Video, _) => {
             [motion::PARTS.into(), parts(Medium::Image, side, encoders), parts(Medium::Sound, side, encoders)].concat()
         }
@@ -42,7 +37,7 @@ pub fn parts(medium: Medium, side: usize, encoders: &Encoders) -> Vec<usize> {
 }
 
 pub fn vector(medium: Medium, item: Item, side: usize, encoders: &Encoders) -> Result<Vec<f32>> {
-    let (side, bands) = (usable(side), sound::features::BANDS);
+    let bands = sound::features::BANDS;
     match (medium, item, encoders.of(medium)) {
         (_, _, Some(encoder)) => encoder.embed(item),
         (Medium::Image, Item::File(path), _) => Ok(image::features::of(&Picture::read(path)?, side)),

@@ -1,20 +1,26 @@
 //! What takes the place of `dense` in a build without the `media` feature.
 
-use crate::map::Identity;
+use crate::limits::SIDES;
+use crate::recipe::Identity;
 use crate::{Encoders, Fault, Item, Medium, Result};
 
 pub struct Encoder {
     pub identity: Identity,
+    pub medium: Medium,
 }
 
 impl Encoder {
-    pub fn open(_: &str, _: bool) -> Result<Self> {
+    pub fn open(_: &str) -> Result<Self> {
+        Err(absent())
+    }
+
+    pub fn reopen(_: &Identity) -> Result<Self> {
         Err(absent())
     }
 }
 
-pub fn side(_: Medium, _: &[Item]) -> usize {
-    0
+pub fn side(_: &[Item]) -> usize {
+    *SIDES.start()
 }
 
 pub fn parts(_: Medium, _: usize, _: &Encoders) -> Vec<usize> {

@@ -1,4 +1,6 @@
-//! Texts, images, sounds and videos as vectors. `minrisk-io` is the way to use this; it may change in any release.
+//! Texts, images, sounds and videos as vectors.
+//!
+//! This crate is internal to minrisk, and any of its items may change in any release. Use `minrisk-io`.
 //!
 //! ```
 //! use minrisk_media::{FeatureMap, Item, Medium};
@@ -15,8 +17,11 @@ mod dense;
 mod encoder;
 #[cfg(feature = "media")]
 mod image;
+#[cfg_attr(not(feature = "media"), allow(dead_code))]
+mod limits;
 mod map;
 mod medium;
+mod recipe;
 #[cfg(feature = "media")]
 mod sound;
 mod text;
@@ -24,6 +29,7 @@ mod text;
 mod video;
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 pub use map::{Encoders, FeatureMap};
@@ -60,8 +66,13 @@ pub fn preview(medium: Medium, path: &Path) -> Option<Preview> {
     match medium {
         _ if !path.is_file() => None,
         Medium::Text => Some(Preview::Text(text::read(Item::File(path)).ok()?.chars().take(400).collect())),
-        _ => dense::thumbnail(medium, path).map(Preview::Jpeg),
+        _ => guarded(|| dense::thumbnail(medium, path))?.map(Preview::Jpeg),
     }
+}
+
+/// Nothing if the work panics, as another crate's decoder may on a damaged file.
+fn guarded<T>(work: impl FnOnce() -> T) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(work)).ok()
 }
 
 /// Why there is no vector.

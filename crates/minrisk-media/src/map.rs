@@ -1,50 +1,41 @@
-//! The feature map of one column: what was fixed in training, and what a model saves.
+//! The feature map of one column: a recipe, with its encoders at hand.
 
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
 use crate::dense::{self, Encoder};
+use crate::recipe::{Features, Identity, Recipe, Spectrum, Square};
 use crate::text::{self, Vocabulary};
-use crate::{Fault, Item, Medium, Result, Vector};
+use crate::{Fault, Item, Medium, Result, Vector, guarded};
+
+/// The side at which the frames of videos are seen.
+const FRAME_SIDE: usize = 96;
 
 /// Turns items of one medium into vectors of one width. It prints as its features, in words.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
 pub struct FeatureMap {
-    medium: Medium,
-    /// For texts without an encoder.
-    vocabulary: Option<Vocabulary>,
-    /// The side at which images and frames are seen without an encoder.
-    side: usize,
-    encoders: Vec<Identity>,
+    recipe: Recipe,
     #[serde(skip)]
     loaded: Encoders,
-}
-
-/// What a model records of an encoder.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Identity {
-    /// On the hub, or a folder.
-    pub name: String,
-    pub medium: Medium,
-    /// The SHA-256 of its files, one after the other.
-    pub checksum: String,
+    #[serde(skip)]
+    vocabulary: OnceLock<Vocabulary>,
 }
 
 /// Pretrained networks in memory, at most one for each medium. They are cheap to clone.
 #[derive(Clone, Default)]
-pub struct Encoders(Vec<std::sync::Arc<Encoder>>);
+pub struct Encoders(Vec<Arc<Encoder>>);
 
 impl Encoders {
     /// Each from a folder or by its name on the hub, from which it is downloaded once.
     pub fn open(names: &[String]) -> Result<Self> {
         let mut all = Self::default();
         for name in names {
-            let encoder = Encoder::open(name, true)?;
-            if let Some(Identity { name: other, medium, .. }) =
-                all.of(encoder.identity.medium).map(|other| &other.identity)
-            {
+            let encoder = Encoder::open(name)?;
+            if let Some(other) = all.of(encoder.medium) {
+                let (other, medium) = (&other.identity.name, other.medium);
                 return Err(Fault::All(format!("'{other}' and '{name}' both encode {medium}s; keep one --encoder")));
             }
             all.0.push(encoder.into());
@@ -54,66 +45,77 @@ impl Encoders {
 
     /// An error if one of them serves none of these maps.
     pub fn check_used<'a>(&self, maps: impl Iterator<Item = &'a FeatureMap>) -> Result<()> {
-        let used: Vec<Medium> = maps.flat_map(|map| &map.encoders).map(|identity| identity.medium).collect();
-        match self.0.iter().map(|encoder| &encoder.identity).find(|identity| !used.contains(&identity.medium)) {
-            Some(Identity { name, medium, .. }) => Err(Fault::All(format!(
-                "'{name}' encodes {medium}s, and no input takes that; leave out this --encoder"
+        let used: Vec<Medium> = maps.flat_map(|map| map.recipe.encoders()).map(|(medium, _)| medium).collect();
+        match self.0.iter().find(|encoder| !used.contains(&encoder.medium)) {
+            Some(unused) => Err(Fault::All(format!(
+                "'{}' encodes {}s, and no input takes that; leave out this --encoder",
+                unused.identity.name, unused.medium
             ))),
             None => Ok(()),
         }
     }
 
-    pub(crate) fn of(&self, medium: Medium) -> Option<&Encoder> {
-        self.0.iter().map(|encoder| &**encoder).find(|encoder| encoder.identity.medium == medium)
+    pub(crate) fn of(&self, medium: Medium) -> Option<&Arc<Encoder>> {
+        self.0.iter().find(|encoder| encoder.medium == medium)
+    }
+
+    fn or<T>(&self, medium: Medium, built_in: impl FnOnce() -> T) -> Features<T> {
+        self.of(medium).map_or_else(|| Features::BuiltIn(built_in()), |own| Features::Encoder(own.identity.clone()))
     }
 }
 
 impl FeatureMap {
     /// The map for items like these, with those of the encoders that suit them, and otherwise at most `terms` n-grams.
     pub fn fit(medium: Medium, items: &[Item], encoders: &Encoders, terms: usize) -> Self {
-        let suits = |own: Medium| own == medium || (medium == Medium::Video && own != Medium::Text);
-        let loaded = Encoders(encoders.0.iter().filter(|encoder| suits(encoder.identity.medium)).cloned().collect());
-        let encoders: Vec<Identity> = loaded.0.iter().map(|encoder| encoder.identity.clone()).collect();
-        let vocabulary = (medium == Medium::Text && encoders.is_empty()).then(|| Vocabulary::of(items, terms));
-        Self { medium, vocabulary, side: dense::side(medium, items), encoders, loaded }
+        let recipe = match medium {
+            Medium::Text => Recipe::Text(encoders.or(medium, || text::n_grams(items, terms))),
+            Medium::Image => Recipe::Image(encoders.or(medium, || Square { side: dense::side(items) })),
+            Medium::Sound => Recipe::Sound(encoders.or(medium, || Spectrum {})),
+            Medium::Video => Recipe::Video {
+                frames: encoders.or(Medium::Image, || Square { side: FRAME_SIDE }),
+                track: encoders.or(Medium::Sound, || Spectrum {}),
+            },
+        };
+        let loaded = Encoders(recipe.encoders().filter_map(|(medium, _)| encoders.of(medium).cloned()).collect());
+        Self { recipe, loaded, vocabulary: OnceLock::new() }
     }
 
     /// Gives a saved map its encoders: those that the user named, or else those that it names, without a download.
     pub fn load(&mut self, named: &Encoders) -> Result<()> {
-        let find = |Identity { name, medium, checksum }: &Identity| {
-            let given = named.0.iter().find(|encoder| encoder.identity.medium == *medium);
-            let encoder = given.cloned().map_or_else(|| Encoder::open(name, false).map(Into::into), Ok)?;
-            match &encoder.identity {
-                found if found.checksum == *checksum && found.medium == *medium => Ok(encoder),
-                found => Err(Fault::All(format!(
-                    "the model was fitted with the encoder '{name}' of checksum {checksum:.12}, but '{}' has other \
-                     weights or settings ({:.12}); give --encoder the same files, or fit again",
-                    found.name, found.checksum
+        let find = |(medium, saved): (Medium, &Identity)| {
+            let encoder = named.of(medium).cloned().map_or_else(|| Encoder::reopen(saved).map(Into::into), Ok)?;
+            let (ours, theirs) = (&saved.sha256, &encoder.identity.sha256);
+            match ours.keys().chain(theirs.keys()).find(|&file| ours.get(file) != theirs.get(file)) {
+                None if encoder.medium == medium => Ok(encoder),
+                None => Err(Fault::All(format!("the model's note on its {medium}s is damaged; fit it again"))),
+                Some(file) => Err(Fault::All(format!(
+                    "the model was fitted with the encoder '{}', but '{}' has other weights or settings in {file}; \
+                     give --encoder the same files, or fit again",
+                    saved.pinned(),
+                    encoder.identity.pinned()
                 ))),
             }
         };
-        self.loaded = Encoders(self.encoders.iter().map(find).collect::<Result<_>>()?);
-        match self.medium == Medium::Text && self.vocabulary.is_none() && self.loaded.of(Medium::Text).is_none() {
-            true => Err(Fault::All("the model's note on its texts is damaged; fit it again".into())),
-            false => Ok(()),
-        }
+        self.loaded = Encoders(self.recipe.encoders().map(find).collect::<Result<_>>()?);
+        Ok(())
     }
 
     /// What its items are.
     pub fn medium(&self) -> Medium {
-        self.medium
+        self.recipe.medium()
     }
 
     /// Whether its vectors are sparse.
     pub fn is_sparse(&self) -> bool {
-        self.vocabulary.is_some()
+        self.recipe.n_grams().is_some()
     }
 
     /// The widths of the parts of a vector, such as an image's gradients and colours. Each part has its own units.
     pub fn parts(&self) -> Vec<usize> {
-        self.vocabulary
-            .as_ref()
-            .map_or_else(|| dense::parts(self.medium, self.side, &self.loaded), |terms| vec![terms.width()])
+        match self.recipe.n_grams() {
+            Some(n_grams) => vec![n_grams.terms.len().max(1)],
+            None => dense::parts(self.medium(), self.recipe.side(), &self.loaded),
+        }
     }
 
     /// The features of an item. Only a text may be given as itself.
@@ -121,28 +123,26 @@ impl FeatureMap {
         // A device or a pipe might never end.
         if matches!(item, Item::File(path) if !path.is_file()) {
             return Err(Fault::Item("there is no such file".into()));
-        } else if let Some(vocabulary) = &self.vocabulary {
+        } else if let Some(n_grams) = self.recipe.n_grams() {
+            let vocabulary = self.vocabulary.get_or_init(|| Vocabulary::new(n_grams));
             return Ok(Vector::Sparse(vocabulary.vector(&text::read(item)?)));
         }
-        // A decoder may panic on a damaged file.
-        let values = catch_unwind(AssertUnwindSafe(|| dense::vector(self.medium, item, self.side, &self.loaded)));
-        let values = values.unwrap_or_else(|_| Err(Fault::damaged("it is damaged")))?;
-        if values.iter().all(|x| x.is_finite()) {
-            Ok(Vector::Dense(values))
-        } else {
-            Err(Fault::damaged("its features are not finite"))
+        match guarded(|| dense::vector(self.medium(), item, self.recipe.side(), &self.loaded)) {
+            Some(Ok(values)) if values.iter().all(|x| x.is_finite()) => Ok(Vector::Dense(values)),
+            Some(Ok(_)) => Err(Fault::damaged("its features are not finite")),
+            Some(Err(fault)) => Err(fault),
+            None => Err(Fault::damaged("it is damaged")),
         }
     }
 }
 
 impl fmt::Display for FeatureMap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let of = |medium: Medium, built_in: &str| match self.encoders.iter().find(|identity| identity.medium == medium)
-        {
-            Some(identity) => format!("the encoder {}", identity.name),
+        let of = |medium: Medium, built_in: &str| match self.recipe.encoders().find(|(own, _)| *own == medium) {
+            Some((_, identity)) => format!("the encoder {}", identity.name),
             None => built_in.to_owned(),
         };
-        f.write_str(&match self.medium {
+        f.write_str(&match self.medium() {
             Medium::Text => of(Medium::Text, "word and character n-grams"),
             Medium::Image => of(Medium::Image, "pixels, gradients, colour and texture"),
             Medium::Sound => of(Medium::Sound, "log-mel and cepstral statistics"),

@@ -2,31 +2,28 @@
 
 use std::borrow::Cow;
 use std::fs;
-use std::sync::OnceLock;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use foldhash::HashMap;
 use minrisk::pass::{Merge, sweep};
-use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use crate::limits::{MOST_N_GRAMS, MOST_TEXT_BYTES, check_bytes};
+use crate::recipe::NGrams;
 use crate::{Fault, Item, Result};
 
-const MOST_BYTES: u64 = 64_000_000;
 const LONGEST_GRAM: usize = 5;
 /// The bit that tells a hash of characters from one of words.
 const OF_CHARACTERS: u32 = 1 << 31;
 
-/// The n-grams of the training texts, each known by its hash.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// N-grams, ready to be looked up.
+#[derive(Clone, Debug)]
 pub struct Vocabulary {
-    texts: u32,
-    /// Each one's hash, ascending, and how many of the texts had it.
-    terms: Vec<(u32, u32)>,
     /// By hash, the position and the inverse document frequency.
-    #[serde(skip)]
-    index: OnceLock<HashMap<u32, (u32, f32)>>,
+    index: HashMap<u32, (u32, f32)>,
+    /// That of an n-gram which is not there.
+    unknown: f32,
 }
 
 #[derive(Default)]
@@ -38,35 +35,34 @@ impl Merge for Frequencies {
     }
 }
 
-impl Vocabulary {
-    /// The commonest `most` of their n-grams. Those of a single text count too: leaving them out would favour held-out
-    /// rows, which were seen here, over new ones.
-    pub fn of(texts: &[Item], most: usize) -> Self {
-        let Frequencies(all) = sweep(texts.len(), 1024, |some| {
-            let mut seen = Frequencies::default();
-            for text in texts[some].iter().filter_map(|&item| read(item).ok()) {
-                hashes(&text).chunk_by(u32::eq).for_each(|run| *seen.0.entry(run[0]).or_default() += 1);
-            }
-            seen
-        });
-        let mut terms: Vec<(u32, u32)> = all.into_iter().collect();
-        terms.sort_unstable_by_key(|&(hash, count)| (!count, hash & !OF_CHARACTERS, hash));
-        terms.truncate(most);
-        terms.sort_unstable();
-        Self { texts: texts.len() as u32, terms, index: OnceLock::new() }
-    }
+/// The commonest `most` of their n-grams. Those of a single text count too: leaving them out would favour held-out
+/// rows, which were seen here, over new ones.
+pub fn n_grams(texts: &[Item], most: usize) -> NGrams {
+    let Frequencies(all) = sweep(texts.len(), 1024, |some| {
+        let mut seen = Frequencies::default();
+        for text in texts[some].iter().filter_map(|&item| read(item).ok()) {
+            hashes(&text).chunk_by(u32::eq).for_each(|run| *seen.0.entry(run[0]).or_default() += 1);
+        }
+        seen
+    });
+    let mut terms: Vec<(u32, u32)> = all.into_iter().collect();
+    terms.sort_unstable_by_key(|&(hash, count)| (!count, hash & !OF_CHARACTERS, hash));
+    terms.truncate(most.min(MOST_N_GRAMS));
+    terms.sort_unstable();
+    NGrams { texts: texts.len() as u32, terms }
+}
 
-    pub fn width(&self) -> usize {
-        self.terms.len().max(1)
+impl Vocabulary {
+    pub fn new(NGrams { texts, terms }: &NGrams) -> Self {
+        let rarity = |count: u32| 1.0 + ((*texts as f32 + 1.0) / (count as f32 + 1.0)).max(1.0).ln();
+        let entry = |(&(hash, count), at): (&(u32, u32), u32)| (hash, (at, rarity(count)));
+        Self { index: terms.iter().zip(0..).map(entry).collect(), unknown: rarity(1) }
     }
 
     /// (1 + ln count)·(1 + ln((1 + texts)/(1 + texts with it))). The words and the characters each have the length √½,
     /// in which an unknown n-gram counts as if one text had it.
     pub fn vector(&self, text: &str) -> Vec<(u32, f32)> {
-        let rarity = |count: u32| 1.0 + ((self.texts as f32 + 1.0) / (count as f32 + 1.0)).max(1.0).ln();
-        let entry = |(&(hash, count), at): (&(u32, u32), u32)| (hash, (at, rarity(count)));
-        let (index, unknown) = (self.index.get_or_init(|| self.terms.iter().zip(0..).map(entry).collect()), rarity(1));
-        let (hashes, mut vector) = (hashes(text), vec![]);
+        let (&Self { ref index, unknown }, hashes, mut vector) = (self, hashes(text), vec![]);
         for part in hashes.chunk_by(|a, b| (a ^ b) & OF_CHARACTERS == 0) {
             let (start, mut square) = (vector.len(), 0.0);
             for run in part.chunk_by(u32::eq) {
@@ -82,13 +78,12 @@ impl Vocabulary {
 }
 
 pub fn read(item: Item<'_>) -> Result<Cow<'_, str>> {
+    let check = |bytes: u64| check_bytes(bytes, MOST_TEXT_BYTES, "cut the text shorter");
     let path = match item {
-        Item::Text(text) => return Ok(text.into()),
+        Item::Text(text) => return check(text.len() as u64).map(|()| text.into()),
         Item::File(path) => path,
     };
-    if fs::metadata(path).map_err(Fault::damaged)?.len() > MOST_BYTES {
-        return Err(Fault::Item(format!("it is past the limit of {} MB for a text", MOST_BYTES / 1_000_000)));
-    }
+    check(fs::metadata(path).map_err(Fault::damaged)?.len())?;
     let (bytes, mut detector) =
         (fs::read(path).map_err(Fault::damaged)?, EncodingDetector::new(Iso2022JpDetection::Deny));
     detector.feed(&bytes, true);
@@ -98,7 +93,9 @@ pub fn read(item: Item<'_>) -> Result<Cow<'_, str>> {
 
 /// Ascending: of each word and pair of words, and of each run of 2 to 5 characters between spaces. A sign is a word.
 fn hashes(text: &str) -> Vec<u32> {
-    let text = if text.is_ascii() { text.to_ascii_lowercase() } else { text.nfkc().collect::<String>().to_lowercase() };
+    // One character may normalise to 18.
+    let normal = || text.nfkc().take(MOST_TEXT_BYTES as usize).collect::<String>();
+    let text = if text.is_ascii() { text.to_ascii_lowercase() } else { normal().to_lowercase() };
     let in_word = |c: char| !is_ideograph(c) && (c.is_alphanumeric() || is_combining_mark(c));
     let (mut all, mut letters, mut before) = (Vec::with_capacity(4 * text.len()), vec![], None);
     for chunk in text.split_whitespace() {

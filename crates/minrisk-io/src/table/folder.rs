@@ -1,11 +1,11 @@
 //! A folder of texts, images, sounds or videos, as a table with a row for each file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use minrisk_media::Medium;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::names::list;
 use super::place::Places;
@@ -19,6 +19,17 @@ const TABLES: [&str; 13] =
     ["csv", "tsv", "gz", "parquet", "arrow", "feather", "jsonl", "xlsx", "xls", "ods", "npy", "npz", "svm"];
 /// Files that describe the others.
 const ABOUT: [&str; 5] = ["readme", "license", "licence", "copying", "changelog"];
+/// What operating systems and network drives leave in a folder, without a dot.
+const LEFT: [&str; 8] = [
+    "__MACOSX",
+    "Icon\r",
+    "Thumbs.db",
+    "desktop.ini",
+    "$RECYCLE.BIN",
+    "System Volume Information",
+    "lost+found",
+    "@eaDir",
+];
 
 /// What a model expects of a folder.
 pub(crate) struct Expected<'a> {
@@ -103,12 +114,12 @@ fn files(root: &Path) -> Result<(Vec<File>, Option<Error>)> {
         };
         return Ok((paths.iter().map(file).collect(), None));
     }
-    let (mut files, mut unread) = (vec![], None);
+    let (mut files, mut unread, mut is_new) = (vec![], None, once_each(root)?);
     for entry in WalkDir::new(root)
         .follow_links(true)
         .sort_by_file_name()
         .into_iter()
-        .filter_entry(|entry| is_shown(entry.path()))
+        .filter_entry(|entry| is_shown(entry.path()) && is_new(entry))
     {
         let path = match entry {
             Ok(entry) if entry.file_type().is_dir() => continue,
@@ -132,11 +143,20 @@ fn files(root: &Path) -> Result<(Vec<File>, Option<Error>)> {
     Ok((files, unread))
 }
 
+/// Lets a walk into each folder once, and by its own path if it has one: links between k folders make k! paths.
+fn once_each(root: &Path) -> Result<impl FnMut(&DirEntry) -> bool> {
+    let (root, mut seen) = (root.canonicalize().map_err(|error| Error::io(root, error))?, HashSet::new());
+    Ok(move |entry: &DirEntry| {
+        let is_subfolder = entry.depth() > 0 && entry.file_type().is_dir();
+        let Some(Ok(real)) = is_subfolder.then(|| entry.path().canonicalize()) else { return true };
+        let is_within = real.strip_prefix(&root).is_ok_and(|within| !within.ancestors().any(is_hidden));
+        !(entry.path_is_symlink() && (is_within || root.starts_with(&real))) && seen.insert(real)
+    })
+}
+
 fn is_hidden(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with('.')
-        || ["__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini"].contains(&&*name)
-        || source::is_model(path)
+    name.starts_with('.') || LEFT.iter().any(|left| left.eq_ignore_ascii_case(&name)) || source::is_model(path)
 }
 
 /// Parts may have no extension, or that of a text.

@@ -1,10 +1,11 @@
 //! Texts through BERT (Devlin and others, 2019), pooled as Sentence Transformers does.
 
 use serde_json::Value;
-use tokenizers::{Tokenizer, TruncationParams};
+use tokenizers::{PostProcessor, Tokenizer, TruncationParams};
 
+use super::files::{Files, LENGTH, Loaded, POOLING, TOKENIZER, WEIGHTS, setting, within};
 use super::transformer::{Transformer, add, mean};
-use super::weights::{Files, LENGTH, Loaded, Names, POOLING, TOKENIZER, WEIGHTS, Weights, setting, shape};
+use super::weights::{Names, Weights, shape};
 use crate::{Fault, Result};
 
 const NAMES: Names = Names {
@@ -33,13 +34,16 @@ impl Bert {
             weights.transformer(&NAMES, shape(config, ["hidden_size", "num_hidden_layers", "num_attention_heads"])?)?;
         let width = transformer.width();
         let table = |name: &str| weights.rows(&format!("embeddings.{name}_embeddings.weight"), width);
-        let (words, types, positions) = (table("word")?, table("token_type")?, table("position")?);
+        let (words, types) = (table("word")?, table("token_type")?);
+        let positions = weights.positions("embeddings.position_embeddings.weight", width)?;
         let count = positions.len() / width;
         let max_length = setting(&files.optional(LENGTH)?, "max_seq_length").unwrap_or(count).min(count);
         let pooling = files.optional(POOLING)?;
         let pools_first = pooling["pooling_mode_cls_token"] == true || pooling["pooling_mode"] == "cls";
-        let mut tokenizer =
-            Tokenizer::from_bytes(files.bytes(TOKENIZER)?).map_err(|error| format!("{TOKENIZER}: {error}"))?;
+        let mut tokenizer = Tokenizer::from_bytes(files.bytes(TOKENIZER)?).map_err(within(TOKENIZER))?;
+        if max_length <= tokenizer.get_post_processor().map_or(0, |marks| marks.added_tokens(false)) {
+            return Err(format!("its {max_length} tokens leave no room for a text"));
+        }
         let truncation = Some(TruncationParams { max_length, ..Default::default() });
         tokenizer.with_padding(None).with_truncation(truncation).map_err(|error| error.to_string())?;
         Ok(Self {

@@ -6,6 +6,7 @@ use std::{env, fs};
 
 use sha2::{Digest, Sha256};
 
+use crate::recipe::Identity;
 use crate::{Fault, Item, Result};
 
 /// Raised when an embedding's recipe changes.
@@ -18,12 +19,13 @@ pub fn root() -> PathBuf {
 
 /// The `width` values that were kept for this use of this content, or else those of `embed`, which are then kept.
 pub fn cached(
-    checksum: &str,
+    encoder: &Identity,
     (usage, item): (&str, Item),
     width: usize,
     embed: impl FnOnce() -> Result<Vec<f32>>,
 ) -> Result<Vec<f32>> {
-    let mut hash = Sha256::new_with_prefix([VERSION, checksum, usage, ""].join(" "));
+    let mut hash = Sha256::new_with_prefix([VERSION, usage, ""].join(" "));
+    encoder.sha256.values().for_each(|checksum| hash.update(checksum));
     match item {
         Item::Text(text) => hash.update(text),
         Item::File(path) => {

@@ -2,9 +2,11 @@
 
 use serde_json::Value;
 
+use super::files::{Files, Loaded, PREPROCESSOR, WEIGHTS, at_most, setting};
 use super::transformer::{Dense, Transformer, add, mean};
-use super::weights::{Files, Loaded, Names, PREPROCESSOR, WEIGHTS, Weights, setting, shape};
+use super::weights::{Names, Weights, shape};
 use crate::image::Picture;
+use crate::limits::{LONGEST_ENCODER_SIDE, MOST_TOKENS};
 
 const NAMES: Names = Names {
     layers: "encoder.layer",
@@ -34,10 +36,12 @@ impl Dino {
             weights.transformer(&NAMES, shape(config, ["hidden_size", "num_hidden_layers", "num_attention_heads"])?)?;
         let (width, patch) = (transformer.width(), setting::<usize>(config, "patch_size")?);
         let (shorter, crop) = (setting(&prepare, "size/shortest_edge")?, setting(&prepare, "crop_size/height")?);
-        let learned = weights.rows("embeddings.position_embeddings", width)?;
-        if ![1, patch, crop, shorter, 2048].is_sorted() || learned.len() == width {
+        let learned = weights.positions("embeddings.position_embeddings", width)?;
+        at_most(PREPROCESSOR, shorter, "pixels a side", LONGEST_ENCODER_SIDE)?;
+        if ![1, patch, crop, shorter].is_sorted() || learned.len() == width {
             return Err("its sizes of patches and images do not fit each other".into());
         }
+        at_most(PREPROCESSOR, (crop / patch).pow(2) + 1, "tokens", MOST_TOKENS)?;
         let inputs = 3 * patch * patch;
         let (projection, bias) = weights.affine("embeddings.patch_embeddings.projection", [width, inputs])?;
         Ok(Self {

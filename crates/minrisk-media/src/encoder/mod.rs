@@ -3,6 +3,7 @@
 mod bert;
 mod cache;
 mod dino;
+mod files;
 mod hub;
 mod transformer;
 mod weights;
@@ -12,25 +13,20 @@ use std::path::Path;
 
 use bert::Bert;
 use dino::Dino;
+use files::{CONFIG, Files, Loaded};
+use hub::Repository;
 use serde_json::Value;
-use sha2::Digest;
 pub use transformer::mean;
-use weights::{CONFIG, Files, Loaded};
 use whisper::Whisper;
 
 use crate::image::Picture;
-use crate::map::Identity;
+use crate::recipe::Identity;
 use crate::video::Clip;
-use crate::{Fault, Item, Medium, Result, sound};
-
-const SHORT_NAMES: [(&str, &str); 3] = [
-    ("minilm", "sentence-transformers/all-MiniLM-L6-v2"),
-    ("dinov2", "facebook/dinov2-small"),
-    ("whisper", "openai/whisper-tiny"),
-];
+use crate::{Fault, Item, Medium, Result, guarded, sound};
 
 pub struct Encoder {
     pub identity: Identity,
+    pub medium: Medium,
     network: Network,
 }
 
@@ -42,28 +38,28 @@ enum Network {
 
 impl Encoder {
     /// From a folder, or else by its name on the hub.
-    pub fn open(name: &str, may_download: bool) -> Result<Self> {
-        Self::load(name, may_download).map_err(|why| Fault::All(format!("the encoder '{name}' cannot be used: {why}")))
+    pub fn open(name: &str) -> Result<Self> {
+        Self::find(name, |repository| repository.download())
     }
 
-    fn load(given: &str, may_download: bool) -> Loaded<Self> {
-        let (name, folder) = if Path::new(given).is_dir() {
-            let folder = std::path::absolute(given).map_err(|error| error.to_string())?;
-            (folder.to_string_lossy().into_owned(), folder)
-        } else {
-            let name =
-                SHORT_NAMES.iter().find(|(short, _)| short.eq_ignore_ascii_case(given)).map_or(given, |named| named.1);
-            let folder = hub::folder(name).ok_or(
-                "there is no such folder; give --encoder a folder, owner/name on the hub, minilm, dinov2 or whisper",
-            )?;
-            match may_download {
-                _ if folder.is_dir() => {}
-                true => hub::download(name, &folder)?,
-                false => return Err(format!("it is not on this machine; --encoder {name} downloads it")),
-            }
-            (name.to_owned(), folder)
+    /// The one that a model names, if it is on this machine.
+    pub fn reopen(saved: &Identity) -> Result<Self> {
+        let pinned = saved.pinned();
+        let name = if Repository::named(&pinned).is_ok_and(|own| own.is_kept()) { &pinned } else { &saved.name };
+        Self::find(name, |_| Err(format!("it is not on this machine; --encoder {pinned} downloads it")))
+    }
+
+    fn find(name: &str, absent: impl FnOnce(&Repository) -> Loaded<Self>) -> Result<Self> {
+        let found = || match std::path::absolute(name) {
+            Ok(folder) if folder.is_dir() => Self::read(&folder, folder.to_string_lossy().into_owned(), None),
+            _ => Repository::named(name).and_then(|own| if own.is_kept() { own.kept() } else { absent(&own) }),
         };
-        let mut files = Files { folder: &folder, checksum: Digest::new() };
+        let found = guarded(found).unwrap_or_else(|| Err("its files are damaged".into()));
+        found.map_err(|why| Fault::All(format!("the encoder '{name}' cannot be used: {why}")))
+    }
+
+    fn read(folder: &Path, name: String, commit: Option<String>) -> Loaded<Self> {
+        let mut files = Files::new(folder);
         let config = files.json(CONFIG)?;
         let medium = medium_of(&config)?;
         let network = match medium {
@@ -71,7 +67,7 @@ impl Encoder {
             Medium::Image => Network::Dino(Dino::load(&mut files, &config)?),
             _ => Network::Whisper(Whisper::load(&mut files, &config)?),
         };
-        Ok(Self { identity: Identity { name, medium, checksum: format!("{:x}", files.checksum.finalize()) }, network })
+        Ok(Self { identity: Identity { name, commit, sha256: files.sha256 }, medium, network })
     }
 
     /// The widths of an embedding's parts.
@@ -111,7 +107,7 @@ impl Encoder {
     }
 
     fn cached(&self, usage: &str, item: Item, embed: impl FnOnce() -> Result<Vec<f32>>) -> Result<Vec<f32>> {
-        cache::cached(&self.identity.checksum, (usage, item), self.parts().iter().sum(), embed)
+        cache::cached(&self.identity, (usage, item), self.parts().iter().sum(), embed)
     }
 }
 

@@ -1,57 +1,13 @@
-//! An encoder's files, in the layout of the Transformers library.
-
-use std::path::Path;
-use std::{fs, io};
+//! The tensors of a safetensors file, as the layers of a transformer.
 
 use half::{bf16, f16};
+use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
-use serde::de::DeserializeOwned;
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
+use super::files::{CONFIG, Loaded, WEIGHTS, at_most, setting, within};
 use super::transformer::{Dense, Layer, Norm, Transformer};
-
-/// Why files are not an encoder.
-pub type Loaded<T> = Result<T, String>;
-
-pub const CONFIG: &str = "config.json";
-pub const WEIGHTS: &str = "model.safetensors";
-pub const TOKENIZER: &str = "tokenizer.json";
-pub const PREPROCESSOR: &str = "preprocessor_config.json";
-pub const POOLING: &str = "1_Pooling/config.json";
-pub const LENGTH: &str = "sentence_bert_config.json";
-
-/// Reads the files of a folder, and keeps a checksum of all that it has read.
-pub struct Files<'a> {
-    pub folder: &'a Path,
-    pub checksum: Sha256,
-}
-
-impl Files<'_> {
-    pub fn bytes(&mut self, name: &str) -> Loaded<Vec<u8>> {
-        let bytes = fs::read(self.folder.join(name)).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => format!("it has no {name}"),
-            _ => format!("{name}: {error}"),
-        })?;
-        self.checksum.update(&bytes);
-        Ok(bytes)
-    }
-
-    pub fn json(&mut self, name: &str) -> Loaded<Value> {
-        serde_json::from_slice(&self.bytes(name)?).map_err(|error| format!("{name}: {error}"))
-    }
-
-    /// `null` if the file is absent.
-    pub fn optional(&mut self, name: &str) -> Loaded<Value> {
-        if self.folder.join(name).exists() { self.json(name) } else { Ok(Value::Null) }
-    }
-}
-
-/// The value at a path such as `size/height`.
-pub fn setting<T: DeserializeOwned>(config: &Value, path: &str) -> Loaded<T> {
-    let value = config.pointer(&format!("/{path}")).and_then(|value| T::deserialize(value).ok());
-    value.ok_or_else(|| format!("its settings lack {path}"))
-}
+use crate::limits::{MOST_TOKENS, MOST_UNITS};
 
 pub struct Weights<'a> {
     tensors: SafeTensors<'a>,
@@ -78,14 +34,17 @@ impl<'a> Weights<'a> {
         if activation.is_some_and(|name| name != "gelu") || config["use_swiglu_ffn"] == true {
             return Err("its activation is not GELU".into());
         }
-        let tensors = SafeTensors::deserialize(bytes).map_err(|error| format!("{WEIGHTS}: {error}"))?;
+        let tensors = SafeTensors::deserialize(bytes).map_err(within(WEIGHTS))?;
         Ok(Self { tensors, prefix, epsilon: setting(config, "layer_norm_eps").unwrap_or(1e-5) })
+    }
+
+    fn tensor(&self, name: &str) -> Option<TensorView<'a>> {
+        self.tensors.tensor(name).or_else(|_| self.tensors.tensor(&format!("{}{name}", self.prefix))).ok()
     }
 
     /// The values, which must be whole rows of this width.
     pub fn rows(&self, name: &str, width: usize) -> Loaded<Vec<f32>> {
-        let tensor = self.tensors.tensor(name).or_else(|_| self.tensors.tensor(&format!("{}{name}", self.prefix)));
-        let tensor = tensor.map_err(|_| format!("its weights lack {name}"))?;
+        let tensor = self.tensor(name).ok_or_else(|| format!("its weights lack {name}"))?;
         let values: Vec<f32> = match tensor.dtype() {
             Dtype::F32 => tensor.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect(),
             Dtype::F16 => tensor.data().as_chunks().0.iter().map(|&bytes| f16::from_le_bytes(bytes).into()).collect(),
@@ -99,10 +58,21 @@ impl<'a> Weights<'a> {
         Some(self.rows(name, count)?).filter(|values| values.len() == count).ok_or_else(|| misshapen(name))
     }
 
+    /// So many of `usual` if it is absent.
+    fn exactly_or(&self, name: &str, count: usize, usual: f32) -> Loaded<Vec<f32>> {
+        if self.tensor(name).is_some() { self.exactly(name, count) } else { Ok(vec![usual; count]) }
+    }
+
+    /// A row for each token that the network takes.
+    pub fn positions(&self, name: &str, width: usize) -> Loaded<Vec<f32>> {
+        let rows = self.rows(name, width)?;
+        at_most(WEIGHTS, rows.len() / width, "tokens", MOST_TOKENS).map(|_| rows)
+    }
+
     /// The weights, output after output, and the bias, which may be absent.
     pub fn affine(&self, name: &str, [outputs, inputs]: [usize; 2]) -> Loaded<(Vec<f32>, Vec<f32>)> {
         let weights = self.exactly(&format!("{name}.weight"), outputs.saturating_mul(inputs))?;
-        Ok((weights, self.exactly(&format!("{name}.bias"), outputs).unwrap_or_else(|_| vec![0.0; outputs])))
+        Ok((weights, self.exactly_or(&format!("{name}.bias"), outputs, 0.0)?))
     }
 
     fn norm(&self, name: &str, width: usize) -> Loaded<Norm> {
@@ -112,16 +82,18 @@ impl<'a> Weights<'a> {
     }
 
     pub fn transformer(&self, names: &Names, [width, layers, heads]: [usize; 3]) -> Loaded<Transformer> {
+        at_most(CONFIG, width, "units in a layer", MOST_UNITS)?;
         if width == 0 || !width.is_multiple_of(heads.saturating_mul(16)) {
             return Err("its heads are not a multiple of 16 wide".into());
         }
         let layer = |at: usize| {
             let name = |part: &str| format!("{}.{at}.{part}", names.layers);
             let wide = self.rows(&name(&format!("{}.bias", names.dense[1])), 16)?.len();
+            at_most(WEIGHTS, wide, "units in a layer", MOST_UNITS)?;
             // DINOv2 scales what each block adds.
             let dense = |part: usize, shape: [usize; 2], scale: &str| {
                 let (weights, bias) = self.affine(&name(names.dense[part]), shape)?;
-                let scale = self.exactly(&name(scale), shape[0]).unwrap_or_else(|_| vec![1.0; shape[0]]);
+                let scale = self.exactly_or(&name(scale), shape[0], 1.0)?;
                 let bias = bias.iter().zip(&scale).map(|(bias, scale)| bias * scale).collect();
                 Loaded::Ok(Dense::new(shape[1], bias, |output, input| {
                     scale[output] * weights[output * shape[1] + input]

@@ -2,8 +2,10 @@
 
 use serde_json::Value;
 
+use super::files::{CONFIG, Files, Loaded, WEIGHTS, at_most, setting};
 use super::transformer::{Dense, Transformer, add, gelu, mean};
-use super::weights::{Files, Loaded, Names, WEIGHTS, Weights, setting, shape};
+use super::weights::{Names, Weights, shape};
+use crate::limits::MOST_BANDS;
 
 const NAMES: Names = Names {
     layers: "encoder.layers",
@@ -29,7 +31,8 @@ impl Whisper {
         let weights = Weights::new(&bytes, "model.", config)?;
         let transformer =
             weights.transformer(&NAMES, shape(config, ["d_model", "encoder_layers", "encoder_attention_heads"])?)?;
-        let (width, bands) = (transformer.width(), usize::from(setting::<u16>(config, "num_mel_bins")?));
+        let width = transformer.width();
+        let bands = at_most(CONFIG, setting(config, "num_mel_bins")?, "mel bands", MOST_BANDS)?;
         let convolution = |name: &str, channels: usize| {
             let (kernel, bias) = weights.affine(name, [width, 3 * channels])?;
             // Stored channel by channel, and used frame by frame.
@@ -38,7 +41,8 @@ impl Whisper {
             }))
         };
         let convolutions = [convolution("encoder.conv1", bands)?, convolution("encoder.conv2", width)?];
-        Ok(Self { bands, convolutions, positions: weights.rows("encoder.embed_positions.weight", width)?, transformer })
+        let positions = weights.positions("encoder.embed_positions.weight", width)?;
+        Ok(Self { bands, convolutions, positions, transformer })
     }
 
     /// From a spectrogram, the mean of the tokens that hear the sound and not the padding.

@@ -6,7 +6,6 @@ use super::{Colours, Picture};
 
 /// Up to this side, every pixel is a feature.
 const SMALL: usize = 32;
-pub const SIDES: std::ops::RangeInclusive<usize> = 8..=192;
 /// Cells along each side, and directions in each cell, of the gradients.
 const CELLS: usize = 7;
 const DIRECTIONS: usize = 9;

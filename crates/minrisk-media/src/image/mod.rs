@@ -3,8 +3,9 @@
 pub mod features;
 
 use std::fs::{self, File};
-use std::io::BufReader;
+use std::io::{BufRead, BufReader};
 use std::path::Path;
+use std::sync::Mutex;
 
 use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::pixels::{U8x3, U16x3};
@@ -13,12 +14,12 @@ use image::codecs::jpeg::JpegEncoder;
 use image::{DynamicImage, ExtendedColorType, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 use minrisk::vectorized;
 
+use crate::limits::{MOST_IMAGE_BYTES, MOST_PIXELS, check_bytes, check_pixels};
 use crate::{Fault, Result};
 
-/// The largest camera sensors have 200 million.
-const MOST_PIXELS: u64 = 250_000_000;
-const LONGEST_SIDE: u32 = 200_000;
-const MOST_BYTES: u64 = 1_000_000_000;
+/// Images that take more bytes than this are decoded one at a time, so that many cores do not fill the memory.
+const LARGE: u64 = 200_000_000;
+static TURN: Mutex<()> = Mutex::new(());
 
 /// Upright, in colour, and on white where it was transparent.
 pub struct Picture {
@@ -42,23 +43,24 @@ pub fn size(path: &Path) -> Result<[u32; 2]> {
 impl Picture {
     pub fn read(path: &Path) -> Result<Self> {
         let reader = reader(path)?;
-        let is_jpeg = reader.format() == Some(ImageFormat::Jpeg);
+        let is_cut =
+            reader.format() == Some(ImageFormat::Jpeg) && is_cut_short(&fs::read(path).map_err(Fault::damaged)?);
         let mut decoder = reader.into_decoder().map_err(fault)?;
-        let (width, height) = decoder.dimensions();
-        check_size([width, height])?;
-        if decoder.total_bytes() > MOST_BYTES {
-            return Err(Fault::Item("decoded, it would be past the limit of 1 GB".into()));
-        } else if is_jpeg && is_cut_short(&fs::read(path).map_err(Fault::damaged)?) {
-            return Err(Fault::damaged("it is cut short"));
+        let (size, colour) = (<[u32; 2]>::from(decoder.dimensions()).map(u64::from), decoder.color_type());
+        let depth = u64::from(colour.bytes_per_pixel() / colour.channel_count());
+        check_pixels(size, MOST_PIXELS / depth)?;
+        if is_cut || size.contains(&0) {
+            return Err(Fault::damaged(if is_cut { "it is cut short" } else { "it has no pixels" }));
         }
+        let _turn = (4 * depth * size[0] * size[1] > LARGE).then(|| TURN.lock());
         let orientation = decoder.orientation();
         let mut image = DynamicImage::from_decoder(decoder).map_err(fault)?;
         // A camera's notes may be damaged where its pixels are not.
         orientation.into_iter().for_each(|orientation| image.apply_orientation(orientation));
-        let (size, colour) = ([image.width(), image.height()], image.color());
+        let size = [image.width(), image.height()];
         let on_white =
             |[r, g, b, alpha]: [u32; 4], top: u32| [r, g, b].map(|x| top - ((top - x) * alpha + top / 2) / top);
-        let pixels = if colour.bytes_per_pixel() > colour.channel_count() {
+        let pixels = if depth > 1 {
             let opaque = |pixel: &[u16; 4]| U16x3::new(on_white(pixel.map(u32::from), 65_535).map(|x| x as u16));
             Pixels::Wide(image.into_rgba16().as_chunks().0.iter().map(opaque).collect())
         } else if colour.has_alpha() {
@@ -143,21 +145,19 @@ fn mapped<P>(pixels: &[P], value: impl Fn(&P) -> f32) -> Vec<f32> {
     out
 }
 
-pub fn check_size([width, height]: [u32; 2]) -> Result<()> {
-    match u64::from(width) * u64::from(height) {
-        0 => Err(Fault::damaged("it has no pixels")),
-        ..=MOST_PIXELS if width.max(height) <= LONGEST_SIDE => Ok(()),
-        _ => Err(Fault::Item(format!(
-            "its {width} by {height} pixels are past the limit of {} million, or {LONGEST_SIDE} a side",
-            MOST_PIXELS / 1_000_000
-        ))),
-    }
-}
-
 fn reader(path: &Path) -> Result<ImageReader<BufReader<File>>> {
-    let mut reader = ImageReader::open(path).and_then(ImageReader::with_guessed_format).map_err(Fault::damaged)?;
+    check_bytes(path.metadata().map_err(Fault::damaged)?.len(), MOST_IMAGE_BYTES, "scale the image down")?;
+    let mut file = BufReader::new(File::open(path).map_err(Fault::damaged)?);
+    // A phone's photo may be so under any name.
+    if file.fill_buf().map_err(Fault::damaged)?.get(4..8) == Some(b"ftyp") {
+        return Err(Fault::Item("it is HEIC or AVIF, which is not read; save it as PNG or JPEG".into()));
+    }
+    let mut reader = ImageReader::new(file).with_guessed_format().map_err(Fault::damaged)?;
+    if reader.format().is_none() {
+        return Err(Fault::damaged("it is no image of a known format"));
+    }
     let mut limits = Limits::default();
-    limits.max_alloc = Some(2 * MOST_BYTES);
+    limits.max_alloc = Some(2 * MOST_IMAGE_BYTES);
     reader.limits(limits);
     Ok(reader)
 }

@@ -12,12 +12,12 @@ use resampling::{RATE, Resampling};
 pub use spectrogram::Spectrogram;
 use symphonia::core::errors::Error;
 use symphonia::core::formats::TrackType;
+use symphonia::core::formats::well_known::{FORMAT_ID_AIFF, FORMAT_ID_WAVE};
 use symphonia::core::io::MediaSourceStream;
 
+use crate::limits::{check_length, check_sampling};
 use crate::video::Clip;
 use crate::{Fault, Result};
-
-const MOST_HOURS: f64 = 4.0;
 
 /// The power in so many mel bands, frame after frame, of the mean of the channels. With `resamples`, it is that of the
 /// sound at 16 kHz exactly, and otherwise nearly.
@@ -40,13 +40,6 @@ fn unknown(fault: Fault) -> Fault {
     }
 }
 
-pub fn check_length(seconds: f64) -> Result<()> {
-    match seconds > 3600.0 * MOST_HOURS {
-        true => Err(Fault::Item(format!("it is longer than the limit of {MOST_HOURS} hours"))),
-        false => Ok(()),
-    }
-}
-
 /// There are no frames if the format or the codec is not known.
 fn decode(path: &Path, bands: usize, resamples: bool) -> Result<Option<Vec<f32>>> {
     let stream = MediaSourceStream::new(Box::new(File::open(path).map_err(Fault::damaged)?), Default::default());
@@ -61,17 +54,18 @@ fn decode(path: &Path, bands: usize, resamples: bool) -> Result<Option<Vec<f32>>
     };
     let Some(track) = format.default_track(TrackType::Audio) else { return Ok(None) };
     let Some(codec) = track.codec_params.as_ref().and_then(|codec| codec.audio()) else { return Ok(None) };
+    // A file that was written to a pipe declares the most that it can. These formats hold at most two samples a byte.
+    let most = match format.format_info().format {
+        FORMAT_ID_WAVE | FORMAT_ID_AIFF => 2 * path.metadata().map_err(Fault::damaged)?.len(),
+        _ => u64::MAX - 1,
+    };
+    if let Some(rate) = codec.sample_rate {
+        check_sampling(rate.into(), codec.channels.as_ref().map_or(1, |channels| channels.count() as u64))?;
+        check_length(track.num_frames.filter(|&frames| frames <= most).unwrap_or(0) as f64 / f64::from(rate))?;
+    }
     let Ok(mut decoder) = symphonia::default::get_codecs().make_audio_decoder(codec, &Default::default()) else {
         return Ok(None);
     };
-    // A WAV file that was written to a pipe declares 4 GB, whatever it holds. None has under a bit for ten samples.
-    let declared = track
-        .num_frames
-        .filter(|&frames| frames < 1 << 28 || frames / 80 < path.metadata().map_or(0, |file| file.len()));
-    declared
-        .zip(codec.sample_rate)
-        .into_iter()
-        .try_for_each(|(frames, rate)| check_length(frames as f64 / f64::from(rate)))?;
     let (id, mut listening, mut samples) = (track.id, None, Vec::<f32>::new());
     loop {
         let packet = match format.next_packet() {
@@ -87,16 +81,11 @@ fn decode(path: &Path, bands: usize, resamples: bool) -> Result<Option<Vec<f32>>
             decoded => decoded.map_err(Fault::damaged)?,
         };
         let (rate, channels) = (decoded.spec().rate(), decoded.num_planes().max(1));
-        let (spectrogram, resampling) = match &mut listening {
-            Some(listening) => listening,
-            None if !(100..=1_000_000).contains(&rate) => {
-                return Err(Fault::Item(format!("its sampling rate of {rate} Hz is not within 100 Hz to 1 MHz")));
-            }
-            None if resamples && rate != RATE => {
-                listening.insert((Spectrogram::new(RATE, bands), Some(Resampling::from(rate))))
-            }
-            None => listening.insert((Spectrogram::new(rate, bands), None)),
-        };
+        check_sampling(rate.into(), channels as u64)?;
+        let (spectrogram, resampling) = listening.get_or_insert_with(|| match resamples && rate != RATE {
+            true => (Spectrogram::new(RATE, bands), Some(Resampling::from(rate))),
+            false => (Spectrogram::new(rate, bands), None),
+        });
         decoded.copy_to_vec_interleaved(&mut samples);
         let mono: Vec<f32> =
             samples.chunks_exact(channels).map(|all| all.iter().sum::<f32>() / channels as f32).collect();

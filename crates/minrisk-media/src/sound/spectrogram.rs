@@ -10,6 +10,7 @@ use std::sync::Arc;
 use realfft::{RealFftPlanner, RealToComplex};
 
 use crate::Result;
+use crate::limits::check_length;
 
 const FRAMES_A_SECOND: usize = 100;
 const TOP: f64 = 8000.0;
@@ -72,7 +73,7 @@ impl Spectrogram {
         if self.pending.len() > 1 << 16 {
             self.advance();
         }
-        super::check_length(self.dropped as f64 / self.plan.rate as f64)
+        check_length(self.dropped as f64 / self.plan.rate as f64)
     }
 
     /// The frames that hear any of the samples.

@@ -1,65 +1,58 @@
-//! Reading frames and sound through the user's `ffmpeg`.
+//! Reading a clip's frames and sound.
 
+mod ffmpeg;
 pub mod motion;
 
-use std::ffi::OsString;
-use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek};
+use std::io::{self, BufRead, ErrorKind, Read};
 use std::path::Path;
-use std::process::{Command, Stdio};
 
+use ffmpeg::run;
 use serde_json::Value;
 
-use crate::image::{Picture, check_size};
-use crate::sound::{Spectrogram, check_length};
+use crate::image::Picture;
+use crate::limits::{MOST_FRAME_PIXELS, check_length, check_sampling};
+use crate::sound::Spectrogram;
 use crate::{Fault, Result};
 
 const FRAMES_A_SECOND: usize = 8;
 /// A longer clip is seen in `GLIMPSES` stretches of one second.
 const SEEN_WHOLE: usize = 16;
 const GLIMPSES: usize = 8;
-/// Formats whose files only point to other files.
-const LISTS: [&str; 5] = ["concat", "dash", "hls", "applehttp", "imf"];
 
-pub struct Clip {
-    /// With `file:` before it, so that no name is an option or another protocol.
-    url: OsString,
+pub struct Clip<'a> {
+    path: &'a Path,
     seconds: f64,
-    /// The stream of frames, and their size.
-    picture: Option<(u64, [u32; 2])>,
+    /// The stream of frames.
+    picture: Option<u64>,
     has_sound: bool,
 }
 
-impl Clip {
-    pub fn open(path: &Path) -> Result<Self> {
-        let mut url = OsString::from("file:");
-        url.push(path.canonicalize().map_err(Fault::damaged)?);
-        let entries =
-            "format=format_name,duration:stream=index,codec_type,width,height:stream_disposition=attached_pic";
+impl<'a> Clip<'a> {
+    pub fn open(path: &'a Path) -> Result<Self> {
+        let wanted = "-of json -show_entries \
+            format=duration:stream=index,codec_type,sample_rate,channels:stream_disposition=attached_pic";
         let read = |out: &mut dyn BufRead| serde_json::from_reader::<_, Value>(out).map_err(Fault::damaged);
-        let found = run("ffprobe", "", &url, &format!("-show_entries {entries} -of json"), read)?;
-        if found["format"]["format_name"]
-            .as_str()
-            .is_some_and(|names| names.split(',').any(|name| LISTS.contains(&name)))
-        {
-            return Err(Fault::damaged("it is a list of other files"));
-        }
-        let streams = |kind: &'static str| {
-            let all = found["streams"].as_array().into_iter().flatten();
-            all.filter(move |stream| stream["codec_type"] == kind && stream["disposition"]["attached_pic"] != 1)
+        let found = run("ffprobe", &format!("-max_pixels {MOST_FRAME_PIXELS}"), path, wanted, read)?;
+        let first = |kind: &str| {
+            let mut all = found["streams"].as_array().into_iter().flatten();
+            all.find(|stream| stream["codec_type"] == kind && stream["disposition"]["attached_pic"] != 1)
         };
-        let number = |stream: &Value, key: &str| stream[key].as_u64().unwrap_or(0);
-        let picture =
-            streams("video").next().map(|s| (number(s, "index"), ["width", "height"].map(|key| number(s, key) as u32)));
         // A browser's recording does not say how long it is.
         let seconds = found["format"]["duration"].as_str().and_then(|text| text.parse().ok()).unwrap_or(0.0);
         check_length(seconds)?;
-        Ok(Self { url, seconds, picture, has_sound: streams("audio").next().is_some() })
+        // A broadcast may list a track that has no samples, and so no rate.
+        let rate =
+            first("audio").and_then(|track| track["sample_rate"].as_str()?.parse().ok()).filter(|&rate| rate > 0);
+        if let Some((rate, track)) = rate.zip(first("audio")) {
+            check_sampling(rate, track["channels"].as_u64().unwrap_or(1))?;
+        }
+        let picture = first("video").and_then(|stream| stream["index"].as_u64());
+        Ok(Self { path, seconds, picture, has_sound: rate.is_some() })
     }
 
     /// Runs of consecutive frames, upright and at most 256 pixels on their shorter side. None is empty.
     pub fn frames(&self) -> Result<Vec<Vec<Picture>>> {
-        let (stream, size) = self.picture.ok_or_else(|| Fault::damaged("it has no frames"))?;
-        check_size(size)?;
+        let stream = self.picture.ok_or_else(|| Fault::damaged("it has no frames"))?;
         let stretch = |start: f64, seconds: usize| {
             let sides = [("iw", "ih"), ("ih", "iw")]
                 .map(|(own, other)| format!("'min({own},clip(256*{own}/{other},256,1024))'"));
@@ -70,7 +63,7 @@ impl Clip {
                 seconds * FRAMES_A_SECOND
             );
             let seek = if start > 0.0 { format!("-ss {start:.3}") } else { String::new() };
-            run("ffmpeg", &format!("-threads 1 {seek}"), &self.url, &output, |out| {
+            run("ffmpeg", &format!("-threads 1 -max_pixels {MOST_FRAME_PIXELS} {seek}"), self.path, &output, |out| {
                 pictures(out).map_err(Fault::damaged)
             })
         };
@@ -96,43 +89,10 @@ impl Clip {
             Ok(spectrogram.finish())
         };
         match self.has_sound {
-            true => run("ffmpeg", "-threads 1", &self.url, "-map 0:a:0 -ac 1 -ar 16000 -f s16le pipe:1", read),
+            true => run("ffmpeg", "-threads 1", self.path, "-map 0:a:0 -ac 1 -ar 16000 -f s16le pipe:1", read),
             false => Ok(vec![]),
         }
     }
-}
-
-/// Runs a program on one file, with options before and after it, and reads what it writes.
-fn run<T>(
-    program: &str,
-    before: &str,
-    url: &OsString,
-    after: &str,
-    read: impl FnOnce(&mut dyn BufRead) -> Result<T>,
-) -> Result<T> {
-    let failed = |error: io::Error| match error.kind() {
-        ErrorKind::NotFound => Fault::All(format!(
-            "{program} is needed, and is not on the PATH; install ffmpeg with `apt install ffmpeg`, `brew install \
-             ffmpeg` or `winget install ffmpeg`"
-        )),
-        _ => Fault::All(format!("{program} cannot be run ({error})")),
-    };
-    // A pipe for the messages could fill up while the frames are being read.
-    let mut messages =
-        tempfile::tempfile().map_err(|error| Fault::All(format!("no temporary file can be made ({error})")))?;
-    let mut command = Command::new(program);
-    command.args(["-v", "error", "-protocol_whitelist", "file"]).args(before.split_whitespace());
-    command.arg("-i").arg(url).args(after.split_whitespace());
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(messages.try_clone().map_err(failed)?);
-    let mut child = command.spawn().map_err(failed)?;
-    // Closing the pipe ends the program, if reading stops early.
-    let result = read(&mut BufReader::new(child.stdout.take().expect("a pipe")));
-    if child.wait().map_err(failed)?.success() || result.is_err() {
-        return result;
-    }
-    messages.rewind().map_err(failed)?;
-    let last = BufReader::new(messages).split(b'\n').map_while(io::Result::ok).last().unwrap_or_default();
-    Err(Fault::damaged(String::from_utf8_lossy(&last).rsplit(": ").next().unwrap_or_default()))
 }
 
 /// Each is three lines, with the size in the second, and then its pixels.

@@ -94,6 +94,6 @@ fn damaged_and_huge_files_are_refused() {
         }
     }
     fs::write(folder.path().join("a.pgm"), "P5 20000 20000 255 ").unwrap();
-    assert_refused(&folder.path().join("a.pgm"), "20000 by 20000 pixels are past the limit");
+    assert_refused(&folder.path().join("a.pgm"), "20000 by 20000 pixels, past the limit");
     assert_refused(&folder.path().join("absent.png"), "no such file");
 }

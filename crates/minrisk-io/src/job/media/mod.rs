@@ -21,8 +21,9 @@ use crate::{Error, Result};
 /// The n-grams are those of at most this many texts.
 const MOST_TEXTS: usize = 100_000;
 
-/// How one such column becomes vectors.
+/// How one such column becomes vectors. These fields are part of the model file's format.
 #[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Media {
     pub column: String,
     /// Whether its cells were paths in training.
@@ -70,7 +71,7 @@ impl Media {
         let fit = |Found { name, cells, medium }: &Found| {
             let paths: Vec<Option<PathBuf>> = some().map(|row| cells.path(row)).collect();
             let items: Vec<Item> = some().zip(&paths).filter_map(|(row, path)| cells.item(row, path)).collect();
-            let terms = (100 * rows.len()).clamp(50_000, 1 << 18).min((1 << 23) / (scores * found.len()));
+            let terms = (100 * rows.len()).max(50_000).min((1 << 23) / (scores * found.len()));
             let map = FeatureMap::fit(*medium, &items, &encoders, terms);
             Self { column: (*name).into(), files: cells.base.is_some(), map }
         };
