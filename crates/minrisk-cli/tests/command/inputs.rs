@@ -7,7 +7,7 @@ use std::path::Path;
 
 use crate::support::*;
 
-const NETWORKS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../minrisk-media/tests/media/fixtures");
+pub const NETWORKS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../minrisk-media/tests/media/fixtures");
 
 fn noise(seed: usize) -> usize {
     (seed.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 20).wrapping_mul(0xBF58_476D_1CE4_E5B9) >> 40
@@ -35,12 +35,18 @@ fn sentence(row: usize, word: &str) -> String {
     format!("{} {} {word} {} {}", filler(0), filler(1), filler(2), filler(3))
 }
 
-fn photos() -> Folder {
+pub fn photos() -> Folder {
     let folder = Folder::new();
     for at in 0..30 {
         folder.write(&format!("photos/{}/_{at}.pgm", ["across", "down"][at % 2]), stripes(at % 2 == 0, at, at));
     }
     folder
+}
+
+pub fn ffmpeg(folder: &Folder, line: &str) {
+    let mut program = std::process::Command::new("ffmpeg");
+    program.current_dir(folder.path("")).args(["-v", "error"]).args(line.split(' '));
+    assert!(program.status().expect("this test needs ffmpeg").success(), "{line}");
 }
 
 fn pets(folder: &Folder) {
@@ -59,6 +65,7 @@ fn a_folder_of_images_works_as_a_table_does() {
     {
         folder.write(stray, "stray");
     }
+    ["photos/down/thumbs.db", "photos/$RECYCLE.BIN/a.png"].iter().for_each(|name| folder.write(name, "stray"));
     folder.write("photos/down/broken.png", "not an image");
     let found = folder.json("fit photos --threads 1");
     assert_eq!((&found["rows"], number(&found["risk"]["estimate"]) < 0.05), (&30.into(), true));
@@ -97,6 +104,10 @@ fn folders_that_cannot_be_meant_are_refused() {
     folder.refuses("fit photos --encoder nonsense", &["'nonsense'", "dinov2"]);
     ["split/train/a/1.pgm", "split/test/a/1.pgm"].iter().for_each(|name| folder.write(name, stripes(true, 0, 0)));
     folder.refuses("fit split", &["fit split/train with --test split/test"]);
+    ["zip/all/a/1.pgm", "zip/all/b/1.pgm"].iter().for_each(|name| folder.write(name, stripes(true, 0, 0)));
+    folder.refuses("fit zip", &["all its images are in one subfolder", "fit zip/all"]);
+    ["raw/a/1.CR2", "raw/b/1.CR2"].iter().for_each(|name| folder.write(name, ""));
+    folder.refuses("fit raw", &["'a/1.CR2'", "known format"]);
     ["bad/a/1.png", "bad/b/1.png"].iter().for_each(|name| folder.write(name, ""));
     folder.refuses("fit bad", &["none of its files can be used", "bad/a/1.png"]);
     folder.run("fit photos --model ridge");
@@ -200,18 +211,14 @@ fn videos_are_told_apart_by_motion_with_and_without_encoders() {
             "cellauto=s=40x16:seed={}:ratio=0.5:start_full=1,trim=end_frame=1,loop=7:1,setpts=N/8/TB,scale=120:48,crop=64:48:{place}:0",
             at / 2
         );
-        let mut ffmpeg = std::process::Command::new("ffmpeg");
-        ffmpeg
-            .args(["-v", "error", "-f", "lavfi", "-i", &scene])
-            .arg(folder.path(&format!("clips/{class}/{}.mp4", at / 2)));
-        assert!(ffmpeg.status().expect("this test needs ffmpeg").success());
+        ffmpeg(&folder, &format!("-f lavfi -i {scene} clips/{class}/{}.mp4", at / 2));
     }
     for flags in [String::new(), format!("--encoder {NETWORKS}/dinov2 --encoder {NETWORKS}/whisper")] {
         assert!(number(&folder.json(&format!(r"fit clips --group \d+ {flags}"))["risk"]["estimate"]) < 0.1);
     }
 }
 
-/// A hub on this machine, which has one model: `tiny/bert`.
+/// A hub on this machine. Each of its models is the tiny BERT, served in the way that its name says.
 fn hub() -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = format!("http://{}", listener.local_addr().unwrap());
@@ -219,25 +226,71 @@ fn hub() -> String {
         for mut stream in listener.incoming().flatten() {
             let request: Vec<String> =
                 BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-            let file = request[0].split(' ').nth(1).unwrap().strip_prefix("/tiny/bert/resolve/main/");
-            let (status, body) = match file.map(|file| fs::read(Path::new(NETWORKS).join("bert").join(file))) {
-                Some(Ok(body)) => (200, body),
-                Some(Err(_)) => (404, vec![]),
-                None => (401, vec![]),
+            let path: Vec<&str> = request[0].split(' ').nth(1).unwrap().splitn(6, '/').collect();
+            let [_, _, name, _, revision, file] = path[..] else { panic!("{path:?}") };
+            let has_token = request.iter().any(|line| line.eq_ignore_ascii_case("authorization: bearer open"));
+            let body = fs::read(Path::new(NETWORKS).join("bert").join(file)).unwrap_or_default();
+            let is_weights = file == "model.safetensors";
+            let head = match name {
+                "other" => "401 X".into(),
+                "busy" => "429 X".into(),
+                "gated" if !has_token => "403 X\r\nX-Error-Code: GatedRepo".into(),
+                "gated" if revision == "main" => format!("307 X\r\nLocation: /tiny/gated/resolve/c1/{file}"),
+                _ if !["main", "c1"].contains(&revision) => "404 X\r\nX-Error-Code: RevisionNotFound".into(),
+                _ if body.is_empty() || (name == "bare" && is_weights) => "404 X\r\nX-Error-Code: EntryNotFound".into(),
+                _ => String::from("200 X\r\nX-Repo-Commit: c1"),
             };
-            let head = format!("HTTP/1.1 {status} X\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len());
-            stream.write_all(&[head.as_bytes(), &body].concat()).unwrap();
+            let sent = if head.starts_with("200") { body.len() } else { 0 };
+            let length = |bytes: usize| format!("Content-Length: {bytes}\r\n");
+            let (length, sent) = match name {
+                "cut" if is_weights => (length(sent), 999),
+                "unsized" if is_weights => (String::new(), 999),
+                "huge" if is_weights => (length(9_000_000_000), 0),
+                _ => (length(sent), sent),
+            };
+            let head = format!("HTTP/1.1 {head}\r\n{length}Connection: close\r\n\r\n");
+            stream.write_all(&[head.as_bytes(), &body[..sent]].concat()).unwrap();
         }
     });
     address
 }
 
+fn near_hub() -> Folder {
+    let folder = Folder::new().with("HF_ENDPOINT", &hub()).with("HF_TOKEN", "").with("HF_HUB_OFFLINE", "0");
+    pets(&folder);
+    folder.write("cache/.keep", "");
+    folder
+}
+
+#[test]
+fn each_failure_of_the_hub_is_told_and_leaves_nothing() {
+    let (folder, fit) = (near_hub(), |name: &str| format!("fit pets.csv --target pet --model ridge --encoder {name}"));
+    for (name, cause) in [
+        ("tiny/other", "no open model on the hub"),
+        ("tiny/busy", "status 429; try again later"),
+        ("tiny/gated", "accept its terms"),
+        ("tiny/bert@v9", "no such revision"),
+        ("tiny/bare", "it has no model.safetensors"),
+        ("tiny/cut", "the download of model.safetensors failed"),
+        ("tiny/unsized", "model.safetensors: "),
+        ("tiny/huge", "past the limit of 8000 MB"),
+    ] {
+        folder.refuses(&fit(name), &[name, cause]);
+        assert_eq!(fs::read_dir(folder.path("cache/encoders/tiny")).unwrap().count(), 0, "{name}");
+    }
+    let folder = folder.with("HF_TOKEN", "open\n");
+    folder.run(&fit("tiny/gated"));
+    let folder = folder.with("HF_HUB_OFFLINE", "1");
+    folder.run(&fit("tiny/gated"));
+    folder.refuses(&fit("tiny/bert"), &["HF_HUB_OFFLINE is set"]);
+    fs::remove_file(folder.path("cache/encoders/tiny/gated/tokenizer.json")).unwrap();
+    folder.refuses(&fit("tiny/gated"), &["it has no tokenizer.json; delete ", "cache/encoders/tiny/gated"]);
+}
+
 #[test]
 fn an_encoder_is_downloaded_when_named_and_known_by_its_checksum() {
-    let folder = Folder::new().with("HF_ENDPOINT", &hub());
-    pets(&folder);
+    let folder = near_hub();
     assert!(number(&folder.json("fit pets.csv --target pet --encoder tiny/bert")["risk"]["estimate"]) < 0.2);
-    folder.refuses("fit pets.csv --target pet --encoder tiny/other", &["no open model on the hub"]);
     let answers = folder.run("predict pets.minrisk pets.csv --proba").out;
 
     // A damaged embedding is made again.
@@ -249,13 +302,17 @@ fn an_encoder_is_downloaded_when_named_and_known_by_its_checksum() {
     assert_eq!((fs::read(&kept[0]).unwrap(), age()), (whole, before));
 
     fs::rename(folder.path("cache/encoders/tiny/bert"), folder.path("moved")).unwrap();
-    folder.refuses("predict pets.minrisk pets.csv", &["not on this machine", "--encoder tiny/bert"]);
+    folder.refuses("predict pets.minrisk pets.csv", &["not on this machine", "--encoder tiny/bert@c1"]);
+    for flags in ["--encoder tiny/bert@c1", ""] {
+        assert_eq!(folder.run(&format!("predict pets.minrisk pets.csv --proba {flags}")).out, answers);
+    }
     assert_eq!(folder.run("predict pets.minrisk pets.csv --proba --encoder moved").out, answers);
     let mut weights = folder.read("moved/model.safetensors");
     let last = weights.len() - 2;
     weights[last] ^= 1;
     folder.write("moved/model.safetensors", &weights);
-    folder.refuses("predict pets.minrisk pets.csv --encoder moved", &["other weights"]);
+    folder
+        .refuses("predict pets.minrisk pets.csv --encoder moved", &["other weights or settings in model.safetensors"]);
     folder.write("moved/model.safetensors", &weights[..last]);
     folder.refuses("fit pets.csv --target pet --encoder moved", &["model.safetensors"]);
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use glob::{MatchOptions, Pattern};
 use minrisk_media::Medium;
 use walkdir::{DirEntry, WalkDir};
 
@@ -63,9 +64,15 @@ impl Table {
         // Of images and as many captions, the images.
         let (parts, commonest) = (parts.count(), counts.iter().max_by_key(|(_, count)| **count));
         let commonest = commonest.filter(|(_, count)| parts == 0 || (**count > parts && !prefers_table));
-        let Some((&commonest, _)) = commonest else { return Ok(None) };
-        unread.map_or(Ok(()), Err)?;
         let fail = |message: String| Err(Error::at(root.display(), message));
+        let Some((&commonest, _)) = commonest else {
+            if all.is_empty() || all.iter().any(|file| file.class.is_none() || is_table(&file.path)) {
+                return Ok(None);
+            }
+            let names = names(all.iter(), root);
+            return fail(format!("no file is of a known format ({names}); convert them, as to JPEG, WAV or MP4"));
+        };
+        unread.map_or(Ok(()), Err)?;
         let (medium, input, target) = match &expected {
             Some(Expected { medium, input, target, .. }) => (*medium, (*input).to_owned(), *target),
             None => (commonest, commonest.to_string(), Some(CLASS)),
@@ -79,6 +86,15 @@ impl Table {
             return fail(format!(
                 "the {medium}s have no classes; put them in one subfolder for each class, or list them in a table \
                  beside their targets"
+            ));
+        }
+        if let Some(only) = used[0].class.as_ref().filter(|_| expected.is_none() && root.is_dir())
+            && used.iter().all(|file| file.class == used[0].class)
+        {
+            let only = root.join(only);
+            return fail(format!(
+                "all its {medium}s are in one subfolder; give each class its own, or fit {}",
+                only.display()
             ));
         }
         let paths = of_texts(used.iter().map(|file| file.path.to_string_lossy()));
@@ -98,13 +114,11 @@ impl Table {
     }
 }
 
-/// In the order of their paths, without those that are hidden; and why a subfolder could not be listed.
+/// Each with its class; and why a subfolder could not be listed.
 fn files(root: &Path) -> Result<(Vec<File>, Option<Error>)> {
     let class = |name: Option<&OsStr>| name.map(|name| tidy(&name.to_string_lossy()).into_owned());
-    let is_shown = |path: &Path| path == root || !is_hidden(path);
     if !root.is_dir() {
-        let paths: Vec<PathBuf> =
-            source::matches(root)?.into_iter().filter(|path| path.is_file() && is_shown(path)).collect();
+        let paths = matches(root)?;
         // Texts in several folders are more likely the parts of a table.
         let has_class =
             |path: &Path| paths[0].parent() != paths[paths.len() - 1].parent() && Medium::of(path) > Some(Medium::Text);
@@ -114,26 +128,8 @@ fn files(root: &Path) -> Result<(Vec<File>, Option<Error>)> {
         };
         return Ok((paths.iter().map(file).collect(), None));
     }
-    let (mut files, mut unread, mut is_new) = (vec![], None, once_each(root)?);
-    for entry in WalkDir::new(root)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(|entry| is_shown(entry.path()) && is_new(entry))
-    {
-        let path = match entry {
-            Ok(entry) if entry.file_type().is_dir() => continue,
-            Ok(entry) => entry.into_path(),
-            Err(error) if error.loop_ancestor().is_some() => continue,
-            // A link to nowhere is named later, like any file that cannot be read.
-            Err(error) => match error.path().unwrap_or(root).to_owned() {
-                path if path.is_symlink() && !path.exists() => path,
-                path => {
-                    unread.get_or_insert(Error::io(&path, error.into()));
-                    continue;
-                }
-            },
-        };
+    let ((paths, unread), mut files) = (walk(root)?, vec![]);
+    for path in paths {
         let class = class(path.strip_prefix(root).ok().and_then(|within| within.parent()?.iter().next()));
         let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
         if !ABOUT.contains(&&*stem) || Medium::of(&path).is_some_and(|medium| medium != Medium::Text) {
@@ -143,15 +139,47 @@ fn files(root: &Path) -> Result<(Vec<File>, Option<Error>)> {
     Ok((files, unread))
 }
 
-/// Lets a walk into each folder once, and by its own path if it has one: links between k folders make k! paths.
-fn once_each(root: &Path) -> Result<impl FnMut(&DirEntry) -> bool> {
-    let (root, mut seen) = (root.canonicalize().map_err(|error| Error::io(root, error))?, HashSet::new());
-    Ok(move |entry: &DirEntry| {
-        let is_subfolder = entry.depth() > 0 && entry.file_type().is_dir();
-        let Some(Ok(real)) = is_subfolder.then(|| entry.path().canonicalize()) else { return true };
-        let is_within = real.strip_prefix(&root).is_ok_and(|within| !within.ancestors().any(is_hidden));
-        !(entry.path_is_symlink() && (is_within || root.starts_with(&real))) && seen.insert(real)
-    })
+/// The files that a pattern matches, or else the path itself.
+fn matches(path: &Path) -> Result<Vec<PathBuf>> {
+    let Some(text) = path.to_str().filter(|text| text.contains("**") && !path.exists()) else {
+        let is_shown = |file: &PathBuf| file.is_file() && (file == path || !is_hidden(file));
+        return Ok(source::matches(path)?.into_iter().filter(is_shown).collect());
+    };
+    // The walk of `glob` follows links round and round.
+    let pattern = Pattern::new(text.trim_start_matches("./")).map_err(|error| Error::at(text, error))?;
+    let base: PathBuf = path.iter().take_while(|part| !part.to_string_lossy().contains(['*', '?', '['])).collect();
+    let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+    let (paths, _) = walk(&Path::new(".").join(base))?;
+    let plain = paths.iter().map(|file| file.strip_prefix(".").unwrap_or(file));
+    Ok(plain.filter(|file| pattern.matches_path_with(file, options)).map(Path::to_owned).collect())
+}
+
+/// The files at any depth, in order, without those that are hidden; and why a subfolder could not be listed.
+fn walk(root: &Path) -> Result<(Vec<PathBuf>, Option<Error>)> {
+    let (home, mut seen) = (root.canonicalize().map_err(|error| Error::io(root, error))?, HashSet::new());
+    // A folder is entered once, and by its own path if it has one: links between k folders make k! paths.
+    let mut is_new = |folder: &DirEntry| {
+        let Ok(real) = folder.path().canonicalize() else { return true };
+        let is_within = real.strip_prefix(&home).is_ok_and(|within| !within.ancestors().any(is_hidden));
+        !(folder.path_is_symlink() && (is_within || home.starts_with(&real))) && seen.insert(real)
+    };
+    let is_wanted = |entry: &DirEntry| {
+        entry.depth() == 0 || (!is_hidden(entry.path()) && (!entry.file_type().is_dir() || is_new(entry)))
+    };
+    let (mut paths, mut unread) = (vec![], None);
+    for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted) {
+        match entry {
+            Ok(entry) if entry.file_type().is_dir() => {}
+            Ok(entry) => paths.push(entry.into_path()),
+            Err(error) if error.loop_ancestor().is_some() => {}
+            Err(error) => match error.path().unwrap_or(root).to_owned() {
+                // A link to nowhere is named later, like any file that cannot be read.
+                path if path.is_symlink() && !path.exists() => paths.extend(Some(path).filter(|path| !is_hidden(path))),
+                path => _ = unread.get_or_insert(Error::io(&path, error.into())),
+            },
+        }
+    }
+    Ok((paths, unread))
 }
 
 fn is_hidden(path: &Path) -> bool {
@@ -193,12 +221,15 @@ fn skipping(files: &[File], medium: Medium, root: &Path) -> Remarks {
     let (examples, strays): (Vec<&File>, Vec<&File>) =
         files.iter().partition(|file| Medium::of(&file.path).is_some_and(|own| own == medium || own != Medium::Text));
     let remark = |files: Vec<&File>, why: String| {
-        let names =
-            list(files.iter().map(|file| file.path.strip_prefix(root).unwrap_or(&file.path).to_string_lossy()), 3);
+        let names = names(files.iter().copied(), root);
         Vec::from_iter((!files.is_empty()).then(|| format!("{}: skipped as {why}: {names}", root.display())))
     };
     Remarks {
         notes: remark(strays, format!("no {medium}s")),
         warnings: remark(examples, format!("no {medium}s, or in no class's subfolder")),
     }
+}
+
+fn names<'a>(files: impl ExactSizeIterator<Item = &'a File>, root: &Path) -> String {
+    list(files.map(|file| file.path.strip_prefix(root).unwrap_or(&file.path).to_string_lossy()), 3)
 }

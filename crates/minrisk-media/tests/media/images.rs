@@ -82,6 +82,23 @@ fn a_photo_is_turned_as_its_exif_says() {
 }
 
 #[test]
+fn inks_are_turned_into_light() {
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/media/fixtures");
+    let [light, inks] = ["image.png", "cmyk.jpg"].map(|name| features(&fixtures.join(name)).unwrap());
+    // The pixels and the coarse colours.
+    assert!(distance(&light[..31 * 31 + 32], &inks[..31 * 31 + 32]) < 0.02);
+}
+
+#[test]
+fn heic_is_refused_by_its_content() {
+    let folder = tempfile::tempdir().unwrap();
+    for path in ["a.HEIC", "a.jpg"].map(|name| folder.path().join(name)) {
+        fs::write(&path, b"\0\0\0\x18ftypheic\0\0\0\0mif1heic").unwrap();
+        assert_refused(&path, "HEIC or AVIF, which is not read; save it as PNG or JPEG");
+    }
+}
+
+#[test]
 fn damaged_and_huge_files_are_refused() {
     let folder = tempfile::tempdir().unwrap();
     for name in ["a.jpg", "a.png", "a.bmp", "a.webp", "a.gif", "a.tif"] {

@@ -64,3 +64,9 @@ fn texts_without_spaces_share_their_words() {
         assert!(vector(&[known; 2], Item::Text(other)).is_empty());
     }
 }
+
+#[test]
+fn a_cell_has_the_limit_of_a_file() {
+    let found = FeatureMap::fit(Medium::Text, &[], &Encoders::default(), 9).vector(Item::Text(&"a".repeat(16_000_001)));
+    assert!(found.unwrap_err().to_string().contains("past the limit of 16 MB"));
+}

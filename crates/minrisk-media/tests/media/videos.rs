@@ -44,17 +44,57 @@ fn a_name_is_only_a_name() {
         fs::copy(folder.path().join("a.mp4"), folder.path().join(name)).unwrap();
         assert_eq!(features(&folder.path().join(name)).unwrap(), plain, "{name}");
     }
-    fs::write(folder.path().join("list.mp4"), "ffconcat version 1.0\nfile a.mp4\n").unwrap();
-    assert_refused(&folder.path().join("list.mp4"), "a list of other files");
 }
 
 #[test]
-fn damaged_and_endless_clips_are_refused() {
+fn a_list_opens_no_other_file() {
+    let folder = tempfile::tempdir().unwrap();
+    // Opening a pipe that nobody writes to never ends.
+    assert!(Command::new("mkfifo").arg(folder.path().join("a.ts")).status().unwrap().success());
+    let playlist = "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\na.ts\n#EXT-X-ENDLIST\n";
+    for (name, list) in [("list.mp4", "ffconcat version 1.0\nfile a.ts\n"), ("list.m3u8", playlist)] {
+        let path = folder.path().join(name);
+        fs::write(&path, list).unwrap();
+        let found = FeatureMap::fit(Medium::Video, &[], &Encoders::default(), 0).vector(Item::File(&path));
+        assert!(found.unwrap_err().to_string().contains("a list of other files"), "{name}");
+    }
+}
+
+#[test]
+fn each_known_extension_is_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let videos = "a.m4v a.mov a.avi a.webm a.mpg a.wmv a.flv a.ts a.m2ts a.ogv a.y4m a.mxf a.vob a.mjpeg";
+    let small = videos.split(' ').map(|name| format!("-s 32x32 {name} ")).collect::<String>();
+    let fixed = "-s 128x96 a.3gp -s 720x576 -pix_fmt yuv420p a.dv";
+    ffmpeg(folder.path(), &format!("-f lavfi -i testsrc=d=0.2,format=yuv420p {small}{fixed}"));
+    ffmpeg(folder.path(), "-f lavfi -i sine=d=0.5 a.wma a.aac -movflags empty_moov -seekable 0 a.m4a");
+    for name in videos.split(' ').chain(["a.3gp", "a.dv", "a.wma", "a.aac", "a.m4a"]) {
+        assert_eq!(features(&folder.path().join(name)).err().map(|fault| fault.to_string()), None, "{name}");
+    }
+}
+
+#[test]
+fn a_phone_s_clip_is_turned_upright() {
+    let folder = tempfile::tempdir().unwrap();
+    ffmpeg(
+        folder.path(),
+        "-f lavfi -i testsrc=d=0.5:r=8:s=64x48 -c:v png a.mov -vf transpose=clock -c:v png turned.mov",
+    );
+    let path = folder.path().join("a.mov");
+    let (mut bytes, plain) = (fs::read(&path).unwrap(), features(&path).unwrap());
+    // The first five entries of the track's matrix, for a quarter turn clockwise.
+    let at = bytes.windows(4).rposition(|name| name == b"tkhd").unwrap() + 44;
+    bytes[at..at + 20].copy_from_slice(&[0, 1 << 16, 0, -1 << 16, 0].map(i32::to_be_bytes).concat());
+    fs::write(&path, bytes).unwrap();
+    let turned = features(&folder.path().join("turned.mov")).unwrap();
+    assert!(distance(&turned, &features(&path).unwrap()) < 1e-6 && distance(&turned, &plain) > 0.1);
+}
+
+#[test]
+fn damaged_clips_are_refused() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("a.mp4"), "not a video").unwrap();
     assert_refused(&folder.path().join("a.mp4"), "Invalid data");
     ffmpeg(folder.path(), "-f lavfi -i sine=d=1 sound.mp4");
     assert_refused(&folder.path().join("sound.mp4"), "no frames");
-    ffmpeg(folder.path(), "-f lavfi -i testsrc=d=20000:r=0.001:s=32x32 long.mkv");
-    assert_refused(&folder.path().join("long.mkv"), "limit of 4 hours");
 }
