@@ -25,13 +25,11 @@ pub fn side(items: &[Item]) -> usize {
     sides.get(sides.len() / 2).map_or(0, |&side| side as usize).clamp(*SIDES.start(), *SIDES.end())
 }
 
-pub fn parts(medium: Medium, side: usize, encoders: &Encoders) -> Vec<usize> {
-    match (medium, encoders.of(medium)) {
-        (_, Some(encoder)) => encoder.parts(),
-        (Medium::Image, _) => image::features::parts(side),
-        (Medium::Video, _) => {
-            [motion::PARTS.into(), parts(Medium::Image, side, encoders), parts(Medium::Sound, side, encoders)].concat()
-        }
+/// The widths of the parts of the built-in features of an image, a sound, or a video's motion.
+pub fn parts(medium: Medium, side: usize) -> Vec<usize> {
+    match medium {
+        Medium::Image => image::features::parts(side),
+        Medium::Video => motion::PARTS.into(),
         _ => sound::features::PARTS.into(),
     }
 }

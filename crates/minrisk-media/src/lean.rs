@@ -23,7 +23,7 @@ pub fn side(_: &[Item]) -> usize {
     *SIDES.start()
 }
 
-pub fn parts(_: Medium, _: usize, _: &Encoders) -> Vec<usize> {
+pub fn parts(_: Medium, _: usize) -> Vec<usize> {
     vec![1]
 }
 

@@ -86,7 +86,7 @@ impl FeatureMap {
             let encoder = named.of(medium).cloned().map_or_else(|| Encoder::reopen(saved).map(Into::into), Ok)?;
             let (ours, theirs) = (&saved.sha256, &encoder.identity.sha256);
             match ours.keys().chain(theirs.keys()).find(|&file| ours.get(file) != theirs.get(file)) {
-                None if encoder.medium == medium => Ok(encoder),
+                None if (encoder.medium, &encoder.identity.parts) == (medium, &saved.parts) => Ok(encoder),
                 None => Err(Fault::All(format!("the model's note on its {medium}s is damaged; fit it again"))),
                 Some(file) => Err(Fault::All(format!(
                     "the model was fitted with the encoder '{}', but '{}' has other weights or settings in {file}; \
@@ -112,9 +112,14 @@ impl FeatureMap {
 
     /// The widths of the parts of a vector, such as an image's gradients and colours. Each part has its own units.
     pub fn parts(&self) -> Vec<usize> {
-        match self.recipe.n_grams() {
-            Some(n_grams) => vec![n_grams.terms.len().max(1)],
-            None => dense::parts(self.medium(), self.recipe.side(), &self.loaded),
+        let of = |medium: Medium| match self.recipe.encoder(medium) {
+            Some(identity) => identity.parts.clone(),
+            None => dense::parts(medium, self.recipe.side()),
+        };
+        match (self.recipe.n_grams(), self.medium()) {
+            (Some(n_grams), _) => vec![n_grams.terms.len().max(1)],
+            (None, Medium::Video) => [Medium::Video, Medium::Image, Medium::Sound].map(of).concat(),
+            (None, medium) => of(medium),
         }
     }
 
@@ -138,8 +143,8 @@ impl FeatureMap {
 
 impl fmt::Display for FeatureMap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let of = |medium: Medium, built_in: &str| match self.recipe.encoders().find(|(own, _)| *own == medium) {
-            Some((_, identity)) => format!("the encoder {}", identity.name),
+        let of = |medium: Medium, built_in: &str| match self.recipe.encoder(medium) {
+            Some(identity) => format!("the encoder {}", identity.name),
             None => built_in.to_owned(),
         };
         f.write_str(&match self.medium() {

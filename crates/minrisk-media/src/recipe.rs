@@ -4,7 +4,7 @@
 //! ```json
 //! {"text": {"built_in": {"texts": 2, "terms": [[HASH, COUNT]]}}}
 //! {"image": {"built_in": {"side": 96}}}
-//! {"sound": {"encoder": {"name": "owner/name", "commit": "HEX", "sha256": {"config.json": "HEX"}}}}
+//! {"sound": {"encoder": {"name": "owner/name", "commit": "HEX", "sha256": {"FILE": "HEX"}, "parts": [384]}}}
 //! {"video": {"frames": {"built_in": {"side": 96}}, "track": {"built_in": {}}}}
 //! ```
 
@@ -65,6 +65,8 @@ pub struct Identity {
     pub commit: Option<String>,
     /// Of each file that is read, by its name.
     pub sha256: BTreeMap<String, String>,
+    /// The widths of an embedding's parts.
+    pub parts: Vec<usize>,
 }
 
 impl Recipe {
@@ -91,15 +93,19 @@ impl Recipe {
         }
     }
 
+    /// Of the item, or of a video's frames or track.
+    pub fn encoder(&self, medium: Medium) -> Option<&Identity> {
+        match (self, medium) {
+            (Self::Text(text), Medium::Text) => text.encoder(),
+            (Self::Image(image) | Self::Video { frames: image, .. }, Medium::Image) => image.encoder(),
+            (Self::Sound(sound) | Self::Video { track: sound, .. }, Medium::Sound) => sound.encoder(),
+            _ => None,
+        }
+    }
+
     /// Each with what it encodes.
     pub fn encoders(&self) -> impl Iterator<Item = (Medium, &Identity)> {
-        let each = match self {
-            Self::Text(text) => [text.encoder(), None, None],
-            Self::Image(image) => [None, image.encoder(), None],
-            Self::Sound(sound) => [None, None, sound.encoder()],
-            Self::Video { frames, track } => [None, frames.encoder(), track.encoder()],
-        };
-        [Medium::Text, Medium::Image, Medium::Sound].into_iter().zip(each).filter_map(|(of, own)| Some((of, own?)))
+        [Medium::Text, Medium::Image, Medium::Sound].into_iter().filter_map(|of| Some((of, self.encoder(of)?)))
     }
 }
 

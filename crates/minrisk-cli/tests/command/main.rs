@@ -7,6 +7,7 @@ mod main_job;
 mod media_limits;
 mod outputs;
 mod public_data;
+mod released;
 mod released_media;
 mod saved_files;
 mod streaming;

@@ -188,18 +188,19 @@ fn a_damaged_feature_map_is_an_error() {
     for (model, data, from, to, cause) in [
         ("image", "images", r#""side":36"#, r#""side":4000000000"#, "past the limit of 8 to 192"),
         ("video", "videos", r#""side":96"#, r#""side":0"#, "past the limit of 8 to 192"),
-        ("image", "images", r#""side":36"#, r#""side":12"#, "do not fit"),
+        ("image", "images", r#""side":36"#, r#""side":12"#, "not made from a table"),
         ("image", "images", r#""side":36"#, r#""side":36,"depth":1"#, "unknown field"),
         ("image", "images", "built_in", "learned", "unknown variant"),
+        ("dinov2", "images", r#""parts":[32,32]"#, r#""parts":[18446744073709551615,9]"#, "not made from a table"),
         ("text", "texts.csv", r#""terms":["#, &format!(r#""terms":[{many}"#), "past the limit of 262144"),
         ("text", "texts.csv", r#""terms":["#, r#""terms":[[4294967295,1],"#, "out of order"),
-        ("text", "texts.csv", r#""terms":["#, r#""terms":[[0,1],"#, "do not fit"),
+        ("text", "texts.csv", r#""terms":["#, r#""terms":[[0,1],"#, "not made from a table"),
     ] {
         let model = Model::load(format!("{RELEASED}/{model}.minrisk")).unwrap();
-        let note = model.note("table").unwrap().replace(from, to);
-        folder.write("damaged.minrisk", model.with_note("table", note).to_bytes());
+        let note = model.note("minrisk.table").unwrap().replace(from, to);
+        folder.write("damaged.minrisk", model.with_note("minrisk.table", note).to_bytes());
         let run = capped(&folder, &format!("predict damaged.minrisk {RELEASED}/{data}"), 2);
-        assert_says(&run.err, &["damaged", cause, "fit it again"]);
+        assert_says(&run.err, &["the model", cause]);
     }
 }
 

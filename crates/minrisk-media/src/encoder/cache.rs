@@ -17,11 +17,11 @@ pub fn root() -> PathBuf {
     env::var_os("MINRISK_CACHE").filter(|path| !path.is_empty()).map_or_else(usual, PathBuf::from)
 }
 
-/// The `width` values that were kept for this use of this content, or else those of `embed`, which are then kept.
+/// The values that were kept for this use of this content, or else those of `embed`, which are then kept.
 pub fn cached(
     encoder: &Identity,
-    (usage, item): (&str, Item),
-    width: usize,
+    usage: &str,
+    item: Item,
     embed: impl FnOnce() -> Result<Vec<f32>>,
 ) -> Result<Vec<f32>> {
     let mut hash = Sha256::new_with_prefix([VERSION, usage, ""].join(" "));
@@ -34,7 +34,7 @@ pub fn cached(
     }
     let key = format!("{:x}", hash.finalize());
     let path = root().join("embeddings").join(&key[..2]).join(&key[2..]);
-    let kept = fs::read(&path).unwrap_or_default();
+    let (kept, width) = (fs::read(&path).unwrap_or_default(), encoder.parts.iter().sum::<usize>());
     if let Some((bytes, _)) =
         kept.split_at_checked(4 * width).filter(|(bytes, check)| *check == &Sha256::digest(bytes)[..4])
     {

@@ -12,6 +12,7 @@ mod whisper;
 use std::path::Path;
 
 use bert::Bert;
+use cache::cached;
 use dino::Dino;
 use files::{CONFIG, Files, Loaded};
 use hub::Repository;
@@ -67,21 +68,17 @@ impl Encoder {
             Medium::Image => Network::Dino(Dino::load(&mut files, &config)?),
             _ => Network::Whisper(Whisper::load(&mut files, &config)?),
         };
-        Ok(Self { identity: Identity { name, commit, sha256: files.sha256 }, medium, network })
-    }
-
-    /// The widths of an embedding's parts.
-    pub fn parts(&self) -> Vec<usize> {
-        match &self.network {
+        let parts = match &network {
             Network::Bert(bert) => vec![bert.transformer.width()],
             Network::Dino(dino) => vec![dino.transformer.width(); 2],
             Network::Whisper(whisper) => vec![whisper.transformer.width()],
-        }
+        };
+        Ok(Self { identity: Identity { name, commit, sha256: files.sha256, parts }, medium, network })
     }
 
     /// Of an item of its own medium.
     pub fn embed(&self, item: Item) -> Result<Vec<f32>> {
-        self.cached("item", item, || match (&self.network, item) {
+        cached(&self.identity, "item", item, || match (&self.network, item) {
             (Network::Bert(bert), _) => bert.embed(&crate::text::read(item)?),
             (Network::Dino(dino), Item::File(path)) => Ok(dino.embed(&Picture::read(path)?)),
             (Network::Whisper(whisper), Item::File(path)) => {
@@ -93,8 +90,8 @@ impl Encoder {
 
     /// The mean over these frames of a video, or that of its sound track, which is zeros if it has none.
     pub fn embed_video(&self, item: Item, clip: &Clip, frames: &[&Picture]) -> Result<Vec<f32>> {
-        let width = self.parts().iter().sum();
-        self.cached("video", item, || match &self.network {
+        let width = self.identity.parts.iter().sum();
+        cached(&self.identity, "video", item, || match &self.network {
             Network::Dino(dino) => {
                 Ok(mean(&frames.iter().flat_map(|frame| dino.embed(frame)).collect::<Vec<_>>(), width))
             }
@@ -104,10 +101,6 @@ impl Encoder {
             }
             Network::Bert(_) => unreachable!("a video has no text"),
         })
-    }
-
-    fn cached(&self, usage: &str, item: Item, embed: impl FnOnce() -> Result<Vec<f32>>) -> Result<Vec<f32>> {
-        cache::cached(&self.identity, (usage, item), self.parts().iter().sum(), embed)
     }
 }
 
