@@ -4,45 +4,38 @@ use std::path::Path;
 
 pub use crate::encoder::Encoder;
 use crate::encoder::mean;
-use crate::image::features::SIDES;
 use crate::image::{self, Picture};
+use crate::limits::SIDES;
 use crate::video::{Clip, motion};
-use crate::{Encoders, Item, Medium, Result, sound};
+use crate::{Encoders, Item, Medium, Result, guarded, sound};
 
 /// The frames of a video whose appearance is averaged.
 const FRAMES: usize = 4;
 
-/// The side at which to see such items: for images the median of their own, as far as that is worth its work.
-pub fn side(medium: Medium, items: &[Item]) -> usize {
+/// The side at which to see such images: the median of their own, as far as that is worth its work.
+pub fn side(items: &[Item]) -> usize {
     let own = |item: &Item| match item {
-        Item::File(path) if path.is_file() => image::size(path).ok().map(|[width, height]| width.min(height) as usize),
+        Item::File(path) if path.is_file() => {
+            guarded(|| image::size(path))?.ok().map(|[width, height]| width.min(height))
+        }
         _ => None,
     };
-    if medium != Medium::Image {
-        return 96;
-    }
-    let mut sides: Vec<usize> = items.iter().step_by(items.len() / 100 + 1).filter_map(own).collect();
+    let mut sides: Vec<u32> = items.iter().step_by(items.len() / 100 + 1).filter_map(own).collect();
     sides.sort_unstable();
-    usable(sides.get(sides.len() / 2).copied().unwrap_or(0))
+    sides.get(sides.len() / 2).map_or(0, |&side| side as usize).clamp(*SIDES.start(), *SIDES.end())
 }
 
-fn usable(side: usize) -> usize {
-    side.clamp(*SIDES.start(), *SIDES.end())
-}
-
-pub fn parts(medium: Medium, side: usize, encoders: &Encoders) -> Vec<usize> {
-    match (medium, encoders.of(medium)) {
-        (_, Some(encoder)) => encoder.parts(),
-        (Medium::Image, _) => image::features::parts(usable(side)),
-        (Medium::Video, _) => {
-            [motion::PARTS.into(), parts(Medium::Image, side, encoders), parts(Medium::Sound, side, encoders)].concat()
-        }
+/// The widths of the parts of the built-in features of an image, a sound, or a video's motion.
+pub fn parts(medium: Medium, side: usize) -> Vec<usize> {
+    match medium {
+        Medium::Image => image::features::parts(side),
+        Medium::Video => motion::PARTS.into(),
         _ => sound::features::PARTS.into(),
     }
 }
 
 pub fn vector(medium: Medium, item: Item, side: usize, encoders: &Encoders) -> Result<Vec<f32>> {
-    let (side, bands) = (usable(side), sound::features::BANDS);
+    let bands = sound::features::BANDS;
     match (medium, item, encoders.of(medium)) {
         (_, _, Some(encoder)) => encoder.embed(item),
         (Medium::Image, Item::File(path), _) => Ok(image::features::of(&Picture::read(path)?, side)),
