@@ -2,11 +2,12 @@
 
 import glob
 import os
-import shutil
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeAlias
+
+from . import _core
 
 Place: TypeAlias = str | os.PathLike[str]
 
@@ -33,15 +34,7 @@ class Output:
 
     def write(self, content: bytes) -> None:
         """Beside the path and then renamed, so that a failure leaves the old file as it was."""
-        with tempfile.TemporaryDirectory(prefix=".", dir=self._real.parent) as folder:
-            draft = Path(folder, "draft")
-            with draft.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            if self._real.exists():
-                shutil.copymode(self._real, draft)
-            draft.replace(self._real)
+        _core.replace(self._real, content)
 
     def _is_within(self, source: Path) -> bool:
         """A source is a file, a pattern or a folder, whose readers skip only model files."""

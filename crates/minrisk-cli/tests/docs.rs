@@ -73,7 +73,8 @@ fn blocks(language: &str) -> Vec<String> {
 /// Runs a line of the shell. A tiny network stands in for the one on the hub.
 #[track_caller]
 fn run(line: &str) -> String {
-    let line = line.replace("--encoder dinov2", r#"--encoder "$ROOT/crates/minrisk-media/tests/media/fixtures/dinov2""#);
+    let line =
+        line.replace("--encoder dinov2", r#"--encoder "$ROOT/crates/minrisk-media/tests/media/fixtures/dinov2""#);
     let mut shell = Command::new("bash");
     shell.args(["-o", "pipefail", "-c", &format!(r#"minrisk() {{ "$MINRISK" "$@"; }}; {line}"#)]);
     shell.env("MINRISK", env!("CARGO_BIN_EXE_minrisk")).env("ROOT", ROOT).env("MINRISK_CACHE", "cache");
@@ -89,9 +90,19 @@ fn make_files() {
     let mut table = penguins.lines().next().unwrap().to_owned() + ",default,date,units,topic,price,clicked,y\n";
     for (row, line) in penguins.lines().skip(1).step_by(8).enumerate() {
         let (class, number) = (["good", "bad"][row % 3 % 2], (row * row % 17) as f64 + 0.5);
-        table += &format!("{line},{class},{}-03-01,{number},{class},{},{class},{}\n", 1980 + row, row % 7 * 50, row % 5 * 9);
+        table +=
+            &format!("{line},{class},{}-03-01,{number},{class},{},{class},{}\n", 1980 + row, row % 7 * 50, row % 5 * 9);
     }
-    for name in ["loans.xlsx", "new.csv", "sales.csv", "train.csv", "test.csv", "messages.csv", "listings.csv", "clicks/1.parquet"] {
+    for name in [
+        "loans.xlsx",
+        "new.csv",
+        "sales.csv",
+        "train.csv",
+        "test.csv",
+        "messages.csv",
+        "listings.csv",
+        "clicks/1.parquet",
+    ] {
         fs::write(name, &table).unwrap();
     }
     for name in ["penguins.csv", "examples/penguins.csv"] {
@@ -101,11 +112,15 @@ fn make_files() {
     for (at, speaker) in ["ann", "bob", "cat", "dan"].iter().enumerate() {
         for (class, pitch) in [("a", 300 + 9 * at), ("b", 900 + 9 * at)] {
             let sources = format!("-f lavfi -i color=0x{pitch}{pitch}:s=32x32:d=0.5 -f lavfi -i sine={pitch}:d=0.5");
-            let outputs = format!("-frames:v 1 photos/{class}/{at}.png recordings/{class}/0_{speaker}_0.wav clips/{class}/{at}.avi");
+            let outputs = format!(
+                "-frames:v 1 photos/{class}/{at}.png recordings/{class}/0_{speaker}_0.wav clips/{class}/{at}.avi"
+            );
             run(&format!("ffmpeg -nostdin -loglevel error {sources} {outputs}"));
         }
     }
-    run("cp photos/a/* new; for age in old new; do minrisk fit penguins.csv --target species --model lda -o $age.minrisk; done");
+    run(
+        "cp photos/a/* new; for age in old new; do minrisk fit penguins.csv --target species --model lda -o $age.minrisk; done",
+    );
 }
 
 #[test]
@@ -114,7 +129,8 @@ fn every_example_runs() {
     env::set_current_dir(&folder).unwrap();
     make_files();
     let helps = ["", "fit", "predict", "evaluate", "inspect", "simulate", "export", "completions"];
-    let helps = helps.map(|command| run(&format!("minrisk {command} --help")).split("Examples:").nth(1).unwrap().to_owned());
+    let helps =
+        helps.map(|command| run(&format!("minrisk {command} --help")).split("Examples:").nth(1).unwrap().to_owned());
     for line in blocks("sh").iter().chain(&helps).flat_map(|block| block.lines()).filter(|line| !line.is_empty()) {
         let line = line.trim().replace("cargo run --release --", "minrisk");
         match line.split(' ').next().unwrap() {

@@ -1,6 +1,6 @@
 //! The command's job: the same functions, with Python's values for flags.
 
-use std::{ffi::OsString, path::PathBuf, sync::Arc};
+use std::{ffi::OsString, io::Write, path::PathBuf, sync::Arc};
 
 use minrisk::Simulation;
 use minrisk_io::{EvaluateOptions, FitOptions, PredictOptions, table::Cells};
@@ -178,6 +178,13 @@ pub fn simulate(py: Python, name: &str, rows: u32, seed: u64) -> PyResult<(Colum
         let columns = inputs.chain([("y".into(), y)]).map(|(name, values)| (name, Column(Cells::Numbers(values))));
         Ok((columns.collect(), world.loss().to_string(), world.bayes_risk()))
     })
+}
+
+/// Replaces a file all at once.
+#[pyfunction]
+pub fn replace(py: Python, path: PathBuf, content: &[u8]) -> PyResult<()> {
+    let written = py.detach(|| minrisk::replace(&path, |file| file.write_all(content)));
+    written.map_err(|source| exception(minrisk::Error::Io { path, source }))
 }
 
 /// Runs the `minrisk` command, and returns its exit status.

@@ -8,7 +8,6 @@ mod media_limits;
 mod outputs;
 mod public_data;
 mod released;
-mod released_media;
 mod saved_files;
 mod streaming;
 mod support;

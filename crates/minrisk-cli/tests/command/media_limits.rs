@@ -10,7 +10,7 @@ use minrisk::Model;
 use serde_json::{Value, json};
 
 use crate::inputs::{NETWORKS, ffmpeg, photos, stripes};
-use crate::released_media::RELEASED;
+use crate::released::media::RELEASED;
 use crate::support::*;
 
 #[track_caller]

@@ -52,6 +52,12 @@ fn a_long_cell() {
 }
 
 #[test]
+fn many_classes() {
+    let classes = |count: usize| lines("x,y", 3 * count, |row| format!("{}.5,c{}", row % count, row % count));
+    assert_refused(classes(10_001), &["data", "'y' has 10001 classes", "limit of 10000", "--target"]);
+}
+
+#[test]
 fn a_line_without_end() {
     let parts = ["standard input, line 3", "limit of 64 MB", "a line of its own"];
     assert_ends(&Folder::new(), r"{ printf 'x,y\r\n1,2\r\n'; cat /dev/zero; } | fit -", 2, &parts);

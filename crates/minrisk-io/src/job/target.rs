@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use minrisk::Loss;
+use minrisk::data::MOST_CLASSES;
 
 use super::{FitOptions, coding, labels};
 use crate::table::names::{list, quote};
@@ -115,9 +116,13 @@ pub(super) fn classes(
     };
     if task == Task::Regression {
         return Ok(vec![]);
-    } else if distinct.count > MOST_CODES && 2 * distinct.count > rows.len() {
-        let remedy = if target.kind() == Kind::Numbers { "pass --task regression" } else { "choose another --target" };
-        let (count, rows) = (distinct.count, rows.len());
+    }
+    let remedy = if target.kind() == Kind::Numbers { "pass --task regression" } else { "choose another --target" };
+    let count = distinct.count;
+    if count > MOST_CLASSES {
+        return fail(format!("the target {names} has {count} classes, past the limit of {MOST_CLASSES}; {remedy}"));
+    } else if count > MOST_CODES && 2 * count > rows.len() {
+        let rows = rows.len();
         return fail(format!("the target {names} has {count} values in {rows} rows, too many for classes; {remedy}"));
     }
     let labels = target.labels();

@@ -10,6 +10,8 @@ use super::Kind;
 use crate::{Error, Result};
 
 /// How to read a table. The default infers everything. A COL is a name, a position from 1, or `last`.
+///
+/// More fields may come, so end a literal with `..ReadOptions::default()`.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
     /// `--missing`: more spellings of a missing value.
@@ -35,17 +37,21 @@ pub struct ReadOptions {
     pub encoders: Vec<String>,
     /// COLs that are typed as usual, but whose [`labels`](super::Column::labels) keep the user's spelling (`+1`,
     /// `007`) even if they are numbers. This is for targets. A COL that the table lacks is passed over.
+    #[doc(hidden)]
     pub keep_spelling: Vec<String>,
     /// The names and kinds of the columns that a model was fitted on. The names help to find the header, and the
     /// kinds are forced. A name that the table lacks is passed over, and other columns raise no errors.
+    #[doc(hidden)]
     pub expected: Vec<(String, Kind)>,
     /// Keeps rows of empty cells and a row of totals, so that each row of the source can be given an answer.
+    #[doc(hidden)]
     pub every_row: bool,
 }
 
 /// Which number of `01/02/2024` is the day. Parses from `day-first` or `month-first`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum DateOrder {
     /// `01/02/2024` is in February.
     DayFirst,
@@ -91,6 +97,7 @@ impl FromStr for Decimal {
 /// character itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Separator {
     /// One ASCII character.
     Byte(u8),

@@ -12,7 +12,7 @@ use super::typing::date;
 use super::{Decimal, Sparse, limits, names};
 use crate::{Error, Result};
 
-/// A column in memory, for [`Table::from_columns`](super::Table::from_columns).
+/// A column in memory: of a [`Source`](super::Source), or of answers.
 #[derive(Clone, Debug)]
 pub enum Cells {
     /// Numbers; NaN is missing.

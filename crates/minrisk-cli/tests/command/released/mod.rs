@@ -1,6 +1,7 @@
 //! What a release promises for ever: its Rust items, flags and JSON keys, and the models that it saved.
 
 mod interface;
+pub mod media;
 mod models;
 mod rust_items;
 

@@ -47,6 +47,7 @@ pub(super) struct Cells<'a> {
     base: Option<PathBuf>,
 }
 
+#[doc(hidden)]
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         Self::Input(fault.to_string())
