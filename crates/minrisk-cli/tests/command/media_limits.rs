@@ -83,11 +83,14 @@ fn a_sound_has_limits_of_length_rate_and_channels() {
         (wave(100, 1, 1_440_100), ["limit of 4 hours", "cut it shorter"]),
         (wave(99, 1, 100), ["99 Hz, past the limit of 100 to 1000000 Hz", "resample it"]),
         (wave(1_000_001, 1, 100), ["1000001 Hz, past the limit", "resample it"]),
-        (wave(8000, 65, 6500), ["65 channels, past the limit of 64", "mix them down"]),
+        (wave(8000, 27, 2700), ["cannot be read", "channel count"]),
     ] {
         folder.write("a.wav", bytes);
         assert_refused(&folder, "sound", "a.wav", &parts);
     }
+    folder.write("samples", [0; 13_000]);
+    ffmpeg(&folder, "-f s16le -ac 65 -ar 8000 -i samples -c copy many.mkv");
+    assert_refused(&folder, "video", "many.mkv", &["65 channels, past the limit of 64", "mix them down"]);
     // Silence takes next to no bytes, so the header is believed. These are the 32 low bits of its count of samples.
     let mut flac = fs::read(format!("{RELEASED}/sounds/2.flac")).unwrap();
     flac[22..26].copy_from_slice(&(22_050u32 * 5 * 3600).to_be_bytes());
