@@ -59,11 +59,14 @@ impl<'a> Index<'a> {
 
     /// A name, a position from 1, or `last`.
     pub fn by_col(&self, col: &str) -> Option<usize> {
-        let width = self.exact.len();
-        let position = if col == "last" { Some(width) } else { col.parse().ok() };
-        let by_position = position.filter(|position| (1..=width).contains(position)).map(|position| position - 1);
-        self.exact.get(col).copied().or(by_position).or_else(|| self.by_name(col))
+        self.exact.get(col).copied().or(position(col, self.exact.len())).or_else(|| self.by_name(col))
     }
+}
+
+/// The index that a position from 1, or `last`, stands for among `width` columns.
+pub(super) fn position(col: &str, width: usize) -> Option<usize> {
+    let position = if col == "last" { Some(width) } else { col.parse().ok() };
+    position.filter(|position| (1..=width).contains(position)).map(|position| position - 1)
 }
 
 pub(crate) fn resolve(names: &[String], col: &str, source: &str) -> Result<usize> {
@@ -77,7 +80,9 @@ pub(super) fn unknown(names: &[String], col: &str, source: &str) -> Error {
     let mut close: Vec<(f64, &String)> = names.iter().map(|n| (strsim::jaro_winkler(&fold(n), &wanted), n)).collect();
     close.retain(|(likeness, _)| *likeness > 0.8);
     close.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let hint = if close.is_empty() {
+    let hint = if let [only] = names {
+        format!("the only column is {}", quote(only))
+    } else if close.is_empty() {
         format!("the {} columns are {}", names.len(), list(names.iter(), 12))
     } else {
         format!("did you mean {}?", list(close.iter().take(3).map(|(_, name)| name), 3))

@@ -10,28 +10,41 @@ pub(super) struct Totals {
 }
 
 impl Totals {
-    /// Leaves out the block's last row if it alone is labelled as a total and holds the sum of some column.
+    /// Leaves out the block's last row if it alone is labelled as a total and holds the sum of some column. Notes
+    /// below that row do not count, and go with it.
     pub fn leave_out(&mut self, table: &mut Table) {
+        let Some(row) = (0..table.rows()).rfind(|&row| !is_note(table, row)) else { return };
         self.sums.resize(table.columns.len(), 0.0);
-        self.rows += table.rows();
+        self.rows += row + 1;
         let mut ends_in_sum = false;
         for (column, sum) in table.columns.iter().zip(&mut self.sums) {
             let Values::Numbers(values) = &column.values else { continue };
-            let Some((last, others)) = values.split_last() else { continue };
-            *sum += others.iter().filter(|value| !value.is_nan()).sum::<f64>();
+            let last = values[row];
+            *sum += values[..row].iter().filter(|value| !value.is_nan()).sum::<f64>();
             // The cells are often rounded for display after the total was taken.
             ends_in_sum |= (*sum - last).abs() < 1e-3 * sum.abs();
-            *sum += if last.is_nan() { 0.0 } else { *last };
+            *sum += if last.is_nan() { 0.0 } else { last };
         }
-        if self.rows >= 3 && ends_in_sum && table.columns.iter().any(says_total) {
-            leave_out_last(table);
+        if self.rows >= 3 && ends_in_sum && table.columns.iter().any(|column| says_total(column, row)) {
+            let notes = if row + 1 < table.rows() { ", with the notes below it" } else { "" };
+            let warning = format!("{} holds the totals of the rows above and is left out{notes}", table.place(row));
+            table.remarks.warnings.push(warning);
+            (row..table.rows()).for_each(|_| leave_out_last(table));
         }
     }
 }
 
+/// Whether one of the last few rows holds no more than one text, such as `Source: ...`.
+fn is_note(table: &Table, row: usize) -> bool {
+    const MOST: usize = 20;
+    let weight = |column: &Column| match &column.values {
+        Values::Numbers(values) | Values::Dates(values) => 2 * usize::from(!values[row].is_nan()),
+        Values::Labels(labels) => usize::from(labels.get(row).is_some()),
+    };
+    row + MOST >= table.rows() && table.columns.iter().map(weight).sum::<usize>() <= 1
+}
+
 fn leave_out_last(table: &mut Table) {
-    let place = table.place(table.rows() - 1).to_string();
-    table.remarks.warnings.push(format!("{place} holds the totals of the rows above and is left out"));
     table.places.pop();
     for column in &mut table.columns {
         match &mut column.values {
@@ -42,11 +55,11 @@ fn leave_out_last(table: &mut Table) {
     }
 }
 
-fn says_total(column: &Column) -> bool {
+fn says_total(column: &Column, row: usize) -> bool {
     let Values::Labels(labels) = &column.values else { return false };
-    let Some((last, others)) = labels.codes.split_last() else { return false };
-    let text = labels.get(others.len()).unwrap_or_default().to_lowercase();
-    ["total", "totals", "grand total", "sum"].contains(&text.trim_end_matches(':')) && !others.contains(last)
+    let text = labels.get(row).unwrap_or_default().to_lowercase();
+    ["total", "totals", "grand total", "sum"].contains(&text.trim_end_matches(':'))
+        && !labels.codes[..row].contains(&labels.codes[row])
 }
 
 fn pop(labels: &mut Labels) {

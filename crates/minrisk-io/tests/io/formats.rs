@@ -106,6 +106,19 @@ fn excel_dates_times_and_formulas() {
 
 #[cfg(feature = "spreadsheets")]
 #[test]
+fn the_sheet_with_the_wanted_columns_is_read() {
+    let shown = |options: ReadOptions| show(&Table::read(fixture("cover.xlsx"), &options).unwrap());
+    let for_target = |col: &str| shown(ReadOptions { keep_spelling: strings(&[col]), ..Default::default() });
+    assert_eq!(for_target("Y"), "x#0,0 | y#1,1");
+    let expected = vec![("x".into(), minrisk_io::table::Kind::Numbers)];
+    assert_eq!(shown(ReadOptions { expected, ..Default::default() }), "x#0,0 | y#1,1");
+    for col in ["last", "absent"] {
+        assert_eq!(for_target(col), "code#0,0 | meaning#1,1");
+    }
+}
+
+#[cfg(feature = "spreadsheets")]
+#[test]
 fn other_archives_are_to_be_unpacked() {
     let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     archive.start_file("train.csv", zip::write::SimpleFileOptions::default()).unwrap();

@@ -106,3 +106,15 @@ fn chunks_and_threads_do_not_change_the_table() {
     }
     assert_refused(text + "1,2\n", &["line 20002", "2 fields"]);
 }
+
+#[test]
+fn totals_are_found_above_notes() {
+    let table = read("name,x\na,1\nb,2\nc,4\nTotal,7\n,\nSource: our books,\nExported today,\n");
+    assert_eq!(show(&table), "name:a,b,c | x#1,2,4");
+    assert_says(table.warnings(), &["line 5", "totals", "notes below"]);
+    // A row with a number is data, and so are rows that look like notes but follow no totals.
+    assert_reads(&[
+        ("name,x\na,1\nb,2\nTotal,3\nc,5\n", "name:a,b,Total,c | x#1,2,3,5"),
+        ("name,x\na,1\nb,2\nc,3\nd,\n", "name:a,b,c,d | x#1,2,3,~"),
+    ]);
+}

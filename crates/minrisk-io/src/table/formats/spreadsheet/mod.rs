@@ -37,17 +37,30 @@ pub(super) fn read(file: &str, bytes: &[u8], archive: Option<Archive>, options: 
             .map(|sheet| sheet.name.clone())
             .collect(),
     };
+    // A cover sheet often comes first. It lacks the columns that the job names, and tends to have only one.
+    let wanted: Vec<&String> = options.keep_spelling.iter().chain(options.expected.iter().map(|e| &e.0)).collect();
+    let mut best: Option<((bool, bool), &String, RawTable)> = None;
     for name in &candidates {
         let mut sheet = Sheet::new(file, name, bytes.len());
         fill(&mut sheet, &mut workbook, name)?;
-        let Some(mut table) = sheet.table(options)? else { continue };
-        if options.sheet.is_none() && sheets.len() > 1 {
-            let note = format!("sheet {} is read, of {listed} (--sheet changes this)", names::quote(name));
-            table.remarks.notes.insert(0, note);
+        let Some(table) = sheet.table(options)? else { continue };
+        let columns = table.names();
+        let index = names::Index::new(&columns);
+        let rank = (wanted.iter().any(|name| index.by_name(name).is_some()), columns.len() > 1);
+        if best.as_ref().is_none_or(|(highest, ..)| rank > *highest) {
+            best = Some((rank, name, table));
         }
-        return Ok(table);
+        if rank.0 || (rank.1 && wanted.iter().all(|col| names::position(col, columns.len()).is_some())) {
+            break;
+        }
     }
-    Err(Error::at(file, format!("there is no data in {}", names::list(candidates.iter(), 12))).into())
+    let no_data = || Error::at(file, format!("there is no data in {}", names::list(candidates.iter(), 12)));
+    let (_, name, mut table) = best.ok_or_else(no_data)?;
+    if options.sheet.is_none() && sheets.len() > 1 {
+        let note = format!("sheet {} is read, of {listed} (--sheet changes this)", names::quote(name));
+        table.remarks.notes.insert(0, note);
+    }
+    Ok(table)
 }
 
 fn open<'a>(file: &str, bytes: Cursor<&'a [u8]>, archive: Option<Archive>) -> Decoded<Workbook<'a>> {
