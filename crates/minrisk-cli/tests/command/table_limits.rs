@@ -98,6 +98,15 @@ fn a_high_libsvm_index() {
     for index in [1u64 << 25, 1 << 40] {
         assert_refused(format!("\n1 {index}:1\n0 1:1\n"), &["data, line 2", "limit of 33554431", "renumber"]);
     }
+    // Below the limit, only the indices that occur take room.
+    let folder = Folder::new();
+    folder.write("data", lines("0 7:1", 40, |row| format!("{} {}:{row}", row % 2, [7, (1 << 25) - 1][row % 2])));
+    assert_ends(
+        &folder,
+        r#""$MINRISK" fit data --threads 2 -o m && "$MINRISK" inspect m"#,
+        0,
+        &["2 columns", "x33554431"],
+    );
 }
 
 #[test]

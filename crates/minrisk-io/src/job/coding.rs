@@ -131,8 +131,8 @@ impl<'a> Coder<'a> {
 impl<'a> Block<'a> {
     fn inputs(&mut self, rows: &[usize], only_checks: bool) -> Result<(Matrix<'static>, Damaged)> {
         let (schema, table) = (self.schema, self.table);
-        match (schema.sparse, table.sparse()) {
-            (Some(width), Some(sparse)) => return Ok((sparse_rows(sparse, rows, width)?, Damaged::default())),
+        match (&schema.sparse, table.sparse()) {
+            (Some(used), Some(sparse)) => return Ok((sparse_rows(sparse, rows, used)?, Damaged::default())),
             (Some(_), None) => {
                 return Err(Error::at(table.source(), "the model was fitted on a LIBSVM file; give it another"));
             }
@@ -310,18 +310,25 @@ pub(super) fn one_hot(table: &Table, columns: &[&Column], rows: &[usize]) -> Res
     rows.iter().map(class).collect()
 }
 
-/// Features past `width` were 0 in every training row, so the model has no use for them.
-fn sparse_rows(sparse: &Sparse, rows: &[usize], width: usize) -> Result<Matrix<'static>> {
+/// Features that are not among `used` were 0 in every training row, so the model has no use for them.
+fn sparse_rows(sparse: &Sparse, rows: &[usize], used: &[u32]) -> Result<Matrix<'static>> {
+    // Counted from 1, so that the pages of unused indices are never written.
+    let mut places = vec![0u32; sparse.columns];
+    for (&index, place) in used.iter().zip(1..).filter(|(index, _)| (**index as usize) < sparse.columns) {
+        places[index as usize] = place;
+    }
     let (mut starts, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
     for &row in rows {
-        let start = sparse.row_starts[row];
-        let known = sparse.indices[start..sparse.row_starts[row + 1]].partition_point(|&j| (j as usize) < width);
-        indices.extend(&sparse.indices[start..][..known]);
-        values.extend(&sparse.values[start..][..known]);
+        for at in sparse.row_starts[row]..sparse.row_starts[row + 1] {
+            if let Some(column) = places[sparse.indices[at] as usize].checked_sub(1) {
+                indices.push(column);
+                values.push(sparse.values[at]);
+            }
+        }
         let too_many = |_| Error::Input(format!("there are over {} sparse values; use fewer rows", u32::MAX));
         starts.push(u32::try_from(indices.len()).map_err(too_many)?);
     }
-    Ok(Matrix::sparse_rows(starts, indices, values as Vec<f64>, width)?)
+    Ok(Matrix::sparse_rows(starts, indices, values as Vec<f64>, used.len())?)
 }
 
 /// Of the rows that these examples came from, those that have any weight.

@@ -6,7 +6,7 @@ use minrisk::data::pick;
 use minrisk::diagnostics::{Details, Tuning};
 use minrisk::distributed::Parts;
 use minrisk::figures::{Assessment, Evaluation};
-use minrisk::{Loss, Model, Search};
+use minrisk::{Column, Loss, Model, Search};
 
 use super::coding::{Coder, weighty_rows};
 use super::evaluate::Grading;
@@ -202,9 +202,10 @@ fn read_test(schema: &Schema, source: Source, options: &FitOptions, memory: Memo
 fn search(schema: &Schema, options: &FitOptions) -> Search {
     let targets = if schema.is_one_hot() { vec![schema.targets.join(", ")] } else { schema.targets.clone() };
     let mut search = Search::new().targets(targets).plain_features(options.plain_features).seed(options.seed);
-    if schema.sparse.is_none() {
-        search = search.columns(schema.inputs.clone());
-    }
+    search = search.columns(match &schema.sparse {
+        Some(used) => used.iter().map(|index| Column::number(format!("x{index}"))).collect(),
+        None => schema.inputs.clone(),
+    });
     if let Some(model) = &options.model {
         search = search.model(model);
     }

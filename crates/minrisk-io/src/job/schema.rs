@@ -39,8 +39,8 @@ pub(super) struct Schema {
     pub folder: bool,
     #[serde(skip)]
     pub setting: Setting,
-    /// The number of features, if they came from a LIBSVM file.
-    pub sparse: Option<usize>,
+    /// If the inputs came from a LIBSVM file, the index that each has there.
+    pub sparse: Option<Vec<u32>>,
     pub missing: Vec<String>,
     pub dates: Option<DateOrder>,
     pub decimal: Option<Decimal>,
@@ -63,18 +63,19 @@ impl Schema {
             schema.inputs = model.columns().to_vec();
         }
         let targets = if schema.is_one_hot() { model.labels() } else { model.targets() };
-        let fits = schema.targets.len() == targets.len() && schema.sparse.is_none_or(|n| n == model.columns().len());
+        let fits = schema.targets.len() == targets.len()
+            && schema.sparse.iter().all(|used| used.len() == model.columns().len());
         if fits { Ok(schema) } else { Err(damaged("it does not fit the model")) }
     }
 
     /// The same, with the encoders at hand, to code new rows by.
     pub fn ready(model: &Model, options: &ReadOptions, progress: &Option<Progress>) -> Result<Self> {
         let (mut schema, encoders) = (Self::of(model)?, Encoders::open(&options.encoders)?);
-        schema.media.iter_mut().try_for_each(|media| media.map.load(&encoders))?;
         let vectors = schema.inputs.iter().filter(|input| input.is_vector()).cloned();
         if !vectors.eq(schema.media.iter().map(Media::input)) {
             return Err(Error::Input("the model's vectors were not made from a table; give it a matrix".into()));
         }
+        schema.media.iter_mut().try_for_each(|media| media.map.load(&encoders))?;
         encoders.check_used(schema.media.iter().map(|media| &media.map))?;
         schema.setting = Setting { folder: options.files.clone(), progress: progress.clone() };
         Ok(schema)

@@ -12,11 +12,8 @@ use super::parts::{Place, Store, Task};
 use super::schema::Schema;
 use super::{FitOptions, Memory, inputs, target};
 use crate::table::names::quote;
-use crate::table::{ReadOptions, Remarks, Table};
+use crate::table::{ReadOptions, Remarks, Sparse, Table};
 use crate::{Error, Result};
-
-/// A model has a coefficient for each index up to the highest, used or not.
-const MOST_SPARSE_FEATURES: usize = 1 << 25;
 
 pub(super) struct Training {
     pub schema: Schema,
@@ -114,13 +111,10 @@ fn schema(table: &Table, all_rows: Option<usize>, options: &FitOptions, remarks:
         (role(&options.weight, "--weight")?, if is_pattern { None } else { role(&options.group, "--group")? });
     let time = role(&options.time, "--time")?;
 
-    let sparse = table.sparse().map(|sparse| sparse.columns);
+    let sparse = table.sparse().map(Sparse::used);
     let setting = Setting { folder: options.read.files.clone(), progress: options.progress.clone() };
-    let (mut inputs, found) = match sparse {
-        Some(width) if width > MOST_SPARSE_FEATURES => {
-            let message = format!("index {} is past the limit of {MOST_SPARSE_FEATURES}; renumber them", width - 1);
-            return Err(Error::at(table.source(), message));
-        }
+    let (mut inputs, found) = match sparse.as_deref() {
+        Some([]) => return Err(Error::at(table.source(), "no row has a feature; write them as INDEX:VALUE")),
         Some(_) => (vec![], vec![]),
         None => {
             let ignored_time =

@@ -17,6 +17,13 @@ pub struct Sparse {
 }
 
 impl Sparse {
+    /// The indices that occur, in rising order. Only these are a model's inputs, however high they are.
+    pub(crate) fn used(&self) -> Vec<u32> {
+        let mut occurs = vec![false; self.columns];
+        self.indices.iter().for_each(|&index| occurs[index as usize] = true);
+        (0..).zip(occurs).filter_map(|(index, occurs)| occurs.then_some(index)).collect()
+    }
+
     pub(super) fn append(&mut self, other: Self) {
         let offset = self.values.len();
         self.columns = self.columns.max(other.columns);
