@@ -49,7 +49,8 @@ fn decode(path: &Path, bands: usize, resamples: bool) -> Result<Option<Vec<f32>>
         Default::default(),
         Default::default(),
     ) {
-        Err(Error::Unsupported(_)) => return Ok(None),
+        // It takes a WAV file of over 26 channels for a damaged one.
+        Err(Error::Unsupported(_) | Error::DecodeError(_)) => return Ok(None),
         format => format.map_err(Fault::damaged)?,
     };
     let Some(track) = format.default_track(TrackType::Audio) else { return Ok(None) };

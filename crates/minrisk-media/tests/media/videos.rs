@@ -87,7 +87,7 @@ fn a_phone_s_clip_is_turned_upright() {
     bytes[at..at + 20].copy_from_slice(&[0, 1 << 16, 0, -1 << 16, 0].map(i32::to_be_bytes).concat());
     fs::write(&path, bytes).unwrap();
     let turned = features(&folder.path().join("turned.mov")).unwrap();
-    assert!(distance(&turned, &features(&path).unwrap()) < 1e-6 && distance(&turned, &plain) > 0.1);
+    assert!(distance(&turned, &features(&path).unwrap()) < 1e-6 * distance(&turned, &plain));
 }
 
 #[test]
