@@ -273,7 +273,7 @@ pub struct ReadFlags {
     #[arg(long, value_name = "DIR")]
     files: Option<PathBuf>,
     /// A pretrained network as the features: minilm for texts, dinov2 for images, whisper for sounds, another of their
-    /// kind on the Hugging Face hub (owner/name), or a folder; may be repeated
+    /// kind on the Hugging Face hub (owner/name or owner/name@revision), or a folder; may be repeated
     #[arg(long = "encoder", value_name = "NAME|DIR")]
     encoders: Vec<String>,
 }

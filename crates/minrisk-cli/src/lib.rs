@@ -11,9 +11,11 @@ mod terminal;
 use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
 use std::sync::Mutex;
 
 use clap::Parser;
+use clap::error::{ContextKind, ContextValue};
 use minrisk::Threads;
 use minrisk_io::Error;
 
@@ -39,6 +41,10 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
         Err(mistake) if mistake.use_stderr() => {
             // It repeats the arguments, which may hold control characters.
             mistake.to_string().lines().for_each(terminal::say);
+            if matches!(mistake.get(ContextKind::InvalidArg), Some(ContextValue::String(arg)) if Path::new(arg).is_file())
+            {
+                terminal::say("For several files, give their folder, or a pattern in quotes such as '*.csv'.");
+            }
             return 2;
         }
         Err(help) => {

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Seek, Write};
 use std::path::{self, Path, PathBuf};
 
+use minrisk_io::table::matches;
 use minrisk_io::{Error, Result};
 
 /// A path that can be written and is not an input. Nothing there changes until the content is complete.
@@ -64,7 +65,7 @@ impl Output {
     /// Whether this is the input, or would be read as one of its parts.
     fn is_within(&self, input: &Path) -> bool {
         let real = resolve(if input == Path::new("-") { Path::new("/dev/stdin") } else { input });
-        let mut parts = input.to_str().and_then(|pattern| glob::glob(pattern).ok()).into_iter().flatten().flatten();
+        let mut parts = matches(input).into_iter().flatten();
         let is_model = self.real.extension().is_some_and(|end| end == "minrisk");
         real == self.real || (real == self.folder() && !is_model) || parts.any(|part| resolve(&part) == self.real)
     }

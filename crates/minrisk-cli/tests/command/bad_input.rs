@@ -5,6 +5,7 @@ use crate::support::*;
 #[test]
 fn bad_flags() {
     let folder = Folder::new();
+    folder.refuses("fit penguins.csv penguins.csv --target species", &["several files", "in quotes"]);
     folder.write("penguins.minrisk", "an earlier model");
     let cases: [(&str, &[&str]); 15] = [
         ("", &["--target", "'species'", "'year'"]),

@@ -83,14 +83,11 @@ fn a_sound_has_limits_of_length_rate_and_channels() {
         (wave(100, 1, 1_440_100), ["limit of 4 hours", "cut it shorter"]),
         (wave(99, 1, 100), ["99 Hz, past the limit of 100 to 1000000 Hz", "resample it"]),
         (wave(1_000_001, 1, 100), ["1000001 Hz, past the limit", "resample it"]),
-        (wave(8000, 27, 2700), ["cannot be read", "channel count"]),
+        (wave(8000, 65, 6500), ["65 channels, past the limit of 64", "mix them down"]),
     ] {
         folder.write("a.wav", bytes);
         assert_refused(&folder, "sound", "a.wav", &parts);
     }
-    folder.write("samples", [0; 13_000]);
-    ffmpeg(&folder, "-f s16le -ac 65 -ar 8000 -i samples -c copy many.mkv");
-    assert_refused(&folder, "video", "many.mkv", &["65 channels, past the limit of 64", "mix them down"]);
     // Silence takes next to no bytes, so the header is believed. These are the 32 low bits of its count of samples.
     let mut flac = fs::read(format!("{RELEASED}/sounds/2.flac")).unwrap();
     flac[22..26].copy_from_slice(&(22_050u32 * 5 * 3600).to_be_bytes());
@@ -191,13 +188,13 @@ fn a_damaged_feature_map_is_an_error() {
     for (model, data, from, to, cause) in [
         ("image", "images", r#""side":36"#, r#""side":4000000000"#, "past the limit of 8 to 192"),
         ("video", "videos", r#""side":96"#, r#""side":0"#, "past the limit of 8 to 192"),
-        ("image", "images", r#""side":36"#, r#""side":12"#, "not made from a table"),
+        ("image", "images", r#""side":36"#, r#""side":12"#, "does not fit the model"),
         ("image", "images", r#""side":36"#, r#""side":36,"depth":1"#, "unknown field"),
         ("image", "images", "built_in", "learned", "unknown variant"),
-        ("dinov2", "images", r#""parts":[32,32]"#, r#""parts":[18446744073709551615,9]"#, "not made from a table"),
+        ("dinov2", "images", r#""parts":[32,32]"#, r#""parts":[18446744073709551615,9]"#, "does not fit the model"),
         ("text", "texts.csv", r#""terms":["#, &format!(r#""terms":[{many}"#), "past the limit of 262144"),
         ("text", "texts.csv", r#""terms":["#, r#""terms":[[4294967295,1],"#, "out of order"),
-        ("text", "texts.csv", r#""terms":["#, r#""terms":[[0,1],"#, "not made from a table"),
+        ("text", "texts.csv", r#""terms":["#, r#""terms":[[0,1],"#, "does not fit the model"),
     ] {
         let model = Model::load(format!("{RELEASED}/{model}.minrisk")).unwrap();
         let note = model.note("minrisk.table").unwrap().replace(from, to);

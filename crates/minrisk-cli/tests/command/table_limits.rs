@@ -57,6 +57,19 @@ fn many_classes() {
     assert_refused(classes(10_001), &["data", "'y' has 10001 classes", "limit of 10000", "--target"]);
 }
 
+#[cfg(unix)]
+#[test]
+fn links_that_loop_add_no_part() {
+    let folder = Folder::new();
+    folder.write("parts/a/1.csv", top());
+    assert_ends(
+        &folder,
+        "for at in 1 2 3 4; do ln -s .. parts/a/up$at; done; fit 'parts/**/*.csv'",
+        0,
+        &["rows    300"],
+    );
+}
+
 #[test]
 fn a_line_without_end() {
     let parts = ["standard input, line 3", "limit of 64 MB", "a line of its own"];

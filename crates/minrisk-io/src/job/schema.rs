@@ -73,7 +73,10 @@ impl Schema {
         let (mut schema, encoders) = (Self::of(model)?, Encoders::open(&options.encoders)?);
         let vectors = schema.inputs.iter().filter(|input| input.is_vector()).cloned();
         if !vectors.eq(schema.media.iter().map(Media::input)) {
-            return Err(Error::Input("the model's vectors were not made from a table; give it a matrix".into()));
+            return Err(match model.note(NOTE) {
+                Some(_) => damaged("it does not fit the model"),
+                None => Error::Input("the model's vectors were not made from a table; give it a matrix".into()),
+            });
         }
         schema.media.iter_mut().try_for_each(|media| media.map.load(&encoders))?;
         encoders.check_used(schema.media.iter().map(|media| &media.map))?;

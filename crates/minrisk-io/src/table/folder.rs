@@ -1,17 +1,16 @@
 //! A folder of texts, images, sounds or videos, as a table with a row for each file.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use glob::{MatchOptions, Pattern};
 use minrisk_media::Medium;
-use walkdir::{DirEntry, WalkDir};
 
 use super::names::list;
+use super::paths::{is_hidden, matches, walk};
 use super::place::Places;
 use super::typing::labels::{of_texts, tidy};
-use super::{Column, Remarks, Source, Table, Values, source};
+use super::{Column, Remarks, Source, Table, Values};
 use crate::{Error, Result};
 
 /// The name of the column of subfolders, unless a model calls its target otherwise.
@@ -20,17 +19,6 @@ const TABLES: [&str; 13] =
     ["csv", "tsv", "gz", "parquet", "arrow", "feather", "jsonl", "xlsx", "xls", "ods", "npy", "npz", "svm"];
 /// Files that describe the others.
 const ABOUT: [&str; 5] = ["readme", "license", "licence", "copying", "changelog"];
-/// What operating systems and network drives leave in a folder, without a dot.
-const LEFT: [&str; 8] = [
-    "__MACOSX",
-    "Icon\r",
-    "Thumbs.db",
-    "desktop.ini",
-    "$RECYCLE.BIN",
-    "System Volume Information",
-    "lost+found",
-    "@eaDir",
-];
 
 /// What a model expects of a folder.
 pub(crate) struct Expected<'a> {
@@ -118,7 +106,8 @@ impl Table {
 fn files(root: &Path) -> Result<(Vec<File>, Option<Error>)> {
     let class = |name: Option<&OsStr>| name.map(|name| tidy(&name.to_string_lossy()).into_owned());
     if !root.is_dir() {
-        let paths = matches(root)?;
+        let is_shown = |file: &PathBuf| file.is_file() && (file == root || !is_hidden(file));
+        let paths: Vec<PathBuf> = matches(root)?.into_iter().filter(is_shown).collect();
         // Texts in several folders are more likely the parts of a table.
         let has_class =
             |path: &Path| paths[0].parent() != paths[paths.len() - 1].parent() && Medium::of(path) > Some(Medium::Text);
@@ -137,54 +126,6 @@ fn files(root: &Path) -> Result<(Vec<File>, Option<Error>)> {
         }
     }
     Ok((files, unread))
-}
-
-/// The files that a pattern matches, or else the path itself.
-fn matches(path: &Path) -> Result<Vec<PathBuf>> {
-    let Some(text) = path.to_str().filter(|text| text.contains("**") && !path.exists()) else {
-        let is_shown = |file: &PathBuf| file.is_file() && (file == path || !is_hidden(file));
-        return Ok(source::matches(path)?.into_iter().filter(is_shown).collect());
-    };
-    // The walk of `glob` follows links round and round.
-    let pattern = Pattern::new(text.trim_start_matches("./")).map_err(|error| Error::at(text, error))?;
-    let base: PathBuf = path.iter().take_while(|part| !part.to_string_lossy().contains(['*', '?', '['])).collect();
-    let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-    let (paths, _) = walk(&Path::new(".").join(base))?;
-    let plain = paths.iter().map(|file| file.strip_prefix(".").unwrap_or(file));
-    Ok(plain.filter(|file| pattern.matches_path_with(file, options)).map(Path::to_owned).collect())
-}
-
-/// The files at any depth, in order, without those that are hidden; and why a subfolder could not be listed.
-fn walk(root: &Path) -> Result<(Vec<PathBuf>, Option<Error>)> {
-    let (home, mut seen) = (root.canonicalize().map_err(|error| Error::io(root, error))?, HashSet::new());
-    // A folder is entered once, and by its own path if it has one: links between k folders make k! paths.
-    let mut is_new = |folder: &DirEntry| {
-        let Ok(real) = folder.path().canonicalize() else { return true };
-        let is_within = real.strip_prefix(&home).is_ok_and(|within| !within.ancestors().any(is_hidden));
-        !(folder.path_is_symlink() && (is_within || home.starts_with(&real))) && seen.insert(real)
-    };
-    let is_wanted = |entry: &DirEntry| {
-        entry.depth() == 0 || (!is_hidden(entry.path()) && (!entry.file_type().is_dir() || is_new(entry)))
-    };
-    let (mut paths, mut unread) = (vec![], None);
-    for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted) {
-        match entry {
-            Ok(entry) if entry.file_type().is_dir() => {}
-            Ok(entry) => paths.push(entry.into_path()),
-            Err(error) if error.loop_ancestor().is_some() => {}
-            Err(error) => match error.path().unwrap_or(root).to_owned() {
-                // A link to nowhere is named later, like any file that cannot be read.
-                path if path.is_symlink() && !path.exists() => paths.extend(Some(path).filter(|path| !is_hidden(path))),
-                path => _ = unread.get_or_insert(Error::io(&path, error.into())),
-            },
-        }
-    }
-    Ok((paths, unread))
-}
-
-fn is_hidden(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with('.') || LEFT.iter().any(|left| left.eq_ignore_ascii_case(&name)) || source::is_model(path)
 }
 
 /// Parts may have no extension, or that of a text.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::formats::{self, Piece, Pieces};
 use super::input::Input;
+use super::paths::{is_model, matches};
 use super::raw::{Raw, RawTable};
 use super::{Cells, Kind, ReadOptions, names};
 use crate::{Error, Result};
@@ -130,15 +131,6 @@ impl Reader {
     }
 }
 
-/// What a pattern matches, or else the path itself.
-pub(super) fn matches(path: &Path) -> Result<Vec<PathBuf>> {
-    let Some(pattern) = path.to_str().filter(|text| !path.exists() && text.contains(['*', '?', '['])) else {
-        return Ok(vec![path.to_owned()]);
-    };
-    let matches = glob::glob(pattern).map_err(|error| Error::at(pattern, error))?;
-    matches.collect::<std::result::Result<_, _>>().map_err(|error| Error::io(path, error.into()))
-}
-
 fn files(path: &Path) -> Result<Vec<PathBuf>> {
     let mut files: Vec<PathBuf> = if path != Path::new("-") && path.is_dir() {
         let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
@@ -154,9 +146,4 @@ fn files(path: &Path) -> Result<Vec<PathBuf>> {
     files.retain(|file| file.is_file() && !is_aside(file) && !is_model(file));
     files.sort();
     Ok(files)
-}
-
-/// A model may be saved in the folder that it was fitted on.
-pub(super) fn is_model(file: &Path) -> bool {
-    file.extension().is_some_and(|end| end == "minrisk")
 }

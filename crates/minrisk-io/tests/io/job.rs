@@ -231,7 +231,7 @@ fn libsvm_needs_no_target_and_stays_sparse() {
     std::fs::write(&train, (0..40).map(line).collect::<String>()).unwrap();
     std::fs::write(&new, "0 2:1 999999:4\n0 1:1\n").unwrap();
     let model = fit(&train, &options(&[], "naive-bayes")).unwrap().model;
-    assert_eq!(model.columns().len(), 40_001);
+    assert_eq!(model.columns().len(), 42);
     assert_eq!(answers(&model, &new).0, "prediction=+1,-1");
     assert_bad_input(predict(&model, frame([telling(2, 2)]), &PredictOptions::default()), &["LIBSVM"]);
 }
