@@ -158,9 +158,9 @@ def test_sparse_counts(tmp_path):
     model = minrisk.fit(tmp_path / "rows.svm", model="naive-bayes").model
     model.export(tmp_path / "model.onnx")
     counts[-1, 299] += 1
-    found = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(
-        None, {f"x{j}": counts[:, [j]] for j in range(300)}
-    )
+    occurring = {f"x{j}": counts[:, [j]] for j in counts.any(axis=0).nonzero()[0]}
+    assert len(occurring) < 300
+    found = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, occurring)
     np.testing.assert_allclose(found[1][:, 1], model.predict(tmp_path / "rows.svm", proba=True)["p_1"], atol=1e-9)
 
 
