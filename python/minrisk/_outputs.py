@@ -1,6 +1,5 @@
 """Files that are written: never over an input, and always whole."""
 
-import glob
 import os
 import tempfile
 from collections.abc import Iterable
@@ -25,7 +24,7 @@ class Output:
         self._real, name = Path(os.path.realpath(path)), os.fspath(path)
         if self._real.exists() and not self._real.is_file():
             raise ValueError(f"{name!r} is not an ordinary file; name another")
-        if any(map(self._is_within, inputs)):
+        if any(_core.is_part_of(self._real, source) for source in inputs):
             raise ValueError(f"{name!r} is an input, or would be read as part of one; name another file")
         try:
             tempfile.TemporaryFile(dir=self._real.parent).close()
@@ -35,10 +34,3 @@ class Output:
     def write(self, content: bytes) -> None:
         """Beside the path and then renamed, so that a failure leaves the old file as it was."""
         _core.replace(self._real, content)
-
-    def _is_within(self, source: Path) -> bool:
-        """A source is a file, a pattern or a folder, whose readers skip only model files."""
-        if source.is_dir():
-            return source.resolve() == self._real.parent and self._real.suffix != ".minrisk"
-        parts = [source] if source.exists() else glob.glob(str(source), recursive=True)
-        return self._real.exists() and any(map(self._real.samefile, parts))

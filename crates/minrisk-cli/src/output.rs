@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Seek, Write};
 use std::path::{self, Path, PathBuf};
 
-use minrisk_io::table::matches;
+use minrisk_io::table::{is_part_of, resolve};
 use minrisk_io::{Error, Result};
 
 /// A path that can be written and is not an input. Nothing there changes until the content is complete.
@@ -26,7 +26,7 @@ impl Output {
             return refuse("this cannot go to standard output".into());
         } else if output.is_device() {
             return Ok(output);
-        } else if let Some(input) = inputs.into_iter().find(|input| output.is_within(input)) {
+        } else if let Some(input) = inputs.into_iter().find(|input| is_part_of(given, input)) {
             return refuse(format!("writing here would change the input {}", input.display()));
         } else if let Err(error) = output.unnamed() {
             return refuse(format!("nothing can be written in {} ({})", output.folder().display(), error.kind()));
@@ -62,14 +62,6 @@ impl Output {
         fs::metadata(&self.given).is_ok_and(|found| !found.is_file())
     }
 
-    /// Whether this is the input, or would be read as one of its parts.
-    fn is_within(&self, input: &Path) -> bool {
-        let real = resolve(if input == Path::new("-") { Path::new("/dev/stdin") } else { input });
-        let mut parts = matches(input).into_iter().flatten();
-        let is_model = self.real.extension().is_some_and(|end| end == "minrisk");
-        real == self.real || (real == self.folder() && !is_model) || parts.any(|part| resolve(&part) == self.real)
-    }
-
     fn folder(&self) -> &Path {
         self.real.parent().unwrap_or(&self.real)
     }
@@ -81,11 +73,4 @@ impl Output {
     fn error(&self, source: io::Error) -> Error {
         Error::Io { path: self.given.clone(), source }
     }
-}
-
-/// The one spelling of a path, whether or not its file exists yet.
-fn resolve(path: &Path) -> PathBuf {
-    let whole = path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let in_real_folder = || Some(whole.parent()?.canonicalize().ok()?.join(whole.file_name()?));
-    whole.canonicalize().ok().or_else(in_real_folder).unwrap_or(whole)
 }

@@ -180,6 +180,12 @@ pub fn simulate(py: Python, name: &str, rows: u32, seed: u64) -> PyResult<(Colum
     })
 }
 
+/// Whether writing the output would change the input.
+#[pyfunction]
+pub fn is_part_of(output: PathBuf, input: PathBuf) -> bool {
+    minrisk_io::table::is_part_of(&output, &input)
+}
+
 /// Replaces a file all at once.
 #[pyfunction]
 pub fn replace(py: Python, path: PathBuf, content: &[u8]) -> PyResult<()> {

@@ -27,7 +27,7 @@ mod _core {
         discriminant::{discriminant_axes, eigen, fit_lda, fit_qda, project, qda_answer},
         examples::number_classes,
         features::features,
-        job::{Model, command, fit, replace, simulate},
+        job::{Model, command, fit, is_part_of, replace, simulate},
         linear::{fit_linear, leave_one_out, linear_answer},
         naive_bayes::{fit_naive_bayes, naive_bayes_answer},
         neighbors::{Index, closeness, local_means, local_shares},

@@ -40,7 +40,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use blocks::{BLOCK, Blocks};
 pub use column::{Column, Kind, Labels, Values};
 pub use options::{DateOrder, Decimal, ReadOptions, Separator};
-pub use paths::matches;
+pub use paths::{is_part_of, resolve};
 pub use place::Place;
 pub use raw::Cells;
 pub use source::Source;

@@ -1,7 +1,7 @@
-//! The files that a pattern matches, or that a folder holds.
+//! The files that an input stands for: those that a pattern matches, or that a folder holds.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
 use walkdir::{DirEntry, WalkDir};
@@ -21,7 +21,7 @@ const LEFT: [&str; 8] = [
 ];
 
 /// What a pattern matches, or else the path itself.
-pub fn matches(path: &Path) -> Result<Vec<PathBuf>> {
+pub(super) fn matches(path: &Path) -> Result<Vec<PathBuf>> {
     let Some(text) = path.to_str().filter(|text| !path.exists() && text.contains(['*', '?', '['])) else {
         return Ok(vec![path.to_owned()]);
     };
@@ -37,6 +37,20 @@ pub fn matches(path: &Path) -> Result<Vec<PathBuf>> {
     unread.map_or(Ok(()), Err)?;
     let plain = paths.iter().map(|file| file.strip_prefix(".").unwrap_or(file));
     Ok(plain.filter(|file| pattern.matches_path_with(file, options)).map(Path::to_owned).collect())
+}
+
+/// Whether a file written at `output` would replace the input, or be read as one of its parts.
+pub fn is_part_of(output: &Path, input: &Path) -> bool {
+    let (output, input) = (resolve(output), if input == Path::new("-") { Path::new("/dev/stdin") } else { input });
+    let mut parts = matches(input).into_iter().flatten().chain([input.to_owned()]).map(|part| resolve(&part));
+    parts.any(|part| part == output || (Some(part.as_path()) == output.parent() && !is_model(&output)))
+}
+
+/// The one spelling of a path, whether or not its file exists yet.
+pub fn resolve(path: &Path) -> PathBuf {
+    let whole = path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let in_real_folder = || Some(whole.parent()?.canonicalize().ok()?.join(whole.file_name()?));
+    whole.canonicalize().ok().or_else(in_real_folder).unwrap_or(whole)
 }
 
 /// The files at any depth, in order, without those that are hidden; and why a subfolder could not be listed.
