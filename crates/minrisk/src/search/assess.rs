@@ -54,7 +54,7 @@ pub fn assess(
         method: method(rows, bench, buckets),
         training_risk: (0..seen.rows()).map(|i| seen.weight(i) * training[i]).sum::<f64>() / seen.total_weight(),
         baseline,
-        advice: room::advice(bench, risk, baseline, bayes_risk.as_ref(), fall).into(),
+        advice: room::advice(bench, risk, baseline, bayes_risk.as_ref(), &learning_curve, fall).into(),
         bayes_risk,
         learning_curve,
         candidates,

@@ -10,6 +10,7 @@ use crate::{
     decide::Loss,
     error::Result,
     features::{Features, Span},
+    model::CurvePoint,
     random::spread,
     risk::{BayesRisk, Risk, bayes},
 };
@@ -78,12 +79,17 @@ pub fn advice(
     risk: Risk,
     baseline: Risk,
     range: Option<&BayesRisk>,
+    curve: &[CurvePoint],
     fall: Option<(f64, f64)>,
 ) -> &'static str {
     let least =
         if bench.rule.costs.is_some() { bayes::lowest_risk(0.0, &bench.rule, &bench.held.class_shares()) } else { 0.0 };
     let (excess, constant) = (risk.estimate - least, baseline.estimate - least);
-    let falls = fall.is_some_and(|(fall, error)| fall > 1.5 * error && fall > 0.02 * excess.abs());
+    // A return from a chance rise is no fall.
+    let ends_lowest = curve.split_last().is_some_and(|(last, earlier)| {
+        earlier.iter().all(|point| point.risk.estimate - last.risk.estimate > 0.02 * excess.abs())
+    });
+    let falls = ends_lowest && fall.is_some_and(|(fall, error)| fall > 1.5 * error);
     // Cover and Hart's bound is loose by up to a half, and that for squared loss is not.
     let slack = if bench.rule.loss == Loss::Squared { 0.15 } else { 0.25 };
     let is_tight = range.is_some_and(|range| range.reliable && risk.estimate - range.low <= slack * excess);

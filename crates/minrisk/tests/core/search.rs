@@ -83,6 +83,21 @@ fn advice_follows_the_curve_and_the_range() {
 }
 
 #[test]
+fn a_curve_that_returns_from_a_rise_is_not_said_to_fall() {
+    let (noise, mut returns) = (simulated("no-signal", 300), 0);
+    for seed in 0..30 {
+        let model = Search::new().model("lda").seed(seed).run(&noise).unwrap();
+        let found = model.assessment().unwrap();
+        let risks: Vec<f64> = found.learning_curve.iter().map(|point| point.risk.estimate).collect();
+        if risks[2] - risks[3] > 0.03 && risks[0].min(risks[1]) - risks[3] < 0.005 {
+            returns += 1;
+            assert!(!found.advice.contains("still falling"), "{risks:?}");
+        }
+    }
+    assert!(returns > 0);
+}
+
+#[test]
 fn leaks_copies_tiny_classes_and_far_rows_are_warned_of() {
     let mut random = Random::new(3);
     let x: Vec<f64> = (0..600).map(|_| random.normal()).collect();
