@@ -27,8 +27,8 @@ fn capped(folder: &Folder, line: &str, status: i32) -> Run {
 /// A released model gives the file no answer, and says why.
 #[track_caller]
 fn assert_refused(folder: &Folder, model: &str, file: &str, parts: &[&str]) {
-    let run = capped(folder, &format!("predict {RELEASED}/{model}.minrisk {file}"), 0);
-    assert_eq!(run.column("prediction"), [""]);
+    let run = capped(folder, &format!("predict {RELEASED}/{model}.minrisk {file}"), 2);
+    assert_eq!(run.out, "");
     assert_says(&run.err, &[&[file], parts].concat());
 }
 
@@ -73,7 +73,7 @@ fn images_at_the_limits_fit_in_the_memory() {
     }
     // Each declares 750 MB.
     (0..12).for_each(|at| folder.write(&format!("cut/{at}.ppm"), "P6 15800 15800 255 "));
-    assert_says(&capped(&folder, &format!("predict {RELEASED}/image.minrisk cut"), 0).err, &["12 of 12 rows"]);
+    assert_says(&capped(&folder, &format!("predict {RELEASED}/image.minrisk cut"), 2).err, &["none of its files"]);
 }
 
 #[test]

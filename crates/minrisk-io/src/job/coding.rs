@@ -102,7 +102,7 @@ impl<'a> Coder<'a> {
             let whole: Vec<u32> = (0..count as u32).filter(is_whole).collect();
             (data, self.rows) = (data.select(&whole), pick(&self.rows, 1, &whole));
             if data.total_weight() == 0.0 {
-                return Err(Error::at(table.source(), format!("none of its files can be used, such as {first}")));
+                return Err(no_usable_file(table, first));
             }
         }
         self.has_examples = true;
@@ -114,6 +114,12 @@ impl<'a> Coder<'a> {
     pub fn inputs(&mut self, table: &Table) -> Result<(Matrix<'static>, Vec<usize>)> {
         let mut block = Block { schema: self.schema, table, warnings: vec![] };
         let (x, damaged) = block.inputs(&(0..table.rows()).collect::<Vec<_>>(), false)?;
+        // A folder is one block, so this is all of it.
+        if let Some((_, first)) =
+            damaged.0.first().filter(|_| damaged.0.len() == table.rows() && table.file(0).is_some())
+        {
+            return Err(no_usable_file(table, first));
+        }
         self.warnings.add([block.warnings, damaged.warnings(table.rows(), "get an empty answer")].concat());
         Ok((x, damaged.0.into_iter().map(|(row, _)| row).collect()))
     }
@@ -125,6 +131,13 @@ impl<'a> Coder<'a> {
 
     pub fn warnings(self) -> Vec<String> {
         self.unanswered.warning(&self.schema.targets).into_iter().chain(self.warnings.into_list()).collect()
+    }
+}
+
+fn no_usable_file(table: &Table, first: &str) -> Error {
+    match table.rows() {
+        1 => Error::Input(first.into()),
+        _ => Error::at(table.source(), format!("none of its files can be used, such as {first}")),
     }
 }
 
