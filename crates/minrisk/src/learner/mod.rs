@@ -211,7 +211,7 @@ impl Learner {
     }
 
     /// For least squares, logistic and Poisson regression without a penalty, whether
-    /// [`Model::coefficients`] has standard errors. They take another pass over the rows.
+    /// [`Model::coefficients`](crate::Model::coefficients) has standard errors. They take another pass over the rows.
     pub fn standard_errors(self, with_errors: bool) -> Self {
         let has_them = |m: &Method| matches!(m, Method::Squares | Method::Logistic | Method::Poisson);
         Self { with_errors, ..self.only_if("standard_errors", has_them) }

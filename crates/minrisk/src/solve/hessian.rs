@@ -56,7 +56,7 @@ pub fn exact_hessian(objective: &Objective, w: &Grid) -> Grid {
 }
 
 /// The matrices of this form, each from about this share of the rows. Unless they are exact, the two grids of the
-/// exact [diagonal](Curvature::diagonal) follow.
+/// exact diagonal follow.
 pub fn hessian(objective: &Objective, w: &Grid, form: Form, share: f64) -> Vec<Grid> {
     let scaled = |mut grids: Vec<Grid>, weight: f64| {
         grids.iter_mut().for_each(|grid| grid.scale(weight / objective.total_weight));
