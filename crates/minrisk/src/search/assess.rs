@@ -27,7 +27,7 @@ pub fn assess(
     let (learning_curve, fall) = explain::learning_curve(bench, winner, profiled);
     let bayes_risk = room::bayes_risk(bench, winner, risk, fall)?;
     let importance = explain::importance(bench, winner, &fitted.columns)?;
-    let seen = all.select(&spread(all.rows(), 100_000, 0));
+    let seen = all.select(&spread(all.rows(), (10_000_000 / all.target.width()).clamp(5000, 100_000), 0));
     let training = rule.losses(&average(&fitted.members, &seen.x, rule)?, &seen.target);
     let (calibration, coverage) = match &bench.held.target {
         Target::Classes { codes, .. } => {

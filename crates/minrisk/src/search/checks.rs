@@ -13,7 +13,8 @@ use crate::{
     random::{mix, shuffled, spread},
 };
 
-pub fn warnings(inputs: &Inputs, columns: &[Column]) -> Vec<Warning> {
+/// `inputs` are a sample of `all`.
+pub fn warnings(all: &Data, inputs: &Inputs, columns: &[Column]) -> Vec<Warning> {
     let data = &inputs.data;
     let leak = (inputs.sources() > 0 && data.rows() >= 30)
         .then(|| single_leak(data, columns).or_else(|| linear_leak(inputs, columns)));
@@ -24,7 +25,7 @@ pub fn warnings(inputs: &Inputs, columns: &[Column]) -> Vec<Warning> {
         );
         format!("{names} {verb} the target away; a column that will not be known when predicting must be ignored")
     });
-    [tiny_classes(data), leak, repeats(data)].into_iter().flatten().map(Warning::Data).collect()
+    [tiny_classes(all), leak, repeats(data)].into_iter().flatten().map(Warning::Data).collect()
 }
 
 fn tiny_classes(data: &Data) -> Option<String> {

@@ -12,10 +12,10 @@ mod room;
 mod trial;
 mod winner;
 
-use std::{fmt, sync::Arc};
+use std::{borrow::Cow, fmt, sync::Arc};
 
 use budget::Budget;
-use trial::Bench;
+use trial::{Bench, Judged, Trial};
 use winner::{Rows, Winner};
 
 use crate::{
@@ -193,36 +193,42 @@ impl Search {
         let (steps, mut buckets) = (recipes.len() as f64 + 3.0, Buckets::new(&bench.folds.units));
         let report =
             |step: usize, words: &str| self.progress.iter().for_each(|report| report(step as f64 / steps, words));
-        let (mut trials, mut failure, count) = (vec![], None, recipes.len());
+        let (mut trials, mut failure, count) = (Vec::<Trial>::new(), None, recipes.len());
+        let rank = |a: &Judged, b: &Judged| {
+            let [a, b] = [a, b].map(|of| [&of.losses, &of.guide].map(|losses| bench.folds.units.mean(losses)));
+            a.partial_cmp(&b).expect("finite risks")
+        };
+        let mut outranked = vec![];
         for (step, recipe) in recipes.into_iter().enumerate() {
             report(step, &format!("{}, {}", recipe.path[0].name(), recipe.features()));
             match bench.run(recipe, &mut buckets) {
                 Ok(trial) => trials.push(trial),
                 Err(error) => failure = failure.or(Some(error)),
             }
+            if trials.len() > bench.room() {
+                let worst = (0..trials.len()).max_by(|&a, &b| rank(&trials[a].judged, &trials[b].judged));
+                outranked.push(Winner::of(&trials.remove(worst.expect("a trial"))).candidate(&bench));
+            }
         }
         if let Some(error) = failure.filter(|_| trials.is_empty()) {
             return Err(error);
         }
-        let mut entrants: Vec<Winner> =
-            trials.iter().map(|trial| Winner { trials: vec![(trial, 1.0)], judged: trial.judged.clone() }).collect();
+        let mut entrants: Vec<Winner> = trials.iter().map(Winner::of).collect();
         if !self.plain
             && self.model.is_none()
             && let Some((shares, judged)) = average::average(&bench, &trials)?
         {
             buckets.add(&bench.folds.units, &judged.losses);
-            entrants
-                .push(Winner { trials: shares.into_iter().map(|(at, share)| (&trials[at], share)).collect(), judged });
+            let trials = shares.into_iter().map(|(at, share)| (&trials[at], share)).collect();
+            entrants.push(Winner { trials, judged: Cow::Owned(judged) });
         }
-        let figures = |entrant: &Winner| {
-            [&entrant.judged.losses, &entrant.judged.guide].map(|losses| bench.folds.units.mean(losses))
-        };
-        entrants.sort_by(|a, b| figures(a).partial_cmp(&figures(b)).expect("finite risks"));
-        let (candidates, winner) =
-            (entrants.iter().map(|entrant| entrant.candidate(&bench)).collect::<Vec<_>>(), &entrants[0]);
+        entrants.sort_by(|a, b| rank(&a.judged, &b.judged));
+        let (mut candidates, winner): (Vec<_>, _) =
+            (entrants.iter().map(|entrant| entrant.candidate(&bench)).chain(outranked).collect(), &entrants[0]);
+        candidates[1..].sort_by(|a, b| a.risk.estimate.total_cmp(&b.risk.estimate));
 
         report(count, "fitting the winner");
-        fitted.warnings = checks::warnings(&inputs, &columns);
+        fitted.warnings = checks::warnings(all, &inputs, &columns);
         let inputs =
             widened.unwrap_or_else(|| if sample.rows() < all.rows() { Inputs::new(all, profiled) } else { inputs });
         let (members, warnings) = winner.members(&inputs, 1.0, Rows::All(parts))?;

@@ -14,6 +14,9 @@ use crate::{
     risk::{Buckets, Folds},
 };
 
+/// Held-out answers are kept side by side up to so many values, which only hundreds of classes reach.
+const MOST_ANSWERS: usize = 50_000_000;
+
 /// The folds, and how answers are judged on them.
 pub struct Bench<'a> {
     pub data: &'a Data<'a>,
@@ -58,6 +61,11 @@ impl Bench<'_> {
             .collect()
     }
 
+    /// For how many settings, or trials, the held-out answers may be kept.
+    pub fn room(&self) -> usize {
+        (MOST_ANSWERS / (self.held.rows() * self.held.target.width())).max(3)
+    }
+
     pub fn judge(&self, answer: Conditional) -> Result<Judged> {
         let losses = self.rule.losses(&answer, &self.held.target);
         ensure!(
@@ -81,6 +89,11 @@ impl Bench<'_> {
     /// Adds the losses of every setting to `buckets`. Fails only if no setting can be fitted on all folds.
     pub fn run(&self, mut recipe: Recipe, buckets: &mut Buckets) -> Result<Trial> {
         recipe.path.truncate(self.worth_trying(&recipe));
+        if let (room, count) = (self.room(), recipe.path.len())
+            && room < count
+        {
+            recipe.path = (0..room).map(|at| recipe.path[at * (count - 1) / (room - 1)].clone()).collect();
+        }
         let (units, form) = (&self.folds.units, self.form(&recipe));
         let of_fold = |fold: usize| {
             recipe.answers(&self.parts[fold], &self.data.x.select(&self.folds.folds[fold].test), &self.rule)
@@ -102,10 +115,12 @@ impl Bench<'_> {
             });
             answer.map(|answer| self.judge(answer))
         };
+        // Only the chosen setting's answers are wanted, and they are quickly made again.
+        let figures = |at: usize| Some(judge(at)?.map(|judged| [judged.losses, judged.guide]));
         let (mut settings, mut failure) = (vec![], None);
-        for (at, judged) in each(by_setting.len(), judge).into_iter().enumerate() {
-            match judged {
-                Some(Ok(judged)) => settings.push((at, judged)),
+        for (at, figures) in each(by_setting.len(), figures).into_iter().enumerate() {
+            match figures {
+                Some(Ok([losses, guide])) => settings.push((at, losses, units.mean(&guide))),
                 Some(Err(error)) => failure = Some(error),
                 None => {}
             }
@@ -113,15 +128,16 @@ impl Bench<'_> {
         if settings.is_empty() {
             return Err(failure.or_else(|| by_setting.pop()?.err()).expect("every setting failed"));
         }
-        settings.iter().for_each(|(_, judged)| buckets.add(units, &judged.losses));
-        let lowest = |of: fn(&Judged) -> &[f64]| first_lowest(settings.iter().map(|(_, j)| units.mean(of(j)))) as usize;
+        settings.iter().for_each(|(_, losses, _)| buckets.add(units, losses));
+        let risks: Vec<(usize, f64)> = settings.iter().map(|(at, losses, _)| (*at, units.mean(losses))).collect();
+        let best = first_lowest(risks.iter().map(|(_, risk)| *risk)) as usize;
+        let guided = first_lowest(settings.iter().map(|(.., guide)| *guide)) as usize;
         let shrinks = matches!(recipe.path[0].method, Method::Lda | Method::Qda | Method::NaiveBayes(_));
-        let (usual, errors) = if self.textbook && shrinks { (0, 2.5) } else { (lowest(|judged| &judged.guide), 1.5) };
-        let best = lowest(|judged| &judged.losses);
-        let chosen = if self.beats(&settings[best].1.losses, &settings[usual].1.losses, errors) { best } else { usual };
-        let risks = settings.iter().map(|(at, judged)| (*at, units.mean(&judged.losses))).collect();
-        let (at, judged) = settings.swap_remove(chosen);
+        let (usual, errors) = if self.textbook && shrinks { (0, 2.5) } else { (guided, 1.5) };
+        let at = settings[if self.beats(&settings[best].1, &settings[usual].1, errors) { best } else { usual }].0;
+        let judged = judge(at).expect("it was judged before")?;
         let correction = form.and_then(|form| form.fit(&raw(at)?, &self.held, &self.rule));
+        drop(by_setting);
         let mut trial =
             Trial { learner: recipe.path[at].clone(), recipe, judged, risks, correction, uncorrected: None };
         self.calibrate(&mut trial, buckets)?;

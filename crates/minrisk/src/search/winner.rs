@@ -1,5 +1,7 @@
 //! What may be chosen: one trial, or an average of several.
 
+use std::borrow::Cow;
+
 use super::trial::{Bench, Judged, Trial};
 use crate::{
     decide::Conditional,
@@ -13,7 +15,7 @@ use crate::{
 /// The trials that make up the chosen model, with their shares, and their joint held-out answers.
 pub struct Winner<'a> {
     pub trials: Vec<(&'a Trial, f64)>,
-    pub judged: Judged,
+    pub judged: Cow<'a, Judged>,
 }
 
 /// Which rows a winner is fitted on.
@@ -25,7 +27,11 @@ pub enum Rows<'a> {
     All(Option<&'a dyn Parts>),
 }
 
-impl Winner<'_> {
+impl<'a> Winner<'a> {
+    pub fn of(trial: &'a Trial) -> Self {
+        Self { trials: vec![(trial, 1.0)], judged: Cow::Borrowed(&trial.judged) }
+    }
+
     /// Fitted on these rows, which are this share of those that it was tuned for.
     pub fn members(&self, inputs: &Inputs, share: f64, rows: Rows) -> Result<(Vec<Member>, Vec<Warning>)> {
         let (mut members, mut all) = (vec![], vec![]);
