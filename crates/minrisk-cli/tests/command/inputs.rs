@@ -94,6 +94,18 @@ fn a_folder_of_images_works_as_a_table_does() {
     assert_eq!(folder.json("evaluate photos.minrisk photos --costs costs.csv")["rows"], 30);
 }
 
+/// Vectors are made for 20,000 rows at a time.
+#[test]
+fn a_damaged_file_alone_in_the_last_batch_is_only_left_out() {
+    let folder = photos();
+    folder.run("fit photos --model ridge");
+    folder.write("good.pgm", stripes(true, 0, 0));
+    folder.write("bad.pgm", "");
+    folder.write("rows.csv", format!("image,class\n{}bad.pgm,down\n", "good.pgm,across\n".repeat(20_000)));
+    assert_eq!(folder.json("evaluate photos.minrisk rows.csv")["rows"], 20_000);
+    assert_eq!(folder.run("predict photos.minrisk rows.csv").column("prediction")[19_999..], ["across", ""]);
+}
+
 #[test]
 fn folders_that_cannot_be_meant_are_refused() {
     let folder = photos();

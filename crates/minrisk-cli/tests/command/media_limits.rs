@@ -28,7 +28,7 @@ fn capped(folder: &Folder, line: &str, status: i32) -> Run {
 #[track_caller]
 fn assert_refused(folder: &Folder, model: &str, file: &str, parts: &[&str]) {
     let run = capped(folder, &format!("predict {RELEASED}/{model}.minrisk {file}"), 2);
-    assert_eq!(run.out, "");
+    assert_eq!(run.column("prediction"), [""]);
     assert_says(&run.err, &[&[file], parts].concat());
 }
 

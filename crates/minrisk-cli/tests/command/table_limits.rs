@@ -57,6 +57,18 @@ fn many_classes() {
     assert_refused(classes(10_001), &["data", "'y' has 10001 classes", "limit of 10000", "--target"]);
 }
 
+/// All their probabilities at once would take 2.4 GB.
+#[test]
+fn many_classes_are_predicted_a_few_rows_at_a_time() {
+    let folder = Folder::new();
+    for (name, rows) in [("few", 4000), ("many", 300_000)] {
+        folder.write(name, lines("", rows, |row| format!("{} 3:{}.{}", row % 1000, row % 1000, row / 1000 % 4)));
+    }
+    let all = r#""$MINRISK" predict m many --threads 2 | tail -n 2 && "$MINRISK" evaluate m many --threads 2"#;
+    let line = format!("fit few --task classification >/dev/null && {all}");
+    assert_ends(&folder, &line, 0, &["998\n999\n", "300000"]);
+}
+
 #[cfg(unix)]
 #[test]
 fn links_that_loop_add_no_part() {

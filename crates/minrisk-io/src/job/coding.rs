@@ -23,7 +23,10 @@ pub(super) struct Coder<'a> {
     unanswered: Unanswered,
     /// What stands for the table in messages.
     source: Option<String>,
-    has_examples: bool,
+    /// Whether any row could be used.
+    has_rows: bool,
+    /// The first file that could not be used, with the cause.
+    unusable: Option<String>,
     warnings: Warnings,
     /// Whether no vector is made, because the table is only checked.
     pub only_checks: bool,
@@ -47,7 +50,8 @@ impl<'a> Coder<'a> {
             groups,
             unanswered,
             source: None,
-            has_examples: false,
+            has_rows: false,
+            unusable: None,
             only_checks: false,
             rows: vec![],
             warnings,
@@ -57,13 +61,13 @@ impl<'a> Coder<'a> {
     /// The rows that have a target, as examples, unless none has any weight.
     pub fn examples(&mut self, table: &Table) -> Result<Option<Data<'static>>> {
         let (schema, mut block) = (self.schema, Block { schema: self.schema, table, warnings: vec![] });
+        self.source.get_or_insert_with(|| table.source().to_owned());
         let targets = block.columns(schema.targets.iter().map(String::as_str), "the true answers")?;
         let rows = answered_rows(table, &targets);
         self.unanswered.merge(Unanswered::of(table, &rows));
         let weights =
             block.role(&schema.weight, "weight", &rows)?.map(|column| weights(table, column, &rows)).transpose()?;
         if rows.is_empty() || weights.as_ref().is_some_and(|weights| weights.iter().all(|&weight| weight == 0.0)) {
-            self.source.get_or_insert_with(|| table.source().to_owned());
             return Ok(None);
         }
         let (x, damaged) = block.inputs(&rows, self.only_checks)?;
@@ -101,43 +105,43 @@ impl<'a> Coder<'a> {
             let is_whole = |at: &u32| damaged.0.binary_search_by_key(&(*at as usize), |(at, _)| *at).is_err();
             let whole: Vec<u32> = (0..count as u32).filter(is_whole).collect();
             (data, self.rows) = (data.select(&whole), pick(&self.rows, 1, &whole));
-            if data.total_weight() == 0.0 {
-                return Err(no_usable_file(table, first));
-            }
+            self.unusable.get_or_insert_with(|| first.clone());
         }
-        self.has_examples = true;
         self.warnings.add([block.warnings, damaged.warnings(count, "are left out")].concat());
-        Ok(Some(data))
+        let data = Some(data).filter(|data| data.total_weight() > 0.0);
+        self.has_rows |= data.is_some();
+        Ok(data)
     }
 
     /// The inputs of every row, and the rows that can have no answer.
     pub fn inputs(&mut self, table: &Table) -> Result<(Matrix<'static>, Vec<usize>)> {
         let mut block = Block { schema: self.schema, table, warnings: vec![] };
         let (x, damaged) = block.inputs(&(0..table.rows()).collect::<Vec<_>>(), false)?;
-        // A folder is one block, so this is all of it.
-        if let Some((_, first)) =
-            damaged.0.first().filter(|_| damaged.0.len() == table.rows() && table.file(0).is_some())
-        {
-            return Err(no_usable_file(table, first));
-        }
+        self.source.get_or_insert_with(|| table.source().to_owned());
+        self.unusable = self.unusable.take().or_else(|| Some(damaged.0.first()?.1.clone()));
+        self.has_rows |= damaged.0.len() < table.rows().max(1);
         self.warnings.add([block.warnings, damaged.warnings(table.rows(), "get an empty answer")].concat());
         Ok((x, damaged.0.into_iter().map(|(row, _)| row).collect()))
     }
 
-    /// An error unless some block has had an example.
+    /// An error unless some block has had a row to use.
     pub fn check_any(&self) -> Result<()> {
-        self.source.iter().filter(|_| !self.has_examples).try_for_each(|at| Err(no_examples(at, &self.schema.targets)))
+        if self.source.is_some() && !self.has_rows { Err(self.why_none()) } else { Ok(()) }
+    }
+
+    /// Why no row could be used.
+    pub fn why_none(&self) -> Error {
+        let at = self.source.as_deref().unwrap_or_default();
+        match &self.unusable {
+            None => no_examples(at, &self.schema.targets),
+            // The source is that file.
+            Some(cause) if cause.starts_with(&format!("{at}: ")) => Error::Input(cause.clone()),
+            Some(cause) => Error::at(at, format!("none of its files can be used, such as {cause}")),
+        }
     }
 
     pub fn warnings(self) -> Vec<String> {
         self.unanswered.warning(&self.schema.targets).into_iter().chain(self.warnings.into_list()).collect()
-    }
-}
-
-fn no_usable_file(table: &Table, first: &str) -> Error {
-    match table.rows() {
-        1 => Error::Input(first.into()),
-        _ => Error::at(table.source(), format!("none of its files can be used, such as {first}")),
     }
 }
 

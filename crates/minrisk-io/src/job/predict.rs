@@ -95,6 +95,7 @@ pub fn predict_blocks(
         }
         take(columns)
     })?;
+    coder.check_any()?;
     Ok([warnings, coder.warnings(), of_rows.into_list()].concat())
 }
 

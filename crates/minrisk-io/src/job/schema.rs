@@ -14,6 +14,8 @@ use crate::{Error, Result};
 const NOTE: &str = "minrisk.table";
 /// The most rows whose vectors are made at once, after training.
 const MOST_VECTORS: usize = 20_000;
+/// The most probabilities that are held at once, after training.
+const MOST_PROBABILITIES: usize = 1 << 23;
 
 /// The columns of a table and their roles. What the model does not itself hold is saved in its note, as JSON.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -98,16 +100,19 @@ impl Schema {
     }
 
     fn open(&self, source: Source, options: &ReadOptions, needs_targets: bool, size: usize) -> Result<(Table, Blocks)> {
-        let Some(media) = self.media.iter().find(|media| media.files).or(self.media.first()) else {
-            return Blocks::open(source, options, &self.layouts(needs_targets), [size; 2]);
-        };
+        let media = self.media.iter().find(|media| media.files).or(self.media.first());
         let target = self.targets.first().filter(|_| needs_targets).map(String::as_str);
-        let expected = Expected { medium: media.map.medium(), input: &media.column, target, loose_texts: self.folder };
-        let (first, mut blocks) = match Table::of_files(&source, Some(expected), self.inputs.len() > 1)? {
+        let files = media.map(|media| {
+            let expected =
+                Expected { medium: media.map.medium(), input: &media.column, target, loose_texts: self.folder };
+            Table::of_files(&source, Some(expected), self.inputs.len() > 1)
+        });
+        let (first, mut blocks) = match files.transpose()?.flatten() {
             Some(table) => Blocks::only(table),
             None => Blocks::open(source, options, &self.layouts(needs_targets), [size; 2])?,
         };
-        blocks.most_rows = MOST_VECTORS;
+        let most = MOST_PROBABILITIES / self.classes.len().max(1);
+        blocks.most_rows = if media.is_some() { most.min(MOST_VECTORS) } else { most };
         Ok((first, blocks))
     }
 

@@ -32,7 +32,7 @@ impl Training {
         let dense = schema.media.iter().filter(|media| !media.map.is_sparse());
         memory.check_vectors(table.rows(), dense.map(|media| media.input().width()).sum())?;
         let mut coder = Coder::new(&schema);
-        let data = coder.examples(&table)?.ok_or_else(|| no_examples(&source, &schema.targets))?;
+        let data = coder.examples(&table)?.ok_or_else(|| coder.why_none())?;
         let origin = options.report.then_some((table, std::mem::take(&mut coder.rows)));
         remarks.warnings.extend(coder.warnings());
         Ok(Self { schema, data, source, remarks, origin })

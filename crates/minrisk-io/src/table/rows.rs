@@ -34,7 +34,7 @@ impl Table {
 
     /// Gives `visit` at most so many rows at a time, the first of them with the remarks.
     pub(crate) fn in_pieces(self, most: usize, mut visit: impl FnMut(Self) -> Result<()>) -> Result<()> {
-        if self.rows() <= most || self.sparse.is_some() {
+        if self.rows() <= most {
             return visit(self);
         }
         pieces(0..self.rows(), most).try_for_each(|rows| {
@@ -43,7 +43,7 @@ impl Table {
         })
     }
 
-    /// These rows of a table that is not sparse, in rising order, without its remarks.
+    /// These rows, in rising order, without its remarks.
     pub(crate) fn select(&self, rows: &[u32]) -> Self {
         let column = |column: &Column| Column {
             name: column.name.clone(),
@@ -58,7 +58,7 @@ impl Table {
             columns: self.columns.iter().map(column).collect(),
             source_names: self.source_names.clone(),
             has_header: self.has_header,
-            sparse: None,
+            sparse: self.sparse.as_ref().map(|sparse| sparse.select(rows)),
             files: rows.iter().filter_map(|&row| self.files.get(row as usize).cloned()).collect(),
             places: self.places.select(rows),
             remarks: Remarks::default(),

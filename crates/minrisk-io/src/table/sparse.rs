@@ -17,6 +17,16 @@ pub struct Sparse {
 }
 
 impl Sparse {
+    pub(super) fn select(&self, rows: &[u32]) -> Self {
+        let mut some = Self { columns: self.columns, row_starts: vec![0], indices: vec![], values: vec![] };
+        for entries in rows.iter().map(|&row| self.row_starts[row as usize]..self.row_starts[row as usize + 1]) {
+            some.indices.extend(&self.indices[entries.clone()]);
+            some.values.extend(&self.values[entries]);
+            some.row_starts.push(some.values.len());
+        }
+        some
+    }
+
     /// The indices that occur, in rising order. Only these are a model's inputs, however high they are.
     pub(crate) fn used(&self) -> Vec<u32> {
         let mut occurs = vec![false; self.columns];
