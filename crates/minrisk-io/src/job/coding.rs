@@ -101,13 +101,12 @@ impl<'a> Coder<'a> {
         }
         let count = rows.len();
         self.rows = rows;
-        if let [(_, first), ..] = &damaged.0[..] {
+        if !damaged.0.is_empty() {
             let is_whole = |at: &u32| damaged.0.binary_search_by_key(&(*at as usize), |(at, _)| *at).is_err();
             let whole: Vec<u32> = (0..count as u32).filter(is_whole).collect();
             (data, self.rows) = (data.select(&whole), pick(&self.rows, 1, &whole));
-            self.unusable.get_or_insert_with(|| first.clone());
         }
-        self.warnings.add([block.warnings, damaged.warnings(count, "are left out")].concat());
+        self.note(block, &damaged, count, "are left out");
         let data = Some(data).filter(|data| data.total_weight() > 0.0);
         self.has_rows |= data.is_some();
         Ok(data)
@@ -118,10 +117,17 @@ impl<'a> Coder<'a> {
         let mut block = Block { schema: self.schema, table, warnings: vec![] };
         let (x, damaged) = block.inputs(&(0..table.rows()).collect::<Vec<_>>(), false)?;
         self.source.get_or_insert_with(|| table.source().to_owned());
-        self.unusable = self.unusable.take().or_else(|| Some(damaged.0.first()?.1.clone()));
         self.has_rows |= damaged.0.len() < table.rows().max(1);
-        self.warnings.add([block.warnings, damaged.warnings(table.rows(), "get an empty answer")].concat());
+        self.note(block, &damaged, table.rows(), "get an empty answer");
         Ok((x, damaged.0.into_iter().map(|(row, _)| row).collect()))
+    }
+
+    /// Keeps the warnings of a block of so many rows, and its first damaged file.
+    fn note(&mut self, block: Block, damaged: &Damaged, rows: usize, fate: &str) {
+        if let Some((_, cause)) = damaged.0.first() {
+            self.unusable.get_or_insert_with(|| cause.clone());
+        }
+        self.warnings.add([block.warnings, damaged.warnings(rows, fate)].concat());
     }
 
     /// An error unless some block has had a row to use.
