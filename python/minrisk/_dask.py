@@ -75,7 +75,9 @@ def gathered(*columns: Any) -> list[Any]:
     """Those that are Dask collections as arrays, from one computation, so that their rows stay paired."""
     if not any(map(is_dask, columns)):
         return list(columns)
-    found = computed([partitions(values) if is_dask(values) else [] for values in columns])
+    # A fetched result lingers on a cluster. Under Dask's own key, the next call would pair it with rows shuffled anew.
+    own = [[call(np.asarray, part) for part in partitions(values)] if is_dask(values) else [] for values in columns]
+    found = computed(own)
     return [np.concatenate(parts) if parts else values for parts, values in zip(found, columns, strict=True)]
 
 

@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 from dask._task_spec import convert_legacy_graph
 from dask.task_spec import Task, TaskRef
-from distributed import Client, LocalCluster, WorkerPlugin
+from distributed import Client, Future, LocalCluster, WorkerPlugin
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
 
@@ -144,6 +144,30 @@ def test_an_elastic_net_too_wide_for_a_direct_solve():
 def reordered(part):
     """Like a shuffle or a join, it gives its rows in another order each time."""
     return part.take(np.random.default_rng().permutation(len(part)), axis=0)
+
+
+@pytest.fixture
+def lingering():
+    """A cluster lets go of a result some time after it was fetched. Here that is when the test is over."""
+    held = []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Future, "release", lambda future: held.append(future))
+        yield
+    for future in held:
+        future.release()
+
+
+@pytest.mark.usefixtures("lingering")
+def test_a_call_leaves_no_rows_that_a_later_call_would_pair_with_reordered_ones():
+    frame = dd.from_pandas(pd.DataFrame({"x": Y, "y": 2 * Y, "sign": Y > 0, "w": Y**2}), npartitions=3)
+    rows, table = frame.map_partitions(reordered), lazy(np.c_[Y, 2 * Y]).map_blocks(reordered)
+    rule = mr.BayesDecision(mr.GaussianNB(), priors=[0.5, 0.5])
+    risk = clone(rule).fit(Y[:, None], Y > 0).risk(Y[:, None], Y > 0, Y**2)
+    for _ in range(2):
+        for x, y in [(rows[["x"]], rows["y"]), (table[:, :1], table[:, 1])]:
+            model = mr.LinearRegression().fit(x, y)
+            assert_allclose([*model.coef_, model.score(x, y)], [2, 1])
+        assert_allclose(rule.fit(rows[["x"]], rows["sign"]).risk(rows[["x"]], rows["sign"], rows["w"]), risk)
 
 
 def test_rows_stay_paired_after_a_shuffle():
