@@ -83,22 +83,17 @@ impl Tile {
             self.map(|i, x| x * roots[i]);
         }
         match &self.values {
-            // A strip of 32 columns stays in the nearest cache while the rest of the tile passes by.
+            // A strip stays in the nearest cache while the rest of the tile passes by. A narrow one adds less above
+            // the diagonal.
             Dense(x) => {
-                let d = x.columns();
-                for strip in pieces(0..d, 32) {
-                    // The strip's first 12 rows reach the diagonal within 16 columns.
+                let (isa, d) = (Isa::current(), x.columns());
+                for strip in pieces(0..d, isa.strip()) {
+                    // The strip's first 12 rows reach the diagonal within as many columns.
                     let middle = d.min(strip.start + 12);
-                    for (rows, columns) in [(strip.start..middle, middle - strip.start), (middle..d, strip.len())] {
+                    for (rows, columns) in [(strip.start..middle, strip.len().min(12)), (middle..d, strip.len())] {
                         let (a, b) = (x.left_transposed(0, rows.start), x.at(0, strip.start));
                         if !rows.is_empty() {
-                            product(
-                                Isa::current(),
-                                [rows.len(), columns, self.rows],
-                                a,
-                                b,
-                                out.at_mut(rows.start, strip.start),
-                            );
+                            product(isa, [rows.len(), columns, self.rows], a, b, out.at_mut(rows.start, strip.start));
                         }
                     }
                 }
