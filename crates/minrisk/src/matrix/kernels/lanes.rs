@@ -1,5 +1,7 @@
 //! One register of `f64` or `f32`, on each instruction set.
 
+use std::mem::transmute;
+
 /// The few operations that the product kernels need.
 ///
 /// Every method requires that the processor has the type's instruction set, and that pointers cover `COUNT` values.
@@ -18,7 +20,7 @@ pub(super) trait Lanes: Copy {
 
 macro_rules! lanes {
     ($type:ty, [$number:ty; $count:literal], many: $many:expr, splat: $splat:expr, fma: $fma:expr, sum: $sum:expr) => {
-        #[allow(unused_unsafe, clippy::redundant_closure_call)]
+        #[allow(unused_unsafe, clippy::redundant_closure_call, clippy::useless_transmute)]
         impl Lanes for $type {
             type Number = $number;
             const COUNT: usize = $count;
@@ -30,13 +32,13 @@ macro_rules! lanes {
             }
             #[inline(always)]
             unsafe fn load(from: *const Self::Number) -> Self {
-                // SAFETY: the trait's contract.
-                unsafe { from.cast::<Self>().read_unaligned() }
+                // SAFETY: the trait's contract. A test build's checks of `read_unaligned` would halve the speed.
+                unsafe { transmute::<[$number; $count], Self>(from.cast::<[$number; $count]>().read()) }
             }
             #[inline(always)]
             unsafe fn store(self, to: *mut Self::Number) {
                 // SAFETY: the trait's contract.
-                unsafe { to.cast::<Self>().write_unaligned(self) }
+                unsafe { to.cast::<[$number; $count]>().write(transmute::<Self, [$number; $count]>(self)) }
             }
             #[inline(always)]
             unsafe fn add_product(self, a: Self, b: Self) -> Self {
@@ -69,7 +71,7 @@ portable!([f64; 2], [f32; 4]);
 mod x86 {
     use std::arch::x86_64::*;
 
-    use super::Lanes;
+    use super::{Lanes, transmute};
 
     #[inline]
     #[target_feature(enable = "avx2")]
@@ -81,6 +83,6 @@ mod x86 {
     lanes!(__m256d, [f64; 4], many: false, splat: _mm256_set1_pd, fma: _mm256_fmadd_pd, sum: sum_of_four);
     lanes!(__m512d, [f64; 8], many: true, splat: _mm512_set1_pd, fma: _mm512_fmadd_pd, sum: _mm512_reduce_add_pd);
     lanes!(__m256, [f32; 8], many: false, splat: _mm256_set1_ps, fma: _mm256_fmadd_ps,
-        sum: |v| std::mem::transmute::<__m256, [f32; 8]>(v).iter().sum());
+        sum: |v| transmute::<__m256, [f32; 8]>(v).iter().sum());
     lanes!(__m512, [f32; 16], many: true, splat: _mm512_set1_ps, fma: _mm512_fmadd_ps, sum: _mm512_reduce_add_ps);
 }
