@@ -40,7 +40,10 @@ pub fn shortlist(
         Level::Portable => portable(queries, points, start, bars, scores),
         // SAFETY: an `Isa` is only made for a level that the processor has.
         #[cfg(target_arch = "x86_64")]
-        Level::Avx2 | Level::Avx512 => unsafe { x86::avx2(queries, points, start, bars, scores) },
+        Level::Avx2 => unsafe { x86::avx2(queries, points, start, bars, scores) },
+        // SAFETY: as above.
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx512 => unsafe { x86::avx512(queries, points, start, bars, scores) },
         // SAFETY: as above.
         #[cfg(target_arch = "x86_64")]
         Level::Avx512Vnni => unsafe { x86::vnni(queries, points, start, bars, scores) },
@@ -71,35 +74,49 @@ mod x86 {
 
     use super::{PANEL, Points, QUERY_GROUP, Queries, Scores};
 
-    #[target_feature(enable = "avx512f,avx512bw,avx512vnni")]
-    pub fn vnni(
-        queries: &[Queries],
-        points: &[Points],
-        start: &[i32; PANEL],
-        bars: &[i32; QUERY_GROUP],
-        scores: &mut Scores,
-    ) -> [u64; QUERY_GROUP] {
-        // SAFETY: 64 integers are four registers.
-        let mut sums = [unsafe { start.as_ptr().cast::<[__m512i; 4]>().read_unaligned() }; QUERY_GROUP];
-        for (queries, points) in queries.iter().zip(points) {
-            // SAFETY: 64 points of four bytes are four registers.
-            let points = unsafe { points.as_ptr().cast::<[__m512i; 4]>().read_unaligned() };
-            for q in 0..QUERY_GROUP {
-                let query = _mm512_set1_epi32(i32::from_ne_bytes(queries[q]));
-                for v in 0..4 {
-                    sums[q][v] = _mm512_dpbusd_epi32(sums[q][v], query, points[v]);
+    /// The whole panel in 24 registers, with or without VNNI's instruction for the products.
+    macro_rules! whole_panel {
+        ($name:ident, $features:literal, $add_products:ident) => {
+            #[target_feature(enable = $features)]
+            pub fn $name(
+                queries: &[Queries],
+                points: &[Points],
+                start: &[i32; PANEL],
+                bars: &[i32; QUERY_GROUP],
+                scores: &mut Scores,
+            ) -> [u64; QUERY_GROUP] {
+                // SAFETY: 64 integers are four registers.
+                let mut sums = [unsafe { start.as_ptr().cast::<[__m512i; 4]>().read_unaligned() }; QUERY_GROUP];
+                for (queries, points) in queries.iter().zip(points) {
+                    // SAFETY: 64 points of four bytes are four registers.
+                    let points = unsafe { points.as_ptr().cast::<[__m512i; 4]>().read_unaligned() };
+                    for q in 0..QUERY_GROUP {
+                        let query = _mm512_set1_epi32(i32::from_ne_bytes(queries[q]));
+                        for v in 0..4 {
+                            sums[q][v] = $add_products(sums[q][v], query, points[v]);
+                        }
+                    }
                 }
+                let mut sets = [0; QUERY_GROUP];
+                for q in 0..QUERY_GROUP {
+                    for v in 0..4 {
+                        sets[q] |=
+                            u64::from(_mm512_cmpge_epi32_mask(sums[q][v], _mm512_set1_epi32(bars[q]))) << (16 * v);
+                        // SAFETY: the slice holds 16 integers.
+                        unsafe { _mm512_storeu_epi32(scores[q][16 * v..][..16].as_mut_ptr(), sums[q][v]) };
+                    }
+                }
+                sets
             }
-        }
-        let mut sets = [0; QUERY_GROUP];
-        for q in 0..QUERY_GROUP {
-            for v in 0..4 {
-                sets[q] |= u64::from(_mm512_cmpge_epi32_mask(sums[q][v], _mm512_set1_epi32(bars[q]))) << (16 * v);
-                // SAFETY: the slice holds 16 integers.
-                unsafe { _mm512_storeu_epi32(scores[q][16 * v..][..16].as_mut_ptr(), sums[q][v]) };
-            }
-        }
-        sets
+        };
+    }
+    whole_panel!(vnni, "avx512f,avx512bw,avx512vnni", _mm512_dpbusd_epi32);
+    whole_panel!(avx512, "avx512f,avx512bw", add_products_by_pairs);
+
+    #[inline]
+    #[target_feature(enable = "avx512f,avx512bw")]
+    fn add_products_by_pairs(sums: __m512i, query: __m512i, points: __m512i) -> __m512i {
+        _mm512_add_epi32(sums, _mm512_madd_epi16(_mm512_maddubs_epi16(query, points), _mm512_set1_epi16(1)))
     }
 
     #[target_feature(enable = "avx2")]
