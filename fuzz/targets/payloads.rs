@@ -4,10 +4,11 @@
 
 use std::sync::Mutex;
 
-use minrisk::distributed::Request;
-use minrisk::whole::{Census, Pass, Sums, Whole};
 use minrisk::{Data, Distribution, Learner, Matrix};
-use minrisk_io::parts::{Cluster, merge_answers, pack_part, run_task};
+use minrisk_core::dataset::{Census, Dataset, State, Sums};
+use minrisk_core::fit_dataset;
+use minrisk_core::partitions::{Partitions, RELEASE, Request};
+use minrisk_io::cluster::{Cluster, fit_on_cluster, merge_answers, pack_partition, run_task};
 use minrisk_io::{Cells, FitOptions};
 
 /// An input is the size of one message, that message, and another.
@@ -23,6 +24,15 @@ fn partitions() -> [Data<'static>; 2] {
     [Data::classes(x, &y).unwrap(), numbers.unwrap()]
 }
 
+/// Answers each request by a function.
+struct Asked<F>(F);
+
+impl<F: Fn(&Request) -> minrisk::Result<Sums> + Sync> Partitions for Asked<F> {
+    fn ask(&self, request: &Request) -> minrisk::Result<Sums> {
+        self.0(request)
+    }
+}
+
 /// The first few messages of each fit to an array.
 fn of_arrays() -> Vec<Vec<u8>> {
     let ([classes, numbers], mut all) = (partitions(), vec![]);
@@ -35,25 +45,21 @@ fn of_arrays() -> Vec<Vec<u8>> {
         (Learner::poisson(), &numbers),
     ] {
         let seen = Mutex::new(vec![]);
-        let ask = |pass| {
-            let request = Request::from(pass);
-            let sums = request.answer(data).unwrap();
-            seen.lock().unwrap().extend([pair(&request.to_bytes(), &[]), pair(&sums.to_bytes(), &sums.to_bytes())]);
-            sums
-        };
-        let census = Census::of(&ask(Pass::Census), usize::from(!data.target.is_classes())).unwrap();
-        let mut stand_in = census.stand_in(data.target.labels()).unwrap();
-        stand_in.whole = Some(Whole { census: &census, ask: &ask });
-        learner.fit(&stand_in).unwrap();
+        let worker = Asked(|request: &Request| {
+            let sums = request.answer(data, &State::new(0))?;
+            seen.lock().unwrap().extend([pair(&request.to_bytes()?, &[]), pair(&sums.to_bytes(), &sums.to_bytes())]);
+            Ok(sums)
+        });
+        let census = Census::take(&worker, data.labels(), 1).unwrap();
+        fit_dataset(&learner, &Dataset::from_partitions(&worker, census)).unwrap();
         all.extend(seen.into_inner().unwrap().into_iter().take(12));
     }
-    let frame = r#"{"shift":[0.0,1.0],"ones":true,"step":1}"#;
     let rare = [
-        format!(r#"{{"Triangle":[{frame},24.0]}}"#),
-        r#"{"Residuals":{"shift":[0,1],"output":0,"w":[1,2],"offset":1}}"#.into(),
+        ("triangle", r#"{"frame":{"shift":[0.0,1.0],"ones":true},"total_weight":24.0}"#),
+        ("residuals", r#"{"shift":[0,1],"output":0,"w":[1,2],"offset":1}"#),
     ];
-    let request = |pass| {
-        [minrisk::distributed::RELEASE, format!("[{{\"type\":\"identity\"}},null,{pass}]\n").as_bytes()].concat()
+    let request = |(name, pass)| {
+        [RELEASE, format!("[1,{{\"type\":\"identity\"}},null,\"{name}\"]\n{pass}\n").as_bytes()].concat()
     };
     all.extend(rare.map(|pass| pair(&request(pass), &[])));
     all
@@ -64,7 +70,7 @@ struct Recorder(Vec<u8>, Mutex<Vec<Vec<u8>>>);
 
 impl Cluster for Recorder {
     fn run(&self, task: &[u8]) -> minrisk_io::Result<Vec<u8>> {
-        let answer = run_task(task, 0, &self.0)?;
+        let answer = run_task(task, 0, &self.0, &State::new(0))?;
         self.1.lock().unwrap().extend([pair(task, &self.0), pair(&answer, &answer)]);
         Ok(answer)
     }
@@ -83,10 +89,13 @@ fn of_frames() -> Vec<Vec<u8>> {
     let fit = |(target, model): (&str, &str)| {
         let mut options = FitOptions::default();
         (options.targets, options.model, options.text) = (vec![target.into()], Some(model.into()), vec!["note".into()]);
-        let part =
-            pack_part(0, columns.iter().map(|(name, cells)| (name.to_string(), cells.clone())).collect(), &options);
+        let part = pack_partition(
+            0,
+            columns.iter().map(|(name, cells)| (name.to_string(), cells.clone())).collect(),
+            &options,
+        );
         let worker = Recorder(part.unwrap(), Mutex::default());
-        minrisk_io::fit_on_cluster(&worker, &options).unwrap();
+        fit_on_cluster(&worker, &options).unwrap();
         worker.1.into_inner().unwrap().into_iter().take(12)
     };
     [("plan", "logistic"), ("size", "ridge")].into_iter().flat_map(fit).collect()
@@ -95,19 +104,21 @@ fn of_frames() -> Vec<Vec<u8>> {
 libfuzzer_sys::fuzz_target!(init: minrisk_fuzz::seed("payloads", [of_arrays(), of_frames()].concat()), |bytes: &[u8]| {
     let Some((size, rest)) = bytes.split_first_chunk() else { return };
     let Some((first, second)) = rest.split_at_checked(u16::from_le_bytes(*size).into()) else { return };
-    if let Ok(answer) = run_task(first, 0, second) {
+    if let Ok(answer) = run_task(first, 0, second, &State::new(0)) {
         merge_answers(&[&answer, &answer]).unwrap();
     }
     let _ = merge_answers(&[first, second]);
     if let Ok(request) = Request::from_bytes(first) {
-        for sums in partitions().iter().flat_map(|partition| request.answer(partition)) {
+        for sums in partitions().iter().flat_map(|partition| request.answer(partition, &State::new(0))) {
             Sums::from_bytes(&sums.to_bytes()).unwrap().absorb(sums).unwrap();
         }
     }
     if let (Ok(mut sums), Ok(later)) = (Sums::from_bytes(first), Sums::from_bytes(second))
         && sums.absorb(later).is_ok()
     {
-        let _ = Census::of(&sums, 1).map(|census| census.stand_in(&[]));
-        let _ = Census::of(&sums, 0).map(|census| census.stand_in(&["a", "b", "c"].map(String::from)));
+        let worker = Asked(|_: &Request| Ok(sums.clone()));
+        for labels in [&[][..], &["a", "b", "c"].map(String::from)] {
+            let _ = Census::take(&worker, labels, 1).map(|census| Dataset::from_partitions(&worker, census).class_weights());
+        }
     }
 });

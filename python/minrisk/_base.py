@@ -10,7 +10,7 @@ from . import _core, _dask, _input, _partitions
 from ._dask import is_dask, lazily
 from ._input import Array, ArrayLike, Examples, Floats, Inputs
 from ._parameters import COMMON, Allowed
-from ._partitions import Partitions, Whole
+from ._partitions import Dataset, OnWorkers, Partitions
 from ._saved import Saved, State
 from ._scores import Accuracy
 
@@ -67,9 +67,9 @@ class Estimator(Saved, BaseEstimator):
         """What `_inputs` learns with `reset`, from a Dask collection."""
         self._inputs(_dask.example(X), reset=True)
 
-    def _stand_ins(self, X: ArrayLike, rows: Partitions) -> Examples:
+    def _on_workers(self, X: ArrayLike, rows: Partitions) -> OnWorkers:
         self._learn_columns(X, rows)
-        return Whole(self, rows).examples()
+        return OnWorkers(self, rows)
 
 
 class Classifier(Accuracy, Estimator):
@@ -96,11 +96,12 @@ class Classifier(Accuracy, Estimator):
     def _answer(self, X: ArrayLike, question: "_core.Question") -> Array:
         raise NotImplementedError
 
-    def _classified(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike, *, least: int) -> Examples:
+    def _classified(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike, *, least: int) -> Dataset:
         """The examples, which must hold `least` classes. Sets `classes_`."""
+        examples: Dataset
         if is_dask(X):
             rows = _partitions.of(X, y, sample_weight, classes=True)
-            classes, examples = np.asarray(rows.classes), self._stand_ins(X, rows)
+            classes, examples = np.asarray(rows.classes), self._on_workers(X, rows)
         else:
             classes, codes = _input.classes_and_codes(y)
             examples = self._examples(X, codes, _input.labels(classes), sample_weight)

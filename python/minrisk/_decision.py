@@ -10,7 +10,7 @@ from sklearn.utils import column_or_1d, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted
 
-from . import _core, _input
+from . import _core, _input, _losses
 from ._dask import gathered, lazily
 from ._input import Array, ArrayLike, Floats
 from ._naive_bayes import given_priors, log
@@ -144,15 +144,10 @@ class BayesDecision(ClassifierMixin, MetaEstimatorMixin, Saved, BaseEstimator):
         return np.array([places[label] for label in seen.tolist()])[codes]
 
     def _cost_matrix(self) -> tuple[Array, Floats]:
-        classes, costs = self.classes_.tolist(), self.costs
-        costs = costs.to_dict("index") if hasattr(costs, "loc") else costs
+        classes, costs = self.classes_.tolist(), _losses.cost_rows(self.costs)
         actions = classes if self.actions is None else list(self.actions)
         if isinstance(costs, Mapping):
-            if self.actions is None:
-                actions = list(dict.fromkeys(action for row in costs.values() for action in row))
-            if gaps := [(label, a) for label in classes for a in actions if a not in costs.get(label, ())]:
-                raise ValueError("costs lacks the class {!r} with the action {!r}".format(*gaps[0]))
-            costs = [[costs[label][action] for action in actions] for label in classes]
+            actions, costs = _losses.cost_table(costs, classes, None if self.actions is None else actions)
         matrix = 1 - np.eye(len(classes)) if costs is None else np.array(costs, float)
         if matrix.shape != (len(classes), len(actions)) or not matrix.size or not np.isfinite(matrix).all():
             raise ValueError(

@@ -23,12 +23,12 @@ def fit(frame: Collection, search: Any, threads: int | None) -> "tuple[_core.Mod
     return _core.fit_on_cluster(run, search, threads)
 
 
-def _pack(at: int, part: Any, search: Any) -> bytes | None:
-    return _core.pack_part(at, _tables.columns(part), search) if len(part) else None
+def _pack(at: int, part: Any, search: Any) -> tuple[bytes, _core.State] | None:
+    return (_core.pack_partition(at, _tables.columns(part), search), _core.State()) if len(part) else None
 
 
-def _run(task: bytes, at: int, packed: bytes | None) -> bytes:
-    return _core.merge_answers([]) if packed is None else _core.run_task(task, at, packed)
+def _run(task: bytes, at: int, packed: tuple[bytes, _core.State] | None) -> bytes:
+    return _core.merge_answers([]) if packed is None else _core.run_task(task, at, *packed)
 
 
 def predict(frame: Collection, answer: Callable[[Any], Any]) -> Collection:

@@ -41,19 +41,25 @@ class Examples(NamedTuple):
     y: Array
     labels: list[str]
     weights: Floats | None
-    # If given, these rows only stand in for those of a `_partitions.Whole`.
-    whole: Any = None
 
     def reweighted(self, factors: Floats) -> "Examples":
         """With the weights of each class's rows times its factor."""
-        if self.whole is not None:
-            return self.whole.reweighted(factors)
         return self._replace(weights=factors[self.y] * (1 if self.weights is None else self.weights))
 
     @property
     def total_weight(self) -> float:
         """What a penalty on the summed loss is divided by, to be one on the mean loss."""
         return len(self.y) if self.weights is None else float(self.weights.sum())
+
+    @property
+    def class_weights(self) -> Floats:
+        """The summed weight of each class."""
+        return np.bincount(self.y, self.weights, len(self.labels)).astype(float)
+
+    @property
+    def target_shape(self) -> tuple[int, ...]:
+        """The shape of one row's targets."""
+        return self.y.shape[1:]
 
 
 def checked(estimator: Any, X: ArrayLike, *, reset: bool) -> Any:

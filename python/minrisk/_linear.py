@@ -8,7 +8,8 @@ import numpy as np
 from . import _core, _input, _partitions
 from ._base import Classifier, Estimator
 from ._dask import is_dask, lazily
-from ._input import Array, ArrayLike, Examples, Floats
+from ._input import Array, ArrayLike, Floats
+from ._partitions import Dataset
 from ._scores import Explained
 from ._warn import relay
 
@@ -37,7 +38,7 @@ class Settings(NamedTuple):
 
 
 def fit_path(
-    examples: Examples,
+    examples: Dataset,
     settings: Settings,
     penalties: Sequence[float],
     start: "_core.Coefficients | None" = None,
@@ -91,15 +92,17 @@ class LinearRegressor(Explained, Linear):
         tags.target_tags.multi_output = self._several_outputs
         return tags
 
-    def _numbered(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike) -> Examples:
+    def _numbered(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike) -> Dataset:
         if is_dask(X):
-            return self._stand_ins(X, _partitions.of(X, y, sample_weight, classes=False, several=self._several_outputs))
+            return self._on_workers(
+                X, _partitions.of(X, y, sample_weight, classes=False, several=self._several_outputs)
+            )
         return self._examples(X, _input.numbers(y, several=self._several_outputs), [], sample_weight)
 
-    def _keep(self, coefficients: "_core.Coefficients", y: Array) -> None:
+    def _keep(self, coefficients: "_core.Coefficients", target_shape: tuple[int, ...]) -> None:
         coef, intercept, self._centred = coefficients
         self.coef_ = coef[0] if len(coef) == 1 else coef
-        self.intercept_ = 0.0 if not self.fit_intercept else intercept[0] if y.ndim == 1 else intercept
+        self.intercept_ = 0.0 if not self.fit_intercept else intercept if target_shape else intercept[0]
 
 
 class LinearClassifier(Linear, Classifier):

@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from sklearn.metrics import get_scorer
@@ -13,6 +13,7 @@ from ._folds import Fold, Tuned, defined
 from ._input import ArrayLike, Examples, Floats
 from ._linear import LinearClassifier, Settings, fit_path
 from ._parameters import ARRAY, FLAG, NONE, POSITIVE, SHARE, Allowed, one_of, whole
+from ._partitions import Dataset
 from ._warn import warn
 
 _SOLVERS = one_of("lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga")
@@ -121,11 +122,11 @@ class LogisticRegression(LinearClassifier):
             warn(f"penalty={self.penalty!r} overrides the l1_ratio {given}")
         return ratio
 
-    def _class_weighted(self, examples: Examples) -> Examples:
+    def _class_weighted(self, examples: Dataset) -> Dataset:
         if self.class_weight is None:
             return examples
         classes = self.classes_.tolist()
-        totals = np.bincount(examples.y, examples.weights, len(classes))
+        totals = examples.class_weights
         if isinstance(self.class_weight, dict):
             # As in scikit-learn, a key that is no class is taken for a slip only if some class has no key.
             if (strays := self.class_weight.keys() - classes) and classes - self.class_weight.keys():
@@ -218,8 +219,9 @@ class LogisticRegressionCV(Tuned, LogisticRegression):
         """Chooses the penalty and fits. `params` are routed to the splitter and the scorer."""
         self._begin_fit()
         _input.require_at_hand(self, X)
-        examples = self._classified(X, y, sample_weight, least=2)
-        routed, examples = self._routed("fit", examples.weights, params), self._class_weighted(examples)
+        examples = cast(Examples, self._classified(X, y, sample_weight, least=2))
+        routed = self._routed("fit", examples.weights, params)
+        examples = cast(Examples, self._class_weighted(examples))
         listed = self.l1_ratios is not None and not isinstance(self.l1_ratios, str)
         self.Cs_ = np.logspace(-4, 4, self.Cs) if np.ndim(self.Cs) == 0 else np.asarray(self.Cs, float)
         self.l1_ratios_ = np.asarray(self.l1_ratios if listed else [None])
@@ -300,7 +302,7 @@ class LogisticRegressionCV(Tuned, LogisticRegression):
 
 
 def _path(
-    examples: Examples, settings: Settings, Cs: list[float], start: "_core.Coefficients | None" = None
+    examples: Dataset, settings: Settings, Cs: list[float], start: "_core.Coefficients | None" = None
 ) -> "list[_core.LinearFit]":
     total = examples.total_weight
     return fit_path(examples, settings, [1 / (float(C) * total) for C in Cs], start)

@@ -51,11 +51,25 @@ def given(loss: Loss | None, costs: Costs, classes: dict[str, Any]) -> GivenLoss
     return list(classes), list(classes), [finite(y, a) for y in classes.values() for a in classes.values()]
 
 
+def cost_rows(costs: Costs) -> Any:
+    """A pandas frame as a dict {truth: {action: cost}}, and anything else as it is."""
+    return costs.to_dict("index") if hasattr(costs, "loc") else costs
+
+
+def cost_table(
+    rows: Mapping[Any, Any], truths: list[Any], actions: list[Any] | None
+) -> tuple[list[Any], list[list[float]]]:
+    """The actions, which are by default all that are named, and their costs under each truth."""
+    if actions is None:
+        actions = list(dict.fromkeys(action for row in rows.values() for action in row))
+    if gaps := [(truth, action) for truth in truths for action in actions if action not in rows.get(truth, ())]:
+        raise ValueError("costs lacks the class {!r} with the action {!r}".format(*gaps[0]))
+    return actions, [[float(rows[truth][action]) for action in actions] for truth in truths]
+
+
 def _matrix(costs: Costs) -> GivenLoss:
-    rows = costs.to_dict("index") if hasattr(costs, "loc") else costs
+    rows = cost_rows(costs)
     if not (isinstance(rows, Mapping) and all(isinstance(row, Mapping) for row in rows.values())):
         raise TypeError("costs must be a dict {truth: {action: cost}}, a pandas frame or the path of a cost file")
-    actions = list(dict.fromkeys(action for row in rows.values() for action in row))
-    if gaps := [(truth, action) for truth, row in rows.items() for action in actions if action not in row]:
-        raise ValueError("costs lacks the class {!r} with the action {!r}".format(*gaps[0]))
-    return [*map(str, rows)], [*map(str, actions)], [float(row[action]) for row in rows.values() for action in actions]
+    actions, table = cost_table(rows, list(rows), None)
+    return [*map(str, rows)], [*map(str, actions)], [cost for row in table for cost in row]

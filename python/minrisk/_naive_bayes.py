@@ -9,8 +9,9 @@ from sklearn.exceptions import DataConversionWarning
 from . import _core, _input
 from ._base import Classifier
 from ._dask import lazily
-from ._input import Array, ArrayLike, Examples, Floats, Inputs
+from ._input import Array, ArrayLike, Floats, Inputs
 from ._parameters import ARRAY, NONE, SIZE, Allowed, whole
+from ._partitions import Dataset
 from ._warn import warn
 
 KINDS = ("gaussian", "multinomial", "bernoulli", "categorical")
@@ -64,7 +65,7 @@ class NaiveBayes(Classifier):
         """ln P(x, y), with a column for each of `classes_`."""
         return self._answer(X, "scores")
 
-    def _add(self, examples: Examples, *, first: bool) -> Self:
+    def _add(self, examples: Dataset, *, first: bool) -> Self:
         columns, earlier = (self._new_columns(), None) if first else (self._columns, self._counts)
         counts, likelihoods = _core.fit_naive_bayes(examples, columns, earlier, self._smoothing())
         priors = self._priors(counts["weights"])

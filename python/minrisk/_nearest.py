@@ -108,8 +108,8 @@ def _best(count: int, given: list[Found | None]) -> Found | None:
     starts = np.cumsum([0, *(len(found.targets) for found in parts[:-1])])
     places = [found.places + start for found, start in zip(parts, starts, strict=True)]
     distances, rows, _, targets, weights = zip(*parts, strict=True)
-    # The partitions are in order, so a stable sort gives a tie to the lowest row.
-    order = np.hstack(distances).argsort(axis=1, kind="stable")[:, :count]
+    # The partitions are in order, so a tie goes to the lowest row.
+    order = _core.nearest(np.ascontiguousarray(np.hstack(distances)), count)
     nearest, numbers, at = (np.take_along_axis(np.hstack(all_), order, 1) for all_ in (distances, rows, places))
     all_weights = None if weights[0] is None else np.concatenate(weights)
     return _compact(Found(nearest, numbers, at, np.concatenate(targets), all_weights))

@@ -1,9 +1,11 @@
 """Examples in the partitions of a Dask collection. They stay on the workers, which send back sums."""
 
 import copy
+import functools
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -20,6 +22,7 @@ class Part(NamedTuple):
     y: Array
     classes: Array | None
     weights: Floats | None
+    state: _core.State
 
     @property
     def has_weight(self) -> bool:
@@ -73,7 +76,9 @@ def _part(at: int, X: Any, y: ArrayLike, weights: ArrayLike, are_classes: bool, 
         else:
             classes, y = _input.classes_and_codes(y) if len(y) else (None, np.empty(0, np.uint32))
         is_weightless = not len(y) or (weights is not None and not np.any(weights))
-        return Part(X, y, classes, np.zeros(len(y)) if is_weightless else _input.weights(weights, len(y)))
+        return Part(
+            X, y, classes, np.zeros(len(y)) if is_weightless else _input.weights(weights, len(y)), _core.State()
+        )
 
 
 def _target_shape(part: Part) -> tuple[int, ...]:
@@ -89,31 +94,31 @@ def _all_classes(found: list[Array | None]) -> Array | None:
     return _input.classes_and_codes(np.concatenate(present))[0] if present else None
 
 
-class Whole:
-    """What the core asks for passes. It sees only `examples`: for each class, a row with the weight of all its rows."""
+class OnWorkers:
+    """The examples of all partitions, for which the core asks passes. Their weights are as in `Examples`."""
 
     def __init__(self, estimator: Any, rows: Partitions, factors: Floats | None = None) -> None:
-        self._estimator, self._rows = copy.copy(estimator), rows
-        self._labels = [] if rows.classes is None else _input.labels(rows.classes)
-        self._setting = _dask.shared(_Setting(self._estimator, rows.classes, self._labels, factors))
-        self.outputs = 0 if self._labels else int(np.prod(rows.target_shape))
-        self.census = self.ask(_core.census_request())
+        self._estimator, self._rows, self.target_shape = copy.copy(estimator), rows, rows.target_shape
+        self.labels = [] if rows.classes is None else _input.labels(rows.classes)
+        setting = _dask.shared(_Setting(self._estimator, rows.classes, self.labels, factors))
+        self.remote = _core.Remote(
+            functools.partial(_ask, setting, rows.parts), self.labels, math.prod(rows.target_shape)
+        )
+        self.total_weight, self.class_weights = self.remote.total_weight(), np.array(self.remote.class_weights())
 
-    def examples(self) -> Examples:
-        """The stand-ins."""
-        x, y, weights = _core.stand_ins(self.census, self._labels, self.outputs)
-        y = y[:, 0].astype(np.uint32) if self._labels else y.reshape(1, *self._rows.target_shape)
-        return Examples(x, y, self._labels, weights, self)
-
-    def reweighted(self, factors: Floats) -> Examples:
+    def reweighted(self, factors: Floats) -> "OnWorkers":
         """With the weights of each class's rows times its factor."""
-        return Whole(self._estimator, self._rows, factors).examples()
+        return OnWorkers(self._estimator, self._rows, factors)
 
-    def ask(self, request: bytes) -> bytes:
-        """The merged sums of all partitions."""
-        sent = _dask.shared(request)
-        sums = [call(_answer, sent, self._setting, at, part) for at, part in enumerate(self._rows.parts)]
-        return _dask.merged(sums, _core.merge_sums).compute()
+
+# What a model is fitted on.
+Dataset: TypeAlias = Examples | OnWorkers
+
+
+def _ask(setting: Delayed, parts: list[Delayed], request: bytes) -> bytes:
+    """The merged sums of all partitions."""
+    sent = _dask.shared(request)
+    return _dask.merged([call(_answer, sent, setting, *part) for part in enumerate(parts)], _core.merge_sums).compute()
 
 
 class _Setting(NamedTuple):
@@ -130,5 +135,5 @@ def _answer(request: bytes, setting: _Setting, at: int, part: Part) -> bytes:
             examples = Examples(x, part.targets(setting.classes), setting.labels, part.weights)
             examples = examples if setting.factors is None else examples.reweighted(setting.factors)
             if examples.total_weight > 0:
-                return _core.answer_request(request, examples)
+                return _core.answer_request(request, examples, part.state)
     return _core.merge_sums([])

@@ -56,8 +56,8 @@ class LinearRegression(LinearRegressor):
         examples = self._numbered(X, y, sample_weight)
         settings = Settings("squared", self.fit_intercept, self.tol, positive=self.positive, n_jobs=self.n_jobs)
         (fit,) = fit_path(examples, settings, [0.0], extra="gram")
-        self._keep(fit["coefficients"], examples.y)
-        self.coef_ = self.coef_.reshape(*examples.y.shape[1:], -1)
+        self._keep(fit["coefficients"], examples.target_shape)
+        self.coef_ = self.coef_.reshape(*examples.target_shape, -1)
         self._gram = fit["gram"]
         return self
 
@@ -148,7 +148,7 @@ class ElasticNet(LinearRegressor):
         examples = self._numbered(X, y, sample_weight)
         settings = Settings("squared", self.fit_intercept, self.tol, self.max_iter, self.l1_ratio, self.positive)
         (fit,) = fit_path(examples, settings, [self.alpha], start, "gaps")
-        self._keep(fit["coefficients"], examples.y)
+        self._keep(fit["coefficients"], examples.target_shape)
         steps, gaps = max(fit["iterations"], 1), np.asarray(fit["gaps"])
         self.n_iter_, self.dual_gap_ = (steps, gaps[0]) if len(gaps) == 1 else ([steps] * len(gaps), gaps)
         return self
@@ -267,7 +267,7 @@ class QuantileRegressor(LinearRegressor):
         _input.require_at_hand(self, X)
         examples = self._numbered(X, y, sample_weight)
         (fit,) = fit_path(examples, Settings("pinball", self.fit_intercept, quantile=self.quantile), [self.alpha])
-        self._keep(fit["coefficients"], examples.y)
+        self._keep(fit["coefficients"], examples.target_shape)
         self.n_iter_ = fit["iterations"]
         return self
 
@@ -319,7 +319,7 @@ class PoissonRegressor(LinearRegressor):
         examples = self._numbered(X, y, sample_weight)
         settings = Settings("poisson", self.fit_intercept, self.tol, self.max_iter)
         (fit,) = fit_path(examples, settings, [self.alpha], start)
-        self._keep(fit["coefficients"], examples.y)
+        self._keep(fit["coefficients"], examples.target_shape)
         self.n_iter_ = fit["iterations"]
         self._report(fit)
         return self

@@ -62,12 +62,12 @@ class Ridge(LinearRegressor):
         """Fits all outputs from one pass over X."""
         self._begin_fit()
         examples = self._numbered(X, y, sample_weight)
-        alphas, outputs = np.asarray(self.alpha, float).ravel(), examples.y[0].size
+        alphas, outputs = np.asarray(self.alpha, float).ravel(), int(np.prod(examples.target_shape))
         if len(alphas) not in (1, outputs):
             raise ValueError(f"alpha has {len(alphas)} penalties, but y has {outputs} outputs")
         settings = Settings("squared", self.fit_intercept, self.tol, self.max_iter, positive=self.positive)
         fits = fit_path(examples, settings, (alphas / examples.total_weight).tolist())
-        self._keep(_each_its_own([fit["coefficients"] for fit in fits]), examples.y)
+        self._keep(_each_its_own([fit["coefficients"] for fit in fits]), examples.target_shape)
         self.n_iter_ = np.full(outputs, max(1, *(fit["iterations"] for fit in fits)))
         self.solver_ = self.solver
         return self
@@ -127,12 +127,13 @@ class RidgeCV(Tuned, LinearRegressor):
         """Chooses the penalty, and fits all rows with it. `params` are routed to the splitter and the scorer."""
         self._begin_fit()
         _input.require_at_hand(self, X)
-        examples, alphas = self._numbered(X, y, sample_weight), np.asarray(self.alphas, float).ravel()
+        examples = self._examples(X, _input.numbers(y, several=True), [], sample_weight)
+        alphas = np.asarray(self.alphas, float).ravel()
         if not (alphas.size and np.isfinite(alphas).all() and alphas.min() >= 0):
             raise ValueError(f"alphas must be one or more finite numbers from 0, not {self.alphas!r}")
         routed = self._routed("fit", examples.weights, params)
         if self.cv is None:
-            self._keep(self._by_leave_one_out(examples, alphas, routed[1]), examples.y)
+            self._keep(self._by_leave_one_out(examples, alphas, routed[1]), examples.target_shape)
             return self
         if self.store_cv_results or self.alpha_per_target:
             raise ValueError("store_cv_results and alpha_per_target need leave-one-out; set cv=None")
@@ -140,11 +141,14 @@ class RidgeCV(Tuned, LinearRegressor):
         scores = []
         for fold in self._folds(_input.checked(self, X, reset=True), examples.y, examples, routed):
             for fit in fit_path(fold.training, settings, (alphas / fold.training.total_weight).tolist()):
-                model._keep(fit["coefficients"], fold.y)
+                model._keep(fit["coefficients"], examples.target_shape)
                 scores.append(scorer(model, fold.X, fold.y, **fold.score_params))
         means = defined(scores).reshape(-1, len(alphas)).mean(axis=0)
         self.alpha_, self.best_score_ = float(alphas[means.argmax()]), float(means.max())
-        self._keep(fit_path(examples, settings, [self.alpha_ / examples.total_weight])[0]["coefficients"], examples.y)
+        self._keep(
+            fit_path(examples, settings, [self.alpha_ / examples.total_weight])[0]["coefficients"],
+            examples.target_shape,
+        )
         return self
 
     def _scorer(self) -> Any:

@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 use minrisk::Model;
-use minrisk::pass::pieces;
 use minrisk_io::{Cells, Error, EvaluateOptions, FitOptions, PredictOptions, ReadOptions, Result, printable};
 
 use crate::flags::{Command, Completions, Evaluate, Export, Fit, Flags, Inspect, Predict, Simulate};
@@ -119,13 +118,16 @@ fn simulate(flags: Simulate) -> Result<()> {
     let data = world.sample(flags.rows as usize, flags.seed)?;
     let columns = |rows: Range<usize>| {
         let data = data.select(&rows.map(|row| row as u32).collect::<Vec<_>>());
-        let inputs = world.columns().into_iter().zip(0..).map(|(name, j)| (name, Cells::Numbers(data.x.column(j))));
-        inputs.chain([("y".into(), Cells::Numbers(data.target.numbers()))]).collect::<Vec<_>>()
+        let inputs =
+            world.columns().into_iter().zip(0..).map(|(name, j)| (name, Cells::Numbers(data.inputs().column(j))));
+        inputs.chain([("y".into(), Cells::Numbers(data.targets()))]).collect::<Vec<_>>()
     };
     terminal::say(&format!("The Bayes risk under {} loss is R* = {:.6}", world.loss(), world.bayes_risk()));
     terminal::print(|out| {
         let mut csv = Rows::new(out, false);
-        pieces(0..data.rows(), 10_000).try_for_each(|rows| csv.write(&columns(rows)))
+        (0..data.rows())
+            .step_by(10_000)
+            .try_for_each(|start| csv.write(&columns(start..data.rows().min(start + 10_000))))
     })
 }
 

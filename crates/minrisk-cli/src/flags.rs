@@ -231,8 +231,7 @@ pub struct Completions {
 
 #[derive(Args)]
 pub struct LossFlags {
-    /// What a mistake costs: zero-one, log, squared, absolute or pinball:Q
-    #[arg(long)]
+    #[arg(long, help = format!("What a mistake costs: {}", minrisk_core::decide::loss_names().join(", ")))]
     loss: Option<Loss>,
     /// A CSV of costs, with the true labels in its first column and the actions in its header
     #[arg(long, value_name = "FILE", conflicts_with = "loss")]

@@ -33,7 +33,6 @@ static FAULT: Mutex<String> = Mutex::new(String::new());
 /// assert_eq!(minrisk_cli::run(["minrisk", "simulate", "two-gaussians", "--rows", "3"]), 0);
 /// assert_eq!(minrisk_cli::run(["minrisk", "fit", "no-such-file.csv"]), 2);
 /// ```
-#[doc(hidden)]
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
     let args: Vec<OsString> = args.into_iter().map(Into::into).collect();
     let flags = match Flags::try_parse_from(&args) {

@@ -52,7 +52,7 @@ impl Output {
     fn replace(&self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
         let written = match self.is_device() {
             true => File::create(&self.given).and_then(|mut device| write(&mut device)),
-            false => minrisk::replace(&self.real, write),
+            false => minrisk_core::replace(&self.real, write),
         };
         written.map_err(|source| self.error(source))
     }

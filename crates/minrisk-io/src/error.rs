@@ -50,6 +50,7 @@ impl From<minrisk::Error> for Error {
         match error {
             minrisk::Error::Io { path, source } => Self::Io { path, source },
             minrisk::Error::Interrupted => Self::Interrupted,
+            minrisk::Error::Memory(message) => Self::Input(format!("{message} (--memory sets how much is allowed)")),
             other => Self::Input(other.to_string()),
         }
     }

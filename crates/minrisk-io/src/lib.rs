@@ -24,16 +24,13 @@ mod job;
 mod printable;
 mod report;
 mod summary;
-#[doc(hidden)]
 pub mod table;
 
 pub use error::{Error, Result};
+pub use job::cluster;
 pub use job::{
     Comparison, EvaluateOptions, Evaluated, Fit, FitOptions, Inspection, LossOfClasses, Memory, PredictOptions,
     Predicted, Progress, Task, evaluate, fit, inspect, onnx, predict, predict_blocks, read_costs,
 };
-#[doc(hidden)]
-pub use job::{fit_on_cluster, parts};
-#[doc(hidden)]
 pub use printable::printable;
 pub use table::{Cells, DateOrder, Decimal, ReadOptions, Separator, Source};

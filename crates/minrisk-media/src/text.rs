@@ -5,7 +5,7 @@ use std::fs;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use foldhash::HashMap;
-use minrisk::pass::{Merge, sweep};
+use minrisk_kernels::parallel::{Merge, sweep};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 

@@ -1,10 +1,7 @@
 //! What may be asked of a predictor.
 
-use minrisk::{
-    decide::first_lowest,
-    pass::{block_rows, fill},
-    predictor::Scale,
-};
+use minrisk_core::{Scale, decide::first_lowest};
+use minrisk_kernels::parallel::{block_rows, fill};
 use pyo3::{exceptions::PyValueError, prelude::*};
 
 use crate::arrays::Rows;

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use minrisk::matrix::Grid;
+use minrisk_core::Grid;
 use numpy::{
     AllowTypeChange, Element, PyArray, PyArray1, PyArray2, PyArrayLike1, PyArrayLike2, PyArrayMethods, PyReadonlyArray,
     PyUntypedArray, PyUntypedArrayMethods, ndarray::Dimension,

@@ -1,80 +1,48 @@
 //! Passes over the partitions of a Dask collection. Python carries the bytes.
 
-use minrisk::{
-    distributed::Request,
-    matrix::Grid,
-    whole::{Census, Pass, Sums, Whole},
+use minrisk_core::{
+    dataset::{self, Sums},
+    partitions::Request,
 };
-use minrisk_io::parts;
-use pyo3::{prelude::*, pybacked::PyBackedBytes};
+use minrisk_io::cluster;
+use pyo3::{prelude::*, pybacked::PyBackedBytes, types::PyType};
 
 use crate::{
-    arrays::{Table, Vector},
-    examples::Examples,
+    examples::Arrays,
     job::{Model, Report, Search, reported, run_job},
     losses::Callback,
-    run::{LARGE, exception, run},
+    run::{LARGE, run},
     tables::Column,
 };
 
 /// Dask runs a task on each of its threads.
 const ONE_THREAD: Option<isize> = Some(1);
 
-/// `minrisk._partitions.Whole`: the rows for which some examples stand in.
-pub struct Remote {
-    census: Census,
-    ask: Box<dyn Fn(Pass) -> Sums + Send + Sync>,
-}
+/// What a partition keeps between passes. It is a cache, so a copy that is sent to another worker starts empty.
+#[pyclass(frozen, module = "minrisk._core")]
+pub struct State(dataset::State);
 
-impl<'py> FromPyObject<'_, 'py> for Remote {
-    type Error = PyErr;
-
-    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let census =
-            census(&object.getattr("census")?.extract::<PyBackedBytes>()?, object.getattr("outputs")?.extract()?)?;
-        let ask: Callback = object.getattr("ask")?.extract()?;
-        let ask = move |pass: Pass| {
-            let sums = Sums::from_bytes(&ask.call::<PyBackedBytes>((Request::from(pass).to_bytes(),)));
-            sums.unwrap_or_else(|error| std::panic::resume_unwind(Box::new(exception(error))))
-        };
-        Ok(Self { census, ask: Box::new(ask) })
+#[pymethods]
+impl State {
+    /// The worker holds the partition itself in memory, and a state is smaller than that.
+    #[new]
+    fn new() -> Self {
+        Self(dataset::State::new(usize::MAX))
     }
-}
 
-impl Remote {
-    pub fn whole(&self) -> Whole<'_> {
-        Whole { census: &self.census, ask: &*self.ask }
+    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, Bound<'py, pyo3::types::PyTuple>) {
+        (py.get_type::<Self>(), pyo3::types::PyTuple::empty(py))
     }
-}
-
-fn census(bytes: &[u8], outputs: usize) -> PyResult<Census> {
-    Sums::from_bytes(bytes).and_then(|sums| Census::of(&sums, outputs)).map_err(exception)
-}
-
-/// The first request of every fit.
-#[pyfunction]
-pub fn census_request() -> Vec<u8> {
-    Request::from(Pass::Census).to_bytes()
-}
-
-/// From the merged answers to that: a row for each class, its class or its targets, and its weight.
-#[pyfunction]
-pub fn stand_ins(sums: &[u8], labels: Vec<String>, outputs: usize) -> PyResult<(Table, Table, Vector)> {
-    let data = census(sums, outputs)?.stand_in(&labels).map_err(exception)?;
-    let columns: Vec<_> = (0..data.x.columns()).map(|j| data.x.column(j)).collect();
-    let y = match data.class_codes("") {
-        Ok((codes, _)) => Grid::from_fn(codes.len(), 1, |i, _| codes[i].into()),
-        Err(_) => Grid::from_fn(1, outputs, |i, k| data.target.get(i, k)),
-    };
-    let x = Grid::from_fn(data.rows(), columns.len(), |i, j| columns[j][i]);
-    Ok((Table(x), Table(y), Vector((0..data.rows()).map(|i| data.weight(i)).collect())))
 }
 
 /// One partition's sums.
 #[pyfunction]
-pub fn answer_request(py: Python, request: &[u8], examples: Examples) -> PyResult<Vec<u8>> {
+pub fn answer_request(py: Python, request: &[u8], examples: Arrays, state: &State) -> PyResult<Vec<u8>> {
     let data = examples.lend()?;
-    run(py, ONE_THREAD, LARGE, || Ok(Request::from_bytes(request)?.answer(&data()?)?.to_bytes()))
+    run(py, ONE_THREAD, LARGE, || {
+        let request = Request::from_bytes(request)?;
+        Ok(request.resume(&state.0).map_or_else(|| request.answer(&data()?, &state.0), Ok)?.to_bytes())
+    })
 }
 
 #[pyfunction]
@@ -87,24 +55,24 @@ pub fn merge_sums(py: Python, all: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
 }
 
 #[pyfunction]
-pub fn pack_part(py: Python, part: usize, columns: Vec<(String, Column)>, search: Search) -> PyResult<Vec<u8>> {
+pub fn pack_partition(py: Python, part: usize, columns: Vec<(String, Column)>, search: Search) -> PyResult<Vec<u8>> {
     let columns = columns.into_iter().map(|(name, cells)| (name, cells.0)).collect();
-    run_job(py, ONE_THREAD, || parts::pack_part(part, columns, &search.options()?))
+    run_job(py, ONE_THREAD, || cluster::pack_partition(part, columns, &search.options()?))
 }
 
 #[pyfunction]
-pub fn run_task(py: Python, task: &[u8], part: usize, packed: &[u8]) -> PyResult<Vec<u8>> {
-    run_job(py, ONE_THREAD, || parts::run_task(task, part, packed))
+pub fn run_task(py: Python, task: &[u8], part: usize, packed: &[u8], state: &State) -> PyResult<Vec<u8>> {
+    run_job(py, ONE_THREAD, || cluster::run_task(task, part, packed, &state.0))
 }
 
 #[pyfunction]
 pub fn merge_answers(py: Python, all: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
-    run_job(py, ONE_THREAD, || parts::merge_answers(&all.iter().map(|bytes| &**bytes).collect::<Vec<_>>()))
+    run_job(py, ONE_THREAD, || cluster::merge_answers(&all.iter().map(|bytes| &**bytes).collect::<Vec<_>>()))
 }
 
-impl parts::Cluster for Callback {
+impl cluster::Cluster for Callback {
     fn run(&self, task: &[u8]) -> minrisk_io::Result<Vec<u8>> {
-        Ok(self.call::<PyBackedBytes>((task,)).to_vec())
+        Ok(self.try_call::<PyBackedBytes>((task,))?.to_vec())
     }
 }
 
@@ -117,5 +85,5 @@ pub fn fit_on_cluster(
     threads: Option<isize>,
 ) -> PyResult<(Model, Report)> {
     let call = search.call.clone();
-    run_job(py, threads, || minrisk_io::fit_on_cluster(&cluster, &search.options()?).map(|fit| reported(fit, &call)))
+    run_job(py, threads, || cluster::fit_on_cluster(&cluster, &search.options()?).map(|fit| reported(fit, &call)))
 }

@@ -1,8 +1,8 @@
 //! The Bayes rule, for probabilities from any classifier.
 
-use minrisk::{
+use minrisk_core::{
     Costs, Loss,
-    decide::{Actions, Conditional, Rule},
+    decide::{Conditional, Rule},
 };
 use numpy::{Ix2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
@@ -30,9 +30,7 @@ pub fn decide(log_p: Lent<f64, Ix2>, costs: Table) -> PyResult<Rows<u32>> {
     let names = |count: usize| (0..count).map(|at| at.to_string()).collect::<Vec<_>>();
     run(py, None, log_p.len(), || {
         let costs = Costs::new(&names(classes), &names(costs.0.columns()), &costs.0.to_vec())?;
-        match Rule::new(&Loss::Costs(costs), &names(classes))?.decide(&Conditional::classes(log_p.to_vec(), classes)) {
-            Actions::Choices(choices) => Ok(Rows(choices, 1)),
-            Actions::Numbers(_) => unreachable!("classes are answered by choices"),
-        }
+        let rule = Rule::new(&Loss::Costs(costs), &names(classes))?;
+        Ok(Rows(log_p.chunks_exact(classes).map(|log_p| rule.choose(log_p)).collect(), 1))
     })
 }

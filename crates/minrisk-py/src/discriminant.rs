@@ -1,13 +1,12 @@
 //! LDA and QDA, and Fisher's discriminant axes.
 
-use minrisk::{
+use minrisk_core::{
+    Grid, Link, Scale,
     family::{
-        discriminant::{self, Shrinkage},
+        discriminant::{self, ClassGaussian, Gaussian, Shrinkage},
+        linear::Linear,
         log_priors,
     },
-    matrix::{Grid, kernels::math::dot},
-    predictor::{ClassGaussian, Gaussian, Linear, Link, Predictor, Scale},
-    solve::{Cholesky, spectral},
 };
 use pyo3::prelude::*;
 
@@ -48,15 +47,14 @@ pub struct LdaFit {
 pub fn fit_lda(py: Python, examples: Examples, amount: Option<f64>, priors: Option<Vec<f64>>) -> PyResult<LdaFit> {
     let data = examples.lend()?;
     run(py, None, examples.size(), || {
-        let mut moments = discriminant::pooled_moments(&data()?.weighty(), shrinkage(amount))?;
+        let mut moments = discriminant::pooled_moments(&data()?, shrinkage(amount))?;
         let priors = shares(&moments.weights, priors.as_deref())?;
         for (j, centre) in moments.centre.iter_mut().enumerate() {
             let moved = *centre + moments.means.iter().zip(&priors).map(|(mean, prior)| prior * mean[j]).sum::<f64>();
             (0..priors.len()).for_each(|class| moments.means[(class, j)] -= moved - *centre);
             *centre = moved;
         }
-        let fit = discriminant::linear(&moments, shrinkage(amount), Some(&priors))?;
-        let Predictor::Linear(mut linear) = fit.predictor else { unreachable!("LDA is linear") };
+        let (mut linear, warnings) = discriminant::fit_linear(&moments, shrinkage(amount), Some(&priors))?;
         if let [first, second] = linear.offsets[..] {
             ensure(first.is_finite() && second.is_finite(), "one class has a weight or a prior of 0; LDA needs two")?;
             let w = Grid::from_fn(1, linear.w.columns(), |_, j| linear.w[(1, j)] - linear.w[(0, j)]);
@@ -69,7 +67,7 @@ pub fn fit_lda(py: Python, examples: Examples, amount: Option<f64>, priors: Opti
             centred,
             priors: Vector(priors),
             covariance: Table(shrinkage(amount).apply(&moments.spread)),
-            warnings: worded(&fit.warnings),
+            warnings: worded(&warnings),
         })
     })
 }
@@ -78,30 +76,12 @@ pub fn fit_lda(py: Python, examples: Examples, amount: Option<f64>, priors: Opti
 /// of the means along each. An axis points toward the class that lies farthest out on it.
 #[pyfunction]
 pub fn discriminant_axes(py: Python, covariance: Table, means: Table, priors: Vector) -> PyResult<(Table, Vector)> {
-    let ((k, d), Table(mut covariance)) = (means.shape(), covariance);
+    let ((k, d), Table(covariance)) = (means.shape(), covariance);
     run(py, None, d * d, || {
         let fitting = (covariance.rows(), covariance.columns(), priors.0.len()) == (d, d, k);
         ensure(fitting, "covariance_ and priors_ must keep their shapes")?;
-        let weighted = Grid::from_fn(k, d, |class, j| priors.0[class].sqrt() * means.0[(class, j)]);
-        let mut factor = Cholesky::new(covariance.clone(), 1e-11);
-        if (0..d).any(|j| !factor.keeps(j)) {
-            // A direction without variance within the classes may be the very one that separates them.
-            (0..d).for_each(|j| {
-                covariance[(j, j)] +=
-                    discriminant::STAND_IN * (covariance[(j, j)] + weighted.iter().map(|m| m[j] * m[j]).sum::<f64>());
-            });
-            factor = Cholesky::new(covariance, 1e-11);
-        }
-        let whitener = factor.whitener();
-        let (values, vectors) = spectral::singular(&weighted.times(&whitener))?;
-        let mut axes = whitener.times(&vectors).transposed();
-        for axis in 0..axes.rows() {
-            let places = means.0.iter().map(|mean| dot(mean, axes.row(axis)));
-            // Of two classes equally far out, the later one.
-            let farthest = places.fold(0.0, |far: f64, at| if at.abs() >= far.abs() * (1.0 - 1e-9) { at } else { far });
-            axes.row_mut(axis).iter_mut().for_each(|value| *value *= farthest.signum());
-        }
-        Ok((Table(axes), Vector(values.iter().map(|value| value * value).collect())))
+        let (axes, variances) = discriminant::discriminant_axes(covariance, &means.0, &priors.0)?;
+        Ok((Table(axes), Vector(variances)))
     })
 }
 
@@ -120,7 +100,7 @@ pub fn project(py: Python, x: Inputs, origin: Vector, axes: Table) -> PyResult<R
 #[pyfunction]
 pub fn eigen(py: Python, matrix: Table) -> PyResult<(Vector, Table)> {
     run(py, None, matrix.0.rows().pow(2), || {
-        spectral::eigen(&matrix.0).map(|(values, vectors)| (Vector(values), Table(vectors)))
+        minrisk_core::eigen(&matrix.0).map(|(values, vectors)| (Vector(values), Table(vectors)))
     })
 }
 
@@ -144,22 +124,14 @@ pub fn fit_qda(
 ) -> PyResult<(Densities, Table, Vector, Vec<Table>)> {
     let data = examples.lend()?;
     run(py, None, examples.size(), || {
-        let data = data()?;
-        let (data, d) = (data.weighty(), data.x.columns());
-        let (mut scatters, mut covariances) = (discriminant::class_scatters(&data, shrinkage(amount))?, vec![]);
-        for scatter in &mut scatters {
-            if let Some(scatter) = scatter {
-                scatter.xx = Shrinkage::ToIdentity(ridge).apply(&shrinkage(amount).apply(&scatter.xx));
-            }
-            covariances.push(Table(scatter.as_ref().map_or_else(|| Grid::zeros(d, d), |scatter| scatter.xx.clone())));
-        }
-        let priors = shares(&data.class_weights(), priors.as_deref())?;
-        let fit = discriminant::quadratic(&scatters, data.class_codes("QDA")?.1, Shrinkage::ToIdentity(0.0), None)?;
-        let Predictor::Gaussian(Gaussian { centre, classes }) = fit.predictor else { unreachable!("QDA is Gaussian") };
+        let dataset = data()?;
+        let (Gaussian { centre, classes }, covariances) =
+            discriminant::fit_quadratic(&dataset, shrinkage(amount), ridge)?;
+        let (priors, d) = (shares(&dataset.class_weights(), priors.as_deref())?, dataset.columns());
         let parts = Table(Grid::from_fn(classes.len(), d, |class, j| classes[class].mean[j]));
         let centred = CentredMeans { centre: Vector(centre), parts };
         let (means, whiteners) = (centred.rounded(), classes.into_iter().map(|class| Table(class.whitener)).collect());
-        Ok((Densities { centred, whiteners }, means, Vector(priors), covariances))
+        Ok((Densities { centred, whiteners }, means, Vector(priors), covariances.into_iter().map(Table).collect()))
     })
 }
 

@@ -1,10 +1,14 @@
 //! The caller's arrays, borrowed as the core's matrices and examples.
 
-use minrisk::{Data, Matrix, matrix::Values};
+use minrisk_core::{Data, Matrix, Values, dataset::Dataset};
 use numpy::{Ix1, IxDyn, PyArray1, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use crate::{arrays::Lent, cluster::Remote, run::Result};
+use crate::{
+    arrays::Lent,
+    remote::Remote,
+    run::{LARGE, Result},
+};
 
 /// A contiguous array in either order.
 pub enum Floats<'py> {
@@ -90,15 +94,64 @@ impl Inputs<'_> {
     }
 }
 
+/// What a model is fitted on.
+pub enum Examples<'py> {
+    InMemory(Box<Arrays<'py>>),
+    /// `minrisk._partitions.OnWorkers`.
+    OnWorkers(Bound<'py, Remote>),
+}
+
+impl<'py> FromPyObject<'_, 'py> for Examples<'py> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        Ok(match object.getattr_opt("remote")? {
+            Some(remote) => Self::OnWorkers(remote.cast_into()?),
+            None => Self::InMemory(Box::new(object.extract()?)),
+        })
+    }
+}
+
+impl Examples<'_> {
+    /// The number of values in X.
+    pub fn values(&self) -> usize {
+        match self {
+            Self::InMemory(arrays) => arrays.x.size(),
+            Self::OnWorkers(_) => LARGE,
+        }
+    }
+
+    /// Grows with the work of a fit.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::InMemory(arrays) => arrays.size(),
+            Self::OnWorkers(_) => LARGE,
+        }
+    }
+
+    /// A way to the rows that needs no GIL.
+    pub fn lend<'a>(&'a self) -> PyResult<Box<dyn FnOnce() -> Result<Dataset<'a>> + Send + 'a>> {
+        Ok(match self {
+            Self::InMemory(arrays) => {
+                let data = arrays.lend()?;
+                Box::new(move || data().map(Dataset::new))
+            }
+            Self::OnWorkers(remote) => {
+                let remote = remote.get();
+                Box::new(move || Ok(remote.dataset()))
+            }
+        })
+    }
+}
+
 /// `minrisk._input.Examples`.
 #[derive(FromPyObject)]
-pub struct Examples<'py> {
-    pub x: Inputs<'py>,
+pub struct Arrays<'py> {
+    x: Inputs<'py>,
     y: Targets<'py>,
     /// Empty for numbers.
     labels: Vec<String>,
     weights: Option<Lent<'py, f64, Ix1>>,
-    whole: Option<Remote>,
 }
 
 #[derive(FromPyObject)]
@@ -107,7 +160,7 @@ enum Targets<'py> {
     Codes(Lent<'py, u32, Ix1>),
 }
 
-impl Examples<'_> {
+impl Arrays<'_> {
     /// Grows with the work of a fit: the values of X times the classes or outputs, and a square matrix.
     pub fn size(&self) -> usize {
         let (rows, columns) = self.x.shape();
@@ -120,18 +173,17 @@ impl Examples<'_> {
 
     /// A way to the data that needs no GIL.
     pub fn lend<'a>(&'a self) -> PyResult<impl FnOnce() -> Result<Data<'a>> + Send> {
-        let (x, labels, whole) = (self.x.lend()?, &self.labels, self.whole.as_ref().map(Remote::whole));
+        let (x, labels) = (self.x.lend()?, &self.labels);
         let weights = self.weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
         let (numbers, codes) = match &self.y {
             Targets::Numbers(values) => (values.as_slice()?, None),
             Targets::Codes(codes) => (&[][..], Some(codes.as_slice()?)),
         };
         Ok(move || {
-            let mut data = match codes {
+            let data = match codes {
                 Some(codes) => Data::coded(x()?, codes, labels.clone())?,
                 None => Data::numbers(x()?, numbers)?,
             };
-            data.whole = whole;
             match weights {
                 Some(weights) => data.weights(weights),
                 None => Ok(data),

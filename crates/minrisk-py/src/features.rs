@@ -1,6 +1,6 @@
 //! Features without a model, for `benchmarks/inputs.py`, which times them and compares encoders with their references.
 
-use minrisk::pass::each;
+use minrisk_kernels::parallel::each;
 use minrisk_media::{Encoders, FeatureMap, Item, Medium};
 use pyo3::prelude::*;
 

@@ -2,8 +2,8 @@
 
 use std::{ffi::OsString, io::Write, path::PathBuf, sync::Arc};
 
-use minrisk::Simulation;
-use minrisk_io::{EvaluateOptions, FitOptions, PredictOptions, table::Cells};
+use minrisk_core::Simulation;
+use minrisk_io::{Cells, EvaluateOptions, FitOptions, PredictOptions};
 use pyo3::{prelude::*, types::PyBytes};
 
 use crate::{
@@ -50,7 +50,7 @@ impl Search {
         options.task = self.task.map(|task| task.parse()).transpose()?;
         options.loss = self.loss.map(GivenLoss::loss).transpose()?;
         if let Some(tabulate) = self.tabulate {
-            options.loss_of_classes = Some(Arc::new(move |classes| tabulate.call::<GivenLoss>((classes,)).loss()));
+            options.loss_of_classes = Some(Arc::new(move |classes| tabulate.try_call::<GivenLoss>((classes,))?.loss()));
         }
         (options.model, options.plain_features) = (Some(self.model), self.plain_features);
         (options.penalty, options.neighbors, options.seed) = (self.penalty, self.neighbors, self.seed);
@@ -82,13 +82,13 @@ pub fn reported(fit: minrisk_io::Fit, call: &str) -> (Model, Report) {
 }
 
 #[pyclass(frozen, module = "minrisk._core")]
-pub struct Model(minrisk::Model);
+pub struct Model(minrisk_core::Model);
 
 #[pymethods]
 impl Model {
     #[new]
     fn new(py: Python, bytes: &[u8]) -> PyResult<Self> {
-        run(py, None, LARGE, || minrisk::Model::from_bytes(bytes).map(Self))
+        run(py, None, LARGE, || minrisk_core::Model::from_bytes(bytes).map(Self))
     }
 
     /// The contents of its file.
@@ -98,7 +98,7 @@ impl Model {
 
     #[staticmethod]
     fn load(py: Python, path: PathBuf) -> PyResult<Self> {
-        run(py, None, LARGE, || minrisk::Model::load(path).map(Self))
+        run(py, None, LARGE, || minrisk_core::Model::load(path).map(Self))
     }
 
     /// Its kind, its targets, its inputs and its classes.
@@ -173,8 +173,8 @@ pub fn simulate(py: Python, name: &str, rows: u32, seed: u64) -> PyResult<(Colum
     let world: Simulation = name.parse().map_err(exception)?;
     run(py, None, rows as usize, || {
         let data = world.sample(rows as usize, seed)?;
-        let y = data.target.numbers();
-        let inputs = world.columns().into_iter().zip(0..).map(|(name, j)| (name, data.x.column(j)));
+        let y = data.targets();
+        let inputs = world.columns().into_iter().zip(0..).map(|(name, j)| (name, data.inputs().column(j)));
         let columns = inputs.chain([("y".into(), y)]).map(|(name, values)| (name, Column(Cells::Numbers(values))));
         Ok((columns.collect(), world.loss().to_string(), world.bayes_risk()))
     })
@@ -189,8 +189,8 @@ pub fn is_part_of(output: PathBuf, input: PathBuf) -> bool {
 /// Replaces a file all at once.
 #[pyfunction]
 pub fn replace(py: Python, path: PathBuf, content: &[u8]) -> PyResult<()> {
-    let written = py.detach(|| minrisk::replace(&path, |file| file.write_all(content)));
-    written.map_err(|source| exception(minrisk::Error::Io { path, source }))
+    let written = py.detach(|| minrisk_core::replace(&path, |file| file.write_all(content)));
+    written.map_err(|source| exception(minrisk_core::Error::Io { path, source }))
 }
 
 /// Runs the `minrisk` command, and returns its exit status.

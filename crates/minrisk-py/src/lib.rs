@@ -5,7 +5,6 @@ mod arrays;
 mod cluster;
 mod decision;
 mod discriminant;
-mod duality;
 mod examples;
 mod features;
 mod job;
@@ -13,6 +12,7 @@ mod linear;
 mod losses;
 mod naive_bayes;
 mod neighbors;
+mod remote;
 mod run;
 mod tables;
 
@@ -20,9 +20,7 @@ mod tables;
 mod _core {
     #[pymodule_export]
     use crate::{
-        cluster::{
-            answer_request, census_request, fit_on_cluster, merge_answers, merge_sums, pack_part, run_task, stand_ins,
-        },
+        cluster::{State, answer_request, fit_on_cluster, merge_answers, merge_sums, pack_partition, run_task},
         decision::{change_priors, decide},
         discriminant::{discriminant_axes, eigen, fit_lda, fit_qda, project, qda_answer},
         examples::number_classes,
@@ -30,7 +28,8 @@ mod _core {
         job::{Model, command, fit, is_part_of, replace, simulate},
         linear::{fit_linear, leave_one_out, linear_answer},
         naive_bayes::{fit_naive_bayes, naive_bayes_answer},
-        neighbors::{Index, closeness, local_means, local_shares},
+        neighbors::{Index, closeness, local_means, local_shares, nearest},
+        remote::Remote,
         run::printable,
     };
 

@@ -1,19 +1,15 @@
 //! Linear models: fits along a path of penalties, and scores.
 
-use minrisk::{
-    Data, Learner,
+use minrisk_core::{
+    Learner, Link, Scale,
     decide::Conditional,
-    family::{Basis, Fit, leave_one_out::LeaveOneOut},
-    matrix::{Grid, kernels::math::dot},
-    predictor::{Linear, Link, Predictor, Scale},
-    solve::{Penalty, wide::Kernel},
+    family::linear::{LeaveOneOut, Linear, Solved, solve_path},
 };
 use pyo3::prelude::*;
 
 use crate::{
     answer::{Answer, Question},
     arrays::{Rows, Table, Vector},
-    duality::duality_gaps,
     examples::{Examples, Inputs},
     run::{Result, ensure, run, worded},
 };
@@ -84,7 +80,7 @@ pub struct LinearFit {
     coefficients: Coefficients,
     iterations: usize,
     warnings: Vec<(bool, String)>,
-    /// If asked for and at hand: the smaller of XᵀX and X·Xᵀ, for X centred and weighted.
+    /// If asked for and known: the smaller of XᵀX and X·Xᵀ, for X centred and weighted.
     gram: Option<Table>,
     /// If asked for: each output's duality gap.
     gaps: Option<Vector>,
@@ -104,36 +100,20 @@ pub fn fit_linear(
     run(py, settings.n_jobs, examples.size().saturating_mul(penalties.len()), || {
         let (data, start) = (data()?, start.map(Coefficients::linear).transpose()?);
         let path: Vec<Learner> = penalties.iter().map(|&penalty| settings.learner(penalty)).collect();
-        let finish = |(fit, penalty): (Result<Fit>, &f64)| {
-            let Fit { predictor: Predictor::Linear(linear), warnings, iterations, basis } = fit? else {
-                unreachable!("these learners are linear")
-            };
-            let (l1, l2) = (penalty * settings.l1_ratio, penalty * (1.0 - settings.l1_ratio));
-            let (penalty, basis) = (Penalty { l1, l2, positive: settings.positive }, basis.as_deref());
+        let finish = |solved: Solved| {
             Ok(LinearFit {
-                gram: basis.filter(|_| extra == Some("gram")).map(|basis| gram(basis, &data, settings.intercept)),
-                gaps: (extra == Some("gaps")).then(|| Vector(duality_gaps(&data, basis, &linear, penalty))),
-                coefficients: linear.into(),
-                iterations,
-                warnings: worded(&warnings),
+                gram: (extra == Some("gram"))
+                    .then(|| solved.gram(data.total_weight(), settings.intercept))
+                    .flatten()
+                    .map(Table),
+                gaps: (extra == Some("gaps")).then(|| solved.duality_gaps(&data)).transpose()?.map(Vector),
+                iterations: solved.iterations(),
+                warnings: worded(&solved.warnings()),
+                coefficients: solved.linear.into(),
             })
         };
-        Learner::train_path(&path, &data, start.as_ref())?.into_iter().zip(&penalties).map(finish).collect()
+        solve_path(&path, &data, start.as_ref())?.into_iter().map(finish).collect()
     })
-}
-
-fn gram(basis: &Basis, data: &Data, intercept: bool) -> Table {
-    let mut gram: Grid = match basis {
-        Basis::Tall(scatter) => scatter.xx.clone(),
-        Basis::Wide(Kernel { matrix, roots, .. }) => {
-            // The kernel fills the direction that centring has emptied.
-            let filled: f64 = matrix.iter().zip(roots).map(|(row, root)| root * dot(row, roots)).sum();
-            let filled = filled * f64::from(intercept);
-            Grid::from_fn(roots.len(), roots.len(), |i, j| matrix[(i, j)] - filled * roots[i] * roots[j])
-        }
-    };
-    gram.scale(data.total_weight());
-    Table(gram)
 }
 
 /// Ridge with exact leave-one-out residuals. `choose` gets, for each penalty, each output's mean squared residual, and
@@ -150,12 +130,11 @@ pub fn leave_one_out(
     let (data, size) = (examples.lend()?, examples.size());
     let (data, mut all) = run(py, None, size.saturating_mul(penalties.len()), || {
         let data = data()?;
-        let data = data.weighty_rows().map(|rows| data.select(&rows)).unwrap_or(data);
-        let all = LeaveOneOut::of(&data, &penalties, intercept, keep)?;
+        let all = LeaveOneOut::compute(&data, &penalties, intercept, keep)?;
         Ok((data, all))
     })?;
     let (errors, residuals) = (std::mem::take(&mut all.errors), std::mem::take(&mut all.residuals));
-    let chosen: Vec<usize> = choose.call1((Rows(errors, data.target.width()), Vector(residuals)))?.extract()?;
+    let chosen: Vec<usize> = choose.call1((Rows(errors, data.outputs()), Vector(residuals)))?.extract()?;
     run(py, None, size, || chosen.iter().map(|&at| Ok(all.fit(&data, penalties[at], intercept)?.into())).collect())
 }
 

@@ -1,9 +1,11 @@
 //! Losses as Python gives them: a name, a cost file, a cost matrix or a function.
 
-use std::{panic::resume_unwind, path::PathBuf};
+use std::{io, panic::resume_unwind, path::PathBuf};
 
-use minrisk::{Costs, Loss};
+use minrisk_core::{Costs, Loss};
 use pyo3::{call::PyCallArgs, prelude::*};
+
+use crate::run::exception;
 
 #[derive(FromPyObject)]
 pub enum GivenLoss {
@@ -30,9 +32,17 @@ impl GivenLoss {
 pub struct Callback(Py<PyAny>);
 
 impl Callback {
-    /// An exception ends the job: it unwinds to [`run`](crate::run::run), which raises it again.
-    pub fn call<T: for<'py> FromPyObjectOwned<'py>>(&self, args: impl for<'py> PyCallArgs<'py>) -> T {
+    /// An exception becomes an error that holds it, from which [`exception`](crate::run::exception) raises it again.
+    pub fn try_call<T: for<'py> FromPyObjectOwned<'py>>(
+        &self,
+        args: impl for<'py> PyCallArgs<'py>,
+    ) -> minrisk_core::Result<T> {
         let result: PyResult<T> = Python::attach(|py| self.0.bind(py).call1(args)?.extract().map_err(Into::into));
-        result.unwrap_or_else(|error| resume_unwind(Box::new(error)))
+        result.map_err(|raised| minrisk_core::Error::Io { path: PathBuf::new(), source: io::Error::other(raised) })
+    }
+
+    /// For a caller that cannot fail: an exception unwinds to [`run`](crate::run::run), which raises it again.
+    pub fn call<T: for<'py> FromPyObjectOwned<'py>>(&self, args: impl for<'py> PyCallArgs<'py>) -> T {
+        self.try_call(args).unwrap_or_else(|error| resume_unwind(Box::new(exception(error))))
     }
 }

@@ -1,11 +1,8 @@
 //! Naive Bayes: tallies that later rows can be added to, and the tables made from them.
 
-use minrisk::{
-    Distribution,
-    family::naive_bayes::Tallies,
-    matrix::Grid,
-    predictor::{Naive, NaiveColumn},
-    stats::ClassMoments,
+use minrisk_core::{
+    ClassMoments, Distribution, Grid,
+    family::naive_bayes::{Naive, NaiveColumn, Tallies},
 };
 use numpy::Ix1;
 use pyo3::prelude::*;
@@ -100,8 +97,8 @@ pub fn fit_naive_bayes(
 ) -> PyResult<(Counts, Likelihoods)> {
     let (data, kinds, (pseudo_count, extra_counts, variance_share)) =
         (examples.lend()?, columns.distributions(), smoothing);
-    run(py, None, examples.x.size(), || {
-        let mut tallies = Tallies::of(&data()?.weighty(), &kinds)?;
+    run(py, None, examples.values(), || {
+        let mut tallies = Tallies::compute(&data()?, &kinds)?;
         if let Some(earlier) = earlier {
             earlier.add_to(&mut tallies);
         }

@@ -1,10 +1,10 @@
 //! The search for neighbours, and averages over them with any votes.
 
-use minrisk::{
+use minrisk_core::{
     Metric,
-    pass::{block_rows, fill},
-    predictor::neighbors::{self, Strategy},
+    neighbors::{self, Strategy},
 };
+use minrisk_kernels::parallel::{block_rows, fill};
 use numpy::{Ix1, Ix2, PyArray1, PyUntypedArrayMethods};
 use pyo3::{IntoPyObjectExt, prelude::*};
 
@@ -39,7 +39,7 @@ impl Index {
     ) -> PyResult<(Rows<f64>, Rows<isize>)> {
         let (matrix, points) = (queries.as_ref().map(Inputs::lend).transpose()?, &self.0.points);
         let rows = queries.as_ref().map_or(points.rows(), |queries| queries.shape().0);
-        run(py, n_jobs, rows.saturating_mul(points.rows() * points.row_length()) / 8, || {
+        run(py, n_jobs, rows.saturating_mul(self.0.query_cost()) / 8, || {
             let found = match matrix {
                 Some(queries) => self.0.search(&queries()?, count)?,
                 None => self.0.search_own(count)?,
@@ -61,7 +61,7 @@ impl Index {
         let points = if x.is_sparse() {
             let (starts, indices) = (PyArray1::from_vec(py, starts), PyArray1::from_vec(py, indices));
             (starts, indices, PyArray1::from_vec(py, values), (x.rows(), x.columns()), true).into_bound_py_any(py)?
-        } else if x.is_f32() {
+        } else if self.0.is_f32() {
             Rows(values.iter().map(|&value| value as f32).collect(), x.columns()).into_bound_py_any(py)?
         } else {
             Rows(values, x.columns()).into_bound_py_any(py)?
@@ -70,13 +70,21 @@ impl Index {
     }
 }
 
+/// For each row of distances, the positions of the `count` lowest, nearest first.
+#[pyfunction]
+pub fn nearest(distances: Lent<f64, Ix2>, count: usize) -> PyResult<Rows<u32>> {
+    let width = distances.shape()[1];
+    let positions = distances.as_slice()?.chunks_exact(width).flat_map(|row| neighbors::nearest(row, count));
+    Ok(Rows(positions.collect(), count.min(width)))
+}
+
 /// Votes in proportion to 1/distance. Rows at distance 0 outweigh all others.
 #[pyfunction]
 pub fn closeness(distances: Lent<f64, Ix2>) -> PyResult<Rows<f64>> {
     let (count, mut votes) = (distances.shape()[1], distances.as_slice()?.to_vec());
     for row in votes.chunks_exact_mut(count) {
         let nearest = row[0];
-        row.iter_mut().for_each(|value| *value = if *value == nearest { 1.0 } else { nearest / *value });
+        row.iter_mut().for_each(|value| *value = neighbors::closeness(*value, nearest));
     }
     Ok(Rows(votes, count))
 }

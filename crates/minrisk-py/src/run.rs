@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use minrisk::{Error, Threads, Warning};
+use minrisk_core::{Error, Threads, Warning};
 use pyo3::{
     exceptions::{PyOSError, PyRuntimeError, PyValueError},
     prelude::*,
@@ -49,9 +49,9 @@ pub fn run<T: Send>(
 
 pub fn exception(error: Error) -> PyErr {
     match error {
-        Error::Io { path, source } => {
+        Error::Io { path, source } => source.downcast::<PyErr>().unwrap_or_else(|source| {
             PyOSError::new_err((source.raw_os_error(), source.to_string(), path.into_os_string()))
-        }
+        }),
         error => PyValueError::new_err(printable(&error.to_string())),
     }
 }

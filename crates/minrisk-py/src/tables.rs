@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use minrisk_io::table::{Cells, ReadOptions, Source};
+use minrisk_io::{Cells, ReadOptions, Source};
 use pyo3::{IntoPyObjectExt, prelude::*};
 
 use crate::arrays::Vector;

@@ -9,13 +9,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use minrisk::{
-    Matrix, Metric, Threads,
-    datafit::Logistic,
-    matrix::{Design, Grid, kernels::Isa},
-    predictor::neighbors::{Index, Strategy},
-    solve::{Objective, RowLoss},
-};
+use minrisk::{Data, Learner, Matrix, Metric, Threads};
+use minrisk_core::neighbors::{Index, Strategy};
+use minrisk_kernels::Isa;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 fn main() {
@@ -43,17 +39,13 @@ fn measure() {
     let mut draw = |count: usize| (0..count).map(|_| random.random::<f64>() - 0.5).collect::<Vec<_>>();
     let [x, near] = [n, queries].map(|rows| Matrix::by_rows(draw(rows * d), d).expect("whole rows"));
 
-    let design = Design::new(&x, false);
-    let targets = draw(n).into_iter().map(|u| f64::from(u > 0.0)).collect();
-    let objective = Objective::new(design.clone(), RowLoss::Scalar { datafit: &Logistic, targets }, None);
-    let w = Grid::from_rows(&draw(d), 1, d);
+    let data = Data::numbers(x.clone(), draw(n)).expect("a target for each row");
     // In so many columns a tree rules nothing out, so it measures every distance.
     let [coded, tree] =
         [Strategy::Coded, Strategy::Tree].map(|way| Index::new(&x, Metric::Euclidean, way).expect("finite"));
 
     let rates = [
-        ("Gram matrix", rate(n * d * (d + 1), || design.gram(None))),
-        ("Logistic loss and gradient", rate(4 * n * d, || objective.evaluate(&w, 0.0))),
+        ("Gram matrix, in a least squares fit", rate(n * d * (d + 1), || Learner::least_squares().fit(&data))),
         ("Distances on 8-bit codes, with selection", rate(2 * queries * n * d, || coded.search(&near, 10))),
         ("Direct distances, with selection", rate(3 * queries * n * d, || tree.search(&near, 10))),
     ];

@@ -15,67 +15,15 @@
 //! # Ok::<(), minrisk::Error>(())
 //! ```
 
-#[doc(hidden)]
-pub mod data;
-#[doc(hidden)]
-pub mod datafit;
-#[doc(hidden)]
-pub mod decide;
-#[doc(hidden)]
-pub mod distributed;
-mod error;
-#[doc(hidden)]
-pub mod family;
-mod features;
-mod format;
-mod learner;
-#[doc(hidden)]
-pub mod matrix;
-mod model;
-#[cfg(feature = "onnx")]
-mod onnx;
-#[doc(hidden)]
-pub mod pass;
-#[doc(hidden)]
-pub mod predictor;
-mod random;
-mod risk;
-mod search;
-mod simulate;
-#[doc(hidden)]
-pub mod solve;
-#[doc(hidden)]
-pub mod stats;
-mod threads;
-#[doc(hidden)]
-pub mod whole;
-
-pub use data::Data;
-pub use datafit::Datafit;
-pub use decide::{Costs, Loss};
-pub use error::{Error, Result, Warning};
-pub use family::naive_bayes::Distribution;
-pub use features::Column;
-#[doc(hidden)]
-pub use format::replace;
-pub use learner::Learner;
-pub use matrix::{Matrix, Values};
-#[doc(hidden)]
-pub use model::{Grades, diagnostics};
-pub use model::{Model, Predictions};
-pub use predictor::neighbors::Metric;
-pub use risk::Risk;
-pub use search::Search;
-pub use simulate::Simulation;
-pub use threads::Threads;
+pub use minrisk_core::{
+    Column, Costs, Data, Datafit, Distribution, Error, Learner, Loss, LossFunction, Matrix, Metric, Model, Predictions,
+    Result, Risk, Search, Simulation, Threads, Values, Warning,
+};
 
 /// The plain records that a [`Model`] reports.
 pub mod figures {
-    pub use crate::{
-        model::{
-            Assessment, Candidate, ClassFigures, Coefficient, CurvePoint, Effect, Evaluation, Importance,
-            ResidualFigures,
-        },
-        risk::{BayesRisk, CalibrationFigures},
+    pub use minrisk_core::model::{
+        Assessment, BayesRisk, CalibrationFigures, Candidate, ClassFigures, Coefficient, CurvePoint, Effect,
+        Evaluation, Importance, ResidualFigures,
     };
 }

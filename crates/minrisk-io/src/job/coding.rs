@@ -2,12 +2,12 @@
 
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
-use minrisk::data::pick;
 use minrisk::{Data, Matrix};
+use minrisk_core::pick;
 
 use super::answered::{Unanswered, answered_rows, is_missing, no_examples};
 use super::labels;
-use super::media::{self, Damaged, Rows};
+use super::media::{self, Damaged, Rows, Setting};
 use super::schema::Schema;
 use super::warnings::Warnings;
 use crate::table::names::{Index, is_generated, list, quote};
@@ -17,6 +17,7 @@ use crate::{Error, Result};
 /// Codes the blocks of one table as a schema says, with one numbering of their classes and groups.
 pub(super) struct Coder<'a> {
     schema: &'a Schema,
+    setting: &'a Setting,
     /// Those of the schema, and then any new ones.
     pub classes: Vec<String>,
     groups: IndexSet<String, RandomState>,
@@ -37,15 +38,17 @@ pub(super) struct Coder<'a> {
 /// Codes one block.
 struct Block<'a> {
     schema: &'a Schema,
+    setting: &'a Setting,
     table: &'a Table,
     warnings: Vec<String>,
 }
 
 impl<'a> Coder<'a> {
-    pub fn new(schema: &'a Schema) -> Self {
+    pub fn new(schema: &'a Schema, setting: &'a Setting) -> Self {
         let (groups, unanswered, warnings) = Default::default();
         Self {
             schema,
+            setting,
             classes: schema.classes.clone(),
             groups,
             unanswered,
@@ -60,7 +63,8 @@ impl<'a> Coder<'a> {
 
     /// The rows that have a target, as examples, unless none has any weight.
     pub fn examples(&mut self, table: &Table) -> Result<Option<Data<'static>>> {
-        let (schema, mut block) = (self.schema, Block { schema: self.schema, table, warnings: vec![] });
+        let (schema, mut block) =
+            (self.schema, Block { schema: self.schema, setting: self.setting, table, warnings: vec![] });
         self.source.get_or_insert_with(|| table.source().to_owned());
         let targets = block.columns(schema.targets.iter().map(String::as_str), "the true answers")?;
         let rows = answered_rows(table, &targets);
@@ -91,7 +95,7 @@ impl<'a> Coder<'a> {
         } else if let Some((pattern, media)) = schema.group_pattern.as_ref().zip(schema.media.iter().find(|m| m.files))
         {
             let column = block.columns([media.column.as_str()].into_iter(), "the groups")?[0];
-            let (cells, pattern) = (media.cells(table, column, &schema.setting), media::pattern(pattern)?);
+            let (cells, pattern) = (media.cells(table, column, self.setting), media::pattern(pattern)?);
             let number = |&row: &usize| Ok(self.groups.insert_full(cells.group(row, &pattern)?).0 as u32);
             data = data.groups(rows.iter().map(number).collect::<Result<Vec<_>>>()?)?;
         }
@@ -107,14 +111,14 @@ impl<'a> Coder<'a> {
             (data, self.rows) = (data.select(&whole), pick(&self.rows, 1, &whole));
         }
         self.note(block, &damaged, count, "are left out");
-        let data = Some(data).filter(|data| data.total_weight() > 0.0);
+        let data = Some(data).filter(|data| (0..data.rows()).any(|row| data.weight(row) > 0.0));
         self.has_rows |= data.is_some();
         Ok(data)
     }
 
     /// The inputs of every row, and the rows that can have no answer.
     pub fn inputs(&mut self, table: &Table) -> Result<(Matrix<'static>, Vec<usize>)> {
-        let mut block = Block { schema: self.schema, table, warnings: vec![] };
+        let mut block = Block { schema: self.schema, setting: self.setting, table, warnings: vec![] };
         let (x, damaged) = block.inputs(&(0..table.rows()).collect::<Vec<_>>(), false)?;
         self.source.get_or_insert_with(|| table.source().to_owned());
         self.has_rows |= damaged.0.len() < table.rows().max(1);
@@ -178,12 +182,9 @@ impl<'a> Block<'a> {
             x.resize(x.len().max(rows.len()), 0.0);
             return Ok((Matrix::by_columns(x, scalars.len().max(1))?, Damaged::default()));
         }
-        let media = schema
-            .media
-            .iter()
-            .zip(vectors)
-            .map(|(media, column)| (media, media.cells(table, column, &schema.setting)));
-        Rows { rows, scalars: &x, media: media.collect(), setting: &schema.setting }.matrix()
+        let media =
+            schema.media.iter().zip(vectors).map(|(media, column)| (media, media.cells(table, column, self.setting)));
+        Rows { rows, scalars: &x, media: media.collect(), setting: self.setting }.matrix()
     }
 
     /// Each name's column, if the table has it.
@@ -354,7 +355,8 @@ fn sparse_rows(sparse: &Sparse, rows: &[usize], used: &[u32]) -> Result<Matrix<'
     Ok(Matrix::sparse_rows(starts, indices, values as Vec<f64>, used.len())?)
 }
 
-/// Of the rows that these examples came from, those that have any weight.
-pub(super) fn weighty_rows(data: &Data, rows: &[usize]) -> Vec<usize> {
-    data.weighty_rows().map_or_else(|| rows.to_vec(), |kept| pick(rows, 1, &kept))
+/// The examples of positive weight, and of the `rows` that all came from, theirs.
+pub(super) fn with_weight<'a>(data: &Data<'a>, rows: &[usize]) -> (Data<'a>, Vec<usize>) {
+    let kept: Vec<u32> = (0..data.rows() as u32).filter(|&row| data.weight(row as usize) > 0.0).collect();
+    (if kept.len() < data.rows() { data.select(&kept) } else { data.clone() }, pick(rows, 1, &kept))
 }

@@ -54,7 +54,7 @@ pub(super) fn in_labels(loss: &Loss, classes: &[String], warnings: &mut Vec<Stri
         warnings.extend(warning.filter(|warning| !warnings.contains(warning)));
         names.iter().zip(found).map(|(name, class)| class.map_or(name, |class| &classes[class]).clone()).collect()
     };
-    let (truths, actions): (Vec<String>, Vec<String>) = (respell(&costs.truths), respell(&costs.actions));
+    let (truths, actions): (Vec<String>, Vec<String>) = (respell(costs.truths()), respell(costs.actions()));
     let has_row: foldhash::HashSet<&String> = truths.iter().collect();
     if let Some(class) = classes.iter().find(|class| !has_row.contains(class)) {
         let (class, truths) = (quote(class), list(truths.iter(), 12));
@@ -62,5 +62,5 @@ pub(super) fn in_labels(loss: &Loss, classes: &[String], warnings: &mut Vec<Stri
             "the cost matrix has no row for the class {class}, only for {truths}; add one"
         )));
     }
-    Ok(Loss::Costs(Costs::new(&truths, &actions, &costs.values)?))
+    Ok(Loss::Costs(Costs::new(&truths, &actions, costs.values())?))
 }

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use minrisk::figures::Evaluation;
-use minrisk::{Grades, Loss, Model, Risk};
+use minrisk::{Loss, Model, Risk};
+use minrisk_core::model::Grades;
 
-use super::coding::{Coder, weighty_rows};
+use super::coding::{Coder, with_weight};
+use super::media::Setting;
 use super::schema::Schema;
 use super::warnings::Warnings;
 use super::{Evidence, Progress, costs};
@@ -57,13 +59,14 @@ pub struct Comparison {
 
 /// Measures a model's risk on the rows of a table that have a target.
 pub fn evaluate(model: &Model, data: impl Into<Source>, options: &EvaluateOptions) -> Result<Evaluated> {
-    let schema = Schema::ready(model, &options.read, &options.progress)?;
+    let schema = Schema::ready(model, &options.read)?;
+    let setting = Setting::new(&options.read, &options.progress);
     let other = options.against.as_ref().map(|other| rival_schema(other, &schema)).transpose()?;
     let (more, loss) =
         (other.as_ref().map_or(&[][..], |other| &other.inputs), options.loss.as_ref().unwrap_or(model.loss()));
-    let mut ours = Grading::new(model, &schema, loss);
+    let mut ours = Grading::new(model, &schema, &setting, loss);
     let mut theirs =
-        options.against.as_ref().zip(other.as_ref()).map(|(model, schema)| Grading::new(model, schema, loss));
+        options.against.as_ref().zip(other.as_ref()).map(|(model, schema)| Grading::new(model, schema, &setting, loss));
     ours.evidence = options.report.then(Evidence::default);
     let blocks = schema.read_examples(data.into(), &options.read, more, BLOCK)?;
     let notes = blocks.0.notes().to_vec();
@@ -87,7 +90,8 @@ pub fn evaluate(model: &Model, data: impl Into<Source>, options: &EvaluateOption
 
 /// The other model's inputs, with the first one's weights, groups and times.
 fn rival_schema(other: &Model, first: &Schema) -> Result<Schema> {
-    let Schema { inputs, classes, targets, sparse, media, .. } = Schema::ready(other, &ReadOptions::default(), &None)?;
+    let Schema { inputs, classes, targets, sparse, media, .. } =
+        Schema::clone(&*Schema::ready(other, &ReadOptions::default())?);
     if targets != first.targets || classes.is_empty() != first.classes.is_empty() {
         let describe = |targets: &[String], classes: &[String]| {
             format!("{} as {}", list(targets.iter(), 6), if classes.is_empty() { "numbers" } else { "classes" })
@@ -104,6 +108,7 @@ pub(super) struct Grading<'a> {
     model: Model,
     loss: &'a Loss,
     schema: &'a Schema,
+    setting: &'a Setting,
     coder: Coder<'a>,
     evidence: Option<Evidence>,
     grades: Grades,
@@ -112,23 +117,32 @@ pub(super) struct Grading<'a> {
 }
 
 impl<'a> Grading<'a> {
-    pub fn new(model: &Model, schema: &'a Schema, loss: &'a Loss) -> Self {
+    pub fn new(model: &Model, schema: &'a Schema, setting: &'a Setting, loss: &'a Loss) -> Self {
         let (grades, of_loss, of_rows) = Default::default();
-        Self { model: model.clone(), loss, schema, coder: Coder::new(schema), evidence: None, grades, of_loss, of_rows }
+        Self {
+            model: model.clone(),
+            loss,
+            schema,
+            setting,
+            coder: Coder::new(schema, setting),
+            evidence: None,
+            grades,
+            of_loss,
+            of_rows,
+        }
     }
 
     pub fn add(&mut self, table: &Table) -> Result<()> {
         let mut warnings = table.warnings().to_vec();
         if let Some(data) = self.coder.examples(table)? {
-            self.model = self.model.with_loss(costs::in_labels(self.loss, data.target.labels(), &mut self.of_loss)?)?;
-            let weighty = data.weighty();
-            let predictions = self.model.predict(&weighty.x)?;
+            self.model = self.model.with_loss(costs::in_labels(self.loss, data.labels(), &mut self.of_loss)?)?;
+            let (data, rows) = with_weight(&data, &self.coder.rows);
+            let predictions = self.model.predict(data.inputs())?;
             warnings.extend(predictions.warnings().iter().map(ToString::to_string));
-            self.grades.add(&predictions, &weighty)?;
+            self.grades.add(&predictions, &data)?;
             if let Some(evidence) = &mut self.evidence {
-                let rows = weighty_rows(&data, &self.coder.rows);
-                evidence.add((&self.model, self.schema), &self.grades, table, &rows)?;
-                evidence.add_points(&self.model, &weighty);
+                evidence.add((&self.model, self.schema, self.setting), &self.grades, table, &rows)?;
+                evidence.add_points(&self.model, &data);
             }
         }
         self.of_rows.add(warnings);

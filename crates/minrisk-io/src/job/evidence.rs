@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
-use minrisk::diagnostics::{Diagnostics, Mistake};
-use minrisk::distributed::sample;
-use minrisk::{Data, Grades, Model};
+use minrisk::{Data, Model};
+use minrisk_core::model::Grades;
+use minrisk_core::model::{Diagnostics, Mistake};
+use minrisk_core::sample_rows;
 use minrisk_media::Medium;
 
+use super::media::Setting;
 use super::schema::Schema;
 use crate::Result;
 use crate::table::{Table, names};
@@ -36,15 +38,16 @@ impl Evidence {
     /// Takes the mistakes among the last grades, whose rows of `table` are `rows`.
     pub(super) fn add(
         &mut self,
-        (model, schema): (&Model, &Schema),
+        (model, schema, setting): (&Model, &Schema, &Setting),
         grades: &Grades,
         table: &Table,
         rows: &[usize],
     ) -> Result<()> {
         let first = grades.count() - rows.len();
         let found = grades.mistakes(model, first, MISTAKES)?.into_iter();
-        self.mistakes
-            .extend(found.map(|mistake| (mistake.clone(), describe(model, schema, table, rows[mistake.at - first]))));
+        self.mistakes.extend(
+            found.map(|mistake| (mistake.clone(), describe(model, schema, setting, table, rows[mistake.at - first]))),
+        );
         self.mistakes.sort_by(|a, b| a.0.order(&b.0));
         self.mistakes.truncate(MISTAKES);
         Ok(())
@@ -52,17 +55,17 @@ impl Evidence {
 
     /// Takes some of these examples, until there are enough.
     pub(super) fn add_points(&mut self, model: &Model, data: &Data) {
-        let (columns, codes) = (model.columns(), data.class_codes("").ok().map(|(codes, _)| codes));
+        let (columns, x) = (model.columns(), data.inputs());
         if columns.len() <= 2 && !columns.iter().any(minrisk::Column::is_vector) && self.points.len() < POINTS {
-            let truth = |i: usize| codes.map_or_else(|| data.target.get(i, 0), |codes| codes[i].into());
-            let point = |i: usize| [data.x.get(i, 0), data.x.get(i, columns.len() - 1), truth(i)];
-            let rows = sample(data.rows(), POINTS - self.points.len(), 0);
+            let (truths, outputs) = (data.targets(), model.targets().len());
+            let point = |i: usize| [x.get(i, 0), x.get(i, columns.len() - 1), truths[i * outputs]];
+            let rows = sample_rows(data.rows(), POINTS - self.points.len(), 0);
             self.points.extend(rows.map(point).filter(|point| !point.iter().any(|x| x.is_nan())));
         }
     }
 }
 
-fn describe(model: &Model, schema: &Schema, table: &Table, row: usize) -> Row {
+fn describe(model: &Model, schema: &Schema, setting: &Setting, table: &Table, row: usize) -> Row {
     let present: Vec<String> = table.columns().iter().map(|column| column.name().to_owned()).collect();
     let (index, one) = (names::Index::new(&present), table.select(&[row as u32]));
     let column = |name: &str| index.by_name(name).map(|at| &one.columns()[at]);
@@ -71,9 +74,10 @@ fn describe(model: &Model, schema: &Schema, table: &Table, row: usize) -> Row {
     let cell = |name: &str| {
         Some((name.to_owned(), column(name)?.labels().get(0).unwrap_or("(missing)").chars().take(400).collect()))
     };
-    let mut files = schema.media.iter().filter_map(|media| {
-        Some((media.map.medium(), media.cells(&one, column(&media.column)?, &schema.setting).path(0)?))
-    });
+    let mut files = schema
+        .media
+        .iter()
+        .filter_map(|media| Some((media.map.medium(), media.cells(&one, column(&media.column)?, setting).path(0)?)));
     match table.file(row) {
         Some(path) => Row { place: path.display().to_string(), cells: vec![], file: files.next() },
         None => Row {

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use minrisk::data::pick;
-use minrisk::diagnostics::{Details, Tuning};
-use minrisk::distributed::Parts;
 use minrisk::figures::{Assessment, Evaluation};
 use minrisk::{Column, Loss, Model, Search};
+use minrisk_core::partitions::Partitions;
+use minrisk_core::pick;
+use minrisk_core::search::{Details, Extras, Outcome, Tuning};
 
-use super::coding::{Coder, weighty_rows};
+use super::coding::{Coder, with_weight};
 use super::evaluate::Grading;
-use super::parts::{Cluster, Coded, Spill, Store};
+use super::media::Setting;
+use super::partitions::{Cluster, Coded, Spill, Store};
 use super::schema::Schema;
 use super::training::Training;
 use super::{Evidence, Memory, Task, costs};
@@ -118,14 +119,14 @@ pub fn fit(data: impl Into<Source>, options: &FitOptions) -> Result<Fit> {
     if let Some(table) = Table::of_files(&data, None, !options.targets.is_empty())? {
         let mut options = options.clone();
         options.targets.extend(options.targets.is_empty().then(|| CLASS.into()));
-        return finish(Training::of_table(table, &options, memory)?, None, &options, memory);
+        return finish(Training::from_table(table, &options, memory)?, None, &options, memory);
     }
     let (first, mut blocks) = Blocks::open(data, &options.reading(), &[], memory.blocks())?;
     // A mistaken target is better told before a long read.
     super::target::columns(&first, &options.targets)?;
     let mut next = blocks.next()?;
     if next.is_none() && (memory.holds(first.cells(), options.plain_features) || first.sparse().is_some()) {
-        return finish(Training::of_table(first, options, memory)?, None, options, memory);
+        return finish(Training::from_table(first, options, memory)?, None, options, memory);
     }
     let mut spill = Spill::new(memory.blocks()[1]);
     spill.push(first)?;
@@ -133,7 +134,8 @@ pub fn fit(data: impl Into<Source>, options: &FitOptions) -> Result<Fit> {
         spill.push(table)?;
         next = blocks.next()?;
     }
-    let mut training = Training::of_parts(&spill, options, memory)?;
+    spill.allow_states(memory.states());
+    let mut training = Training::from_partitions(&spill, options, memory)?;
     let note = "the table is too large for the memory, so the search runs on a sample and its winner is fitted in \
                 passes over the disk (--memory changes this)";
     training.remarks.notes.push(note.into());
@@ -141,17 +143,17 @@ pub fn fit(data: impl Into<Source>, options: &FitOptions) -> Result<Fit> {
 }
 
 /// The same job on a table whose parts lie on other machines. Only a sample comes to this one.
-#[doc(hidden)]
 pub fn fit_on_cluster(cluster: &dyn Cluster, options: &FitOptions) -> Result<Fit> {
     let memory = options.memory.unwrap_or_default();
-    let mut training = Training::of_parts(&cluster, options, memory)?;
+    let mut training = Training::from_partitions(&cluster, options, memory)?;
     training.remarks.notes.push("the search runs on a sample, and its winner is fitted on every partition".into());
     finish(training, Some(&cluster), options, memory)
 }
 
 fn finish(training: Training, store: Option<&dyn Store>, options: &FitOptions, memory: Memory) -> Result<Fit> {
     let Training { schema, data, source, remarks: Remarks { notes, mut warnings }, origin } = training;
-    let test = options.test.clone().map(|source| read_test(&schema, source, options, memory)).transpose()?;
+    let setting = Setting::new(&options.read, &options.progress);
+    let test = options.test.clone().map(|source| read_test(&schema, &setting, source, options, memory)).transpose()?;
     let mut search = search(&schema, options);
     // By default a table that fits gives the same model on every machine.
     if store.is_some() || options.memory.is_some() {
@@ -163,23 +165,25 @@ fn finish(training: Training, store: Option<&dyn Store>, options: &FitOptions, m
     if let Some(loss) = of_classes.transpose()?.as_ref().or(options.loss.as_ref()) {
         search = search.loss(costs::in_labels(loss, classes, &mut warnings)?);
     }
-    let parts = store.map(|store| Coded::new(store, &schema));
-    let found = search.run_with(&data, parts.as_ref().map(|parts| parts as &dyn Parts), options.report);
-    let (model, details) = found.map_err(|error| match error {
-        minrisk::Error::Input(message) if !message.starts_with(&source) => Error::at(source, message),
-        other => other.into(),
-    })?;
+    let coded = store.map(|store| Coded::new(store, &schema));
+    let extras = Extras { partitions: coded.as_ref().map(|coded| coded as &dyn Partitions), details: options.report };
+    let Outcome { model, details } =
+        minrisk_core::search::search(&search, &data, extras).map_err(|error| match error.into() {
+            Error::Input(message) if !message.starts_with(&source) => Error::at(source, message),
+            other => other,
+        })?;
     warnings.extend(model.warnings().iter().map(ToString::to_string));
     let measure = |(test, _): (Spill, _)| {
-        let mut grading = Grading::new(&model, &schema, model.loss());
+        let mut grading = Grading::new(&model, &schema, &setting, model.loss());
         (0..test.count()).try_for_each(|part| grading.add(&test.read(part)?))?;
         grading.finish(&mut warnings).map(|(evaluation, _)| evaluation)
     };
     let test = test.map(measure).transpose()?;
     let evidence = |(Details { grades, rows, tuning }, (table, origins)): (Details, (Table, Vec<usize>))| {
         let mut evidence = Evidence { diagnostics: grades.diagnostics(&model)?, ..Evidence::default() };
-        evidence.add((&model, &schema), &grades, &table, &pick(&weighty_rows(&data, &origins), 1, &rows))?;
-        evidence.add_points(&model, &data.weighty());
+        let (data, origins) = with_weight(&data, &origins);
+        evidence.add((&model, &schema, &setting), &grades, &table, &pick(&origins, 1, &rows))?;
+        evidence.add_points(&model, &data);
         Ok::<_, Error>(Arc::new((grades.evaluation(&model)?, tuning, evidence)))
     };
     let evidence = details.zip(origin).map(evidence).transpose()?;
@@ -187,8 +191,14 @@ fn finish(training: Training, store: Option<&dyn Store>, options: &FitOptions, m
 }
 
 /// The test rows, checked, and the classes of both tables.
-fn read_test(schema: &Schema, source: Source, options: &FitOptions, memory: Memory) -> Result<(Spill, Vec<String>)> {
-    let (mut coder, size) = (Coder::new(schema), memory.blocks()[1]);
+fn read_test(
+    schema: &Schema,
+    setting: &Setting,
+    source: Source,
+    options: &FitOptions,
+    memory: Memory,
+) -> Result<(Spill, Vec<String>)> {
+    let (mut coder, size) = (Coder::new(schema, setting), memory.blocks()[1]);
     let mut spill = Spill::new(size);
     coder.only_checks = true;
     Blocks::visit(schema.read_examples(source, &options.read, &[], size)?, |table| {

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use bytesize::ByteSize;
-use minrisk::Search;
+use minrisk_core::family::LEAST_MEMORY;
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::table::BLOCK;
@@ -34,6 +34,11 @@ impl Memory {
         [self.0 / 10, (self.0 / 32).min(BLOCK)].map(|bytes| bytes.max(1 << 16))
     }
 
+    /// The bytes that all partitions on disk may keep in memory between passes.
+    pub(super) fn states(self) -> usize {
+        self.0 / 4
+    }
+
     /// Whether a fit in memory has room for a table of this many cells, with their copies and features.
     pub(super) fn holds(self, cells: usize, plain_features: bool) -> bool {
         cells <= self.0 / if plain_features { 32 } else { BYTES_OF_A_CELL }
@@ -42,7 +47,7 @@ impl Memory {
     /// An error unless there is room for these rows' vectors: once as they are, and twice as features.
     pub(super) fn check_vectors(self, rows: usize, width: usize) -> Result<()> {
         match 12 * rows * width {
-            needed if needed <= self.0.max(Search::LEAST_MEMORY) => Ok(()),
+            needed if needed <= self.0.max(LEAST_MEMORY) => Ok(()),
             needed => Err(Error::Input(format!(
                 "the features of {rows} rows need about {} MB; raise --memory, or use fewer rows",
                 needed.div_ceil(1_000_000)
@@ -53,7 +58,7 @@ impl Memory {
     /// The rows of this many columns that a search has room for: with splines on two folds at once, or else plain.
     pub(super) fn sample_rows(self, columns: usize) -> Result<usize> {
         const FEWEST: usize = 100;
-        let plain = self.0.max(Search::LEAST_MEMORY) / BYTES_OF_A_CELL / columns;
+        let plain = self.0.max(LEAST_MEMORY) / BYTES_OF_A_CELL / columns;
         if plain < FEWEST {
             let needed = (FEWEST * columns * BYTES_OF_A_CELL).div_ceil(1_000_000);
             return Err(Error::Input(format!("{columns} columns need at least {needed} MB; raise --memory")));

@@ -11,7 +11,7 @@ mod inputs;
 mod labels;
 mod media;
 mod memory;
-pub mod parts;
+mod partitions;
 mod predict;
 mod schema;
 mod target;
@@ -22,12 +22,19 @@ pub use costs::read_costs;
 pub use evaluate::{Comparison, EvaluateOptions, Evaluated, evaluate};
 pub(crate) use evidence::{Evidence, Row};
 pub use export::onnx;
-pub use fit::{Fit, FitOptions, LossOfClasses, Progress, fit, fit_on_cluster};
+pub use fit::{Fit, FitOptions, LossOfClasses, Progress, fit};
 pub use memory::Memory;
 pub use predict::{PredictOptions, Predicted, predict, predict_blocks};
 pub use target::Task;
 
 use minrisk::Model;
+
+/// The job on a table whose partitions lie on other machines, whose own software carries the bytes. It serves the Python
+/// module, and may change in any release.
+pub mod cluster {
+    pub use super::fit::fit_on_cluster;
+    pub use super::partitions::{Cluster, merge_answers, pack_partition, run_task};
+}
 
 /// What a model has learned. It prints as a summary for people.
 #[derive(Clone, Debug)]
@@ -42,7 +49,8 @@ pub fn inspect(model: &Model) -> Inspection {
 
 /// What each of a model's inputs holds: `number`, `category`, `date`, `text`, `image`, `sound`, `video` or `vector`.
 pub(crate) fn kinds(model: &Model) -> Vec<String> {
-    let media = schema::Schema::of(model).map(|schema| schema.media).unwrap_or_default();
+    let schema = schema::Schema::from_model(model).ok();
+    let media = schema.as_ref().map_or(&[][..], |schema| &schema.media);
     let kind = |column: &minrisk::Column| match media.iter().find(|media| media.column == column.name()) {
         Some(media) => media.map.medium().to_string(),
         None if column.is_vector() => "vector".into(),

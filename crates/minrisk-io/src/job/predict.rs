@@ -3,6 +3,7 @@
 use minrisk::{Loss, Matrix, Model, Predictions};
 
 use super::coding::Coder;
+use super::media::Setting;
 use super::schema::Schema;
 use super::warnings::Warnings;
 use super::{Progress, costs, labels};
@@ -67,13 +68,14 @@ pub fn predict_blocks(
     options: &PredictOptions,
     mut take: impl FnMut(Vec<(String, Cells)>) -> Result<()>,
 ) -> Result<Vec<String>> {
-    let (schema, mut warnings) = (Schema::ready(model, &options.read, &options.progress)?, Vec::new());
+    let (schema, mut warnings) = (Schema::ready(model, &options.read)?, Vec::new());
     if options.probabilities && schema.classes.is_empty() {
         let message = "--proba is for classes, but this model predicts numbers; --coverage 0.9 gives intervals";
         return Err(Error::Input(message.into()));
     }
     let model = adjusted(model, options, &mut warnings)?;
-    let (mut coder, mut of_rows) = (Coder::new(&schema), Warnings::default());
+    let setting = Setting::new(&options.read, &options.progress);
+    let (mut coder, mut of_rows) = (Coder::new(&schema, &setting), Warnings::default());
     Blocks::visit(schema.read_inputs(data.into(), &options.read)?, |table| {
         let (x, damaged) = coder.inputs(&table)?;
         let predictions = model.predict(&x)?;
@@ -152,7 +154,7 @@ fn of_classes(
 ) -> Result<Vec<(String, Cells)>> {
     let (classes, answers) = (&schema.classes, predictions.labels());
     // An action such as `review` has no one-hot form.
-    let answers_classes = !matches!(loss, Loss::Costs(costs) if costs.actions.iter().any(|a| !classes.contains(a)));
+    let answers_classes = !matches!(loss, Loss::Costs(costs) if costs.actions().iter().any(|a| !classes.contains(a)));
     let mut columns = if schema.is_one_hot() && answers_classes {
         let bits = |class: &String| Cells::Numbers(answers.iter().map(|answer| f64::from(answer == class)).collect());
         classes.iter().map(|class| (class.clone(), bits(class))).collect()

@@ -1,11 +1,13 @@
 //! What a model remembers of its table, and reading another table like it.
 
+use std::sync::Arc;
+
 use minrisk::{Column, Model};
+use minrisk_core::model::prepared;
 use minrisk_media::Encoders;
 use serde::{Deserialize, Serialize};
 
-use super::Progress;
-use super::media::{Media, Setting};
+use super::media::Media;
 use crate::table::folder::Expected;
 use crate::table::{BLOCK, Blocks, DateOrder, Decimal, Kind, ReadOptions, Separator, Source, Table};
 use crate::{Error, Result};
@@ -39,8 +41,9 @@ pub(super) struct Schema {
     pub media: Vec<Media>,
     /// Whether the table was a folder of files.
     pub folder: bool,
+    /// The encoders that were named when those of `media` were opened.
     #[serde(skip)]
-    pub setting: Setting,
+    pub encoders: Vec<String>,
     /// If the inputs came from a LIBSVM file, the index that each has there.
     pub sparse: Option<Vec<u32>>,
     pub missing: Vec<String>,
@@ -51,7 +54,7 @@ pub(super) struct Schema {
 
 impl Schema {
     /// A model that was fitted on a matrix has no note: its table is its columns, and then its targets.
-    pub fn of(model: &Model) -> Result<Self> {
+    pub fn from_model(model: &Model) -> Result<Self> {
         let mut schema = match model.note(NOTE) {
             Some(note) => serde_json::from_str(note).map_err(damaged)?,
             None => {
@@ -70,9 +73,13 @@ impl Schema {
         if fits { Ok(schema) } else { Err(damaged("it does not fit the model")) }
     }
 
-    /// The same, with the encoders at hand, to code new rows by.
-    pub fn ready(model: &Model, options: &ReadOptions, progress: &Option<Progress>) -> Result<Self> {
-        let (mut schema, encoders) = (Self::of(model)?, Encoders::open(&options.encoders)?);
+    /// The same with its encoders open, to code new rows by. It is made once for a model.
+    pub fn ready(model: &Model, options: &ReadOptions) -> Result<Arc<Self>> {
+        prepared(model, |schema: &Self| schema.encoders == options.encoders, || Self::with_encoders(model, options))
+    }
+
+    fn with_encoders(model: &Model, options: &ReadOptions) -> Result<Self> {
+        let (mut schema, encoders) = (Self::from_model(model)?, Encoders::open(&options.encoders)?);
         let vectors = schema.inputs.iter().filter(|input| input.is_vector()).cloned();
         if !vectors.eq(schema.media.iter().map(Media::input)) {
             return Err(match model.note(NOTE) {
@@ -82,7 +89,7 @@ impl Schema {
         }
         schema.media.iter_mut().try_for_each(|media| media.map.load(&encoders))?;
         encoders.check_used(schema.media.iter().map(|media| &media.map))?;
-        schema.setting = Setting { folder: options.files.clone(), progress: progress.clone() };
+        schema.encoders.clone_from(&options.encoders);
         Ok(schema)
     }
 

@@ -4,7 +4,9 @@ use std::fmt;
 use std::str::FromStr;
 
 use minrisk::Loss;
-use minrisk::data::MOST_CLASSES;
+use minrisk_core::MOST_CLASSES;
+use minrisk_core::decide::describe_risk;
+use minrisk_core::family::{Predicts, model_predicts};
 
 use super::{FitOptions, coding, labels};
 use crate::table::names::{list, quote};
@@ -138,16 +140,18 @@ pub(super) fn classes(
 /// The task that the options leave no choice about.
 fn asked(options: &FitOptions) -> Result<Option<Task>> {
     let of_task = options.task.map(|task| (task, format!("--task {task}")));
-    let of_loss = options.loss.as_ref().and_then(|loss| match loss {
-        Loss::Costs(_) => Some((Task::Classification, "--costs".into())),
-        Loss::ZeroOne | Loss::Log => Some((Task::Classification, format!("--loss {loss}"))),
-        Loss::Absolute | Loss::Pinball(_) => Some((Task::Regression, format!("--loss {loss}"))),
-        _ => None,
+    let of_loss = options.loss.as_ref().and_then(|loss| {
+        let flag = if matches!(loss, Loss::Costs(_)) { "--costs".into() } else { format!("--loss {loss}") };
+        match [true, false].map(|of_classes| describe_risk(loss, of_classes).is_some()) {
+            [true, false] => Some((Task::Classification, flag)),
+            [false, true] => Some((Task::Regression, flag)),
+            _ => None,
+        }
     });
-    let of_model = options.model.as_deref().and_then(|model| match model {
-        "logistic" | "naive-bayes" | "lda" | "qda" => Some((Task::Classification, format!("--model {model}"))),
-        "quantile" | "poisson" => Some((Task::Regression, format!("--model {model}"))),
-        _ => None,
+    let of_model = options.model.as_deref().and_then(|model| match model_predicts(model)? {
+        Predicts::Classes => Some((Task::Classification, format!("--model {model}"))),
+        Predicts::Numbers => Some((Task::Regression, format!("--model {model}"))),
+        Predicts::MainlyNumbers | Predicts::Either => None,
     });
     let mut demands = [of_task, of_loss, of_model].into_iter().flatten();
     let Some((task, flag)) = demands.next() else { return Ok(None) };
@@ -160,7 +164,7 @@ fn asked(options: &FitOptions) -> Result<Option<Task>> {
 /// The task of one column of numbers.
 fn infer(distinct: &Distinct, options: &FitOptions, name: &str, notes: &mut Vec<String>) -> Task {
     let is_squared = options.loss == Some(Loss::Squared);
-    let fits_numbers = matches!(options.model.as_deref(), Some("least-squares" | "ridge" | "lasso"));
+    let fits_numbers = options.model.as_deref().and_then(model_predicts) == Some(Predicts::MainlyNumbers);
     let (task, reason) = match distinct.count {
         _ if is_squared => return Task::Regression,
         2 => (Task::Classification, "two values, taken for classes"),

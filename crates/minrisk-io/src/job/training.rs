@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use minrisk::Data;
-use minrisk::distributed::sample;
+use minrisk_core::sample_rows;
 
 use super::answered::{answered_rows, no_examples};
 use super::coding::Coder;
 use super::media::{self, Media, Setting};
-use super::parts::{Place, Store, Task};
+use super::partitions::{Place, Store, Task};
 use super::schema::Schema;
 use super::{FitOptions, Memory, inputs, target};
 use crate::table::names::quote;
@@ -26,12 +26,13 @@ pub(super) struct Training {
 }
 
 impl Training {
-    pub fn of_table(table: Table, options: &FitOptions, memory: Memory) -> Result<Self> {
+    pub fn from_table(table: Table, options: &FitOptions, memory: Memory) -> Result<Self> {
         let (mut remarks, source) = (table.remarks().clone(), table.source().to_owned());
         let schema = schema(&table, None, options, &mut remarks)?;
         let dense = schema.media.iter().filter(|media| !media.map.is_sparse());
         memory.check_vectors(table.rows(), dense.map(|media| media.input().width()).sum())?;
-        let mut coder = Coder::new(&schema);
+        let setting = Setting::new(&options.read, &options.progress);
+        let mut coder = Coder::new(&schema, &setting);
         let data = coder.examples(&table)?.ok_or_else(|| coder.why_none())?;
         let origin = options.report.then_some((table, std::mem::take(&mut coder.rows)));
         remarks.warnings.extend(coder.warnings());
@@ -39,7 +40,7 @@ impl Training {
     }
 
     /// A seeded sample, and with it a few rows of each class that it lacks.
-    pub fn of_parts(store: &dyn Store, options: &FitOptions, memory: Memory) -> Result<Self> {
+    pub fn from_partitions(store: &dyn Store, options: &FitOptions, memory: Memory) -> Result<Self> {
         let survey = store.run(&Task::Survey(options.targets.clone()))?.survey;
         let rows: usize = survey.counts.iter().map(|(_, count)| count).sum();
         if rows == 0 {
@@ -53,7 +54,9 @@ impl Training {
             (counts[0].0, (row - above) as u32)
         };
         let drawn: BTreeSet<Place> =
-            sample(rows, memory.sample_rows(survey.cells[0] / survey.cells[1])?, options.seed).map(place).collect();
+            sample_rows(rows, memory.sample_rows(survey.cells[0] / survey.cells[1])?, options.seed)
+                .map(place)
+                .collect();
         let places: BTreeSet<Place> =
             survey.columns.iter().flat_map(|seen| seen.places()).chain(drawn.clone()).collect();
         let mut wanted: BTreeMap<usize, Vec<u32>> = BTreeMap::new();
@@ -73,9 +76,15 @@ impl Training {
             return Err(Error::at(source, message));
         }
         remarks.warnings.extend(survey.unanswered.warning(&schema.targets));
-        let data = Coder::new(&schema).examples(&table)?.ok_or_else(|| no_examples(&source, &schema.targets))?;
+        let data = Coder::new(&schema, &Setting::default())
+            .examples(&table)?
+            .ok_or_else(|| no_examples(&source, &schema.targets))?;
         let (codes, is_drawn) = (
-            data.class_codes("").map_or(&[][..], |(codes, _)| codes),
+            if schema.classes.is_empty() {
+                vec![]
+            } else {
+                data.targets().into_iter().map(|class| class as u32).collect()
+            },
             places.iter().map(|place| drawn.contains(place)).collect::<Vec<_>>(),
         );
         let classes: BTreeSet<u32> =
@@ -112,7 +121,7 @@ fn schema(table: &Table, all_rows: Option<usize>, options: &FitOptions, remarks:
     let time = role(&options.time, "--time")?;
 
     let sparse = table.sparse().map(Sparse::used);
-    let setting = Setting { folder: options.read.files.clone(), progress: options.progress.clone() };
+    let setting = Setting::new(&options.read, &options.progress);
     let (mut inputs, found) = match sparse.as_deref() {
         Some([]) => return Err(Error::at(table.source(), "no row has a feature; write them as INDEX:VALUE")),
         Some(_) => (vec![], vec![]),
@@ -151,7 +160,7 @@ fn schema(table: &Table, all_rows: Option<usize>, options: &FitOptions, remarks:
         time,
         media,
         folder,
-        setting,
+        encoders: options.read.encoders.clone(),
         sparse,
         missing,
         dates,

@@ -19,7 +19,7 @@ pub struct Line {
 }
 
 impl Line {
-    pub fn of(label: Markup, key: &str, risk: &Risk, units: Units, series: usize) -> Self {
+    pub fn new(label: Markup, key: &str, risk: &Risk, units: Units, series: usize) -> Self {
         let ends = [risk.low, risk.high];
         let figures = html! { b { (value(key, "estimate", risk.estimate, units)) } " (" (range(key, ends, units)) ")" };
         Self { label, figures, ends, estimate: Some(risk.estimate), series }
@@ -50,11 +50,11 @@ pub fn intervals(title: &str, lines: &[Line], units: Units) -> Markup {
     }
 }
 
-pub fn of_fit(fit: &Fit) -> Markup {
+pub fn for_fit(fit: &Fit) -> Markup {
     let (found, units) = (fit.assessment(), units(&fit.model));
-    let mut lines = vec![Line::of(html! { b { "This model, on new rows" } }, "risk", &found.risk, units, 0)];
+    let mut lines = vec![Line::new(html! { b { "This model, on new rows" } }, "risk", &found.risk, units, 0)];
     lines.extend(fit.test.iter().map(|test| {
-        Line::of(html! { "On " (count(test.rows, "test row", "test rows")) }, "test", &test.risk, units, 0)
+        Line::new(html! { "On " (count(test.rows, "test row", "test rows")) }, "test", &test.risk, units, 0)
     }));
     lines.extend(yardsticks(found, "", units));
     html! {
@@ -77,25 +77,25 @@ pub fn of_fit(fit: &Fit) -> Markup {
     }
 }
 
-pub fn of_evaluation(evaluated: &Evaluated, judged: &Model) -> Markup {
+pub fn for_evaluation(evaluated: &Evaluated, judged: &Model) -> Markup {
     let (found, units) = (&evaluated.evaluation, units(judged));
-    let mut lines = vec![Line::of(html! { b { "This model, on these rows" } }, "risk", &found.risk, units, 0)];
+    let mut lines = vec![Line::new(html! { b { "This model, on these rows" } }, "risk", &found.risk, units, 0)];
     lines.extend(
         evaluated
             .against
             .iter()
-            .map(|other| Line::of(html! { "The other model" }, "against.risk", &other.risk, units, 3)),
+            .map(|other| Line::new(html! { "The other model" }, "against.risk", &other.risk, units, 3)),
     );
     let fitted = judged.assessment().filter(|_| judged.has_its_fitted_loss());
     if let Some(fitted) = fitted {
-        lines.push(Line::of(html! { "Expected when it was fitted" }, "fit.risk", &fitted.risk, units, 0));
+        lines.push(Line::new(html! { "Expected when it was fitted" }, "fit.risk", &fitted.risk, units, 0));
         lines.extend(yardsticks(fitted, "fit.", units));
     }
     html! {
         section.answer {
             p.lead { "On rows like these " (rows(found.rows)) ", expect " (in_words(&found.risk, units)) }
             @if let Some(other) = &evaluated.against {
-                @let difference = Line::of(html! {}, "against.difference", &other.difference, units, 0);
+                @let difference = Line::new(html! {}, "against.difference", &other.difference, units, 0);
                 p.lead { "Its risk less the other model's is " (difference.figures) ": " (other.verdict()) "." }
             }
             (intervals(units.noun(), &lines, units))
@@ -116,7 +116,7 @@ fn yardsticks(found: &Assessment, prefix: &str, units: Units) -> Vec<Line> {
         series: 2,
     });
     let baseline =
-        Line::of(html! { "The best constant answer" }, &format!("{prefix}baseline"), &found.baseline, units, 1);
+        Line::new(html! { "The best constant answer" }, &format!("{prefix}baseline"), &found.baseline, units, 1);
     [baseline].into_iter().chain(bayes).collect()
 }
 

@@ -57,7 +57,7 @@ impl Axis {
     }
 
     /// For coded values of a column.
-    pub fn of(column: &Column, values: impl IntoIterator<Item = f64>) -> Self {
+    pub fn for_column(column: &Column, values: impl IntoIterator<Item = f64>) -> Self {
         let axis = column.levels().map_or_else(
             || Self::around(super::name(column.name()), values, false),
             |levels| Self::named(super::name(column.name()), levels),

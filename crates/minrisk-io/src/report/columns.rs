@@ -21,7 +21,7 @@ pub fn importance(model: &Model) -> Markup {
     };
     let lines = found.importance.iter().take(MOST_COLUMNS).enumerate();
     let lines = lines.map(|(at, of)| {
-        Line::of(html! { (name(&of.column)) }, &format!("importance.{at}.rise"), &of.rise, units(model), 0)
+        Line::new(html! { (name(&of.column)) }, &format!("importance.{at}.rise"), &of.rise, units(model), 0)
     });
     let caption =
         "How much the held-out risk rose when a column was shuffled. Columns that repeat each other share their worth.";
@@ -54,7 +54,7 @@ fn effect(model: &Model, effect: &Effect) -> Option<Markup> {
             (axis.scale())
         }
     } else {
-        let plot = Plot::new(Axis::of(column, effect.values.iter().copied()), axis);
+        let plot = Plot::new(Axis::for_column(column, effect.values.iter().copied()), axis);
         let curve = |k: usize| pairs().map(|(&value, answers)| [value, answers[k]]).collect::<Vec<_>>();
         plot.draw(html! { @for (series, &k) in outputs.iter().enumerate() { (plot.curve(&curve(k), series)) } })
     };

@@ -30,8 +30,8 @@ impl<'a> Cell<'a> {
         let (class, count) = (&graded.classes[y], graded.classes[y].answers[a]);
         let cost = match model.loss() {
             Loss::Costs(costs) => {
-                let row = costs.truths.iter().position(|truth| *truth == class.label);
-                row.map(|row| costs.values[row * costs.actions.len() + a])
+                let row = costs.truths().iter().position(|truth| *truth == class.label);
+                row.map(|row| costs.values()[row * costs.actions().len() + a])
             }
             _ => None,
         };

@@ -2,9 +2,9 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{Markup, html};
-use minrisk::diagnostics::Mistake;
-use minrisk::pass::each;
 use minrisk::{Loss, Model};
+use minrisk_core::model::Mistake;
+use minrisk_kernels::parallel::each;
 use minrisk_media::{Preview, preview};
 
 use super::name;

@@ -38,7 +38,7 @@ impl Fit {
         let (held, tuning, evidence) = self.evidence.as_deref()?;
         let (model, found) = (&self.model, self.assessment());
         let body = html! {
-            (answer::of_fit(self))
+            (answer::for_fit(self))
             (warnings(&self.warnings))
             (section("How the model was chosen", html! {
                 (search::candidates(model, found))
@@ -56,7 +56,7 @@ impl Evaluated {
     pub fn html(&self, command: &str) -> Option<String> {
         let (model, notes, evidence) = self.evidence.as_deref()?;
         let body = html! {
-            (answer::of_evaluation(self, model))
+            (answer::for_evaluation(self, model))
             (warnings(&self.warnings))
             (rows(model, &self.evaluation, evidence, "these rows"))
         };

@@ -1,8 +1,8 @@
 //! Answers against truths, and the residuals.
 
 use maud::{Markup, html};
-use minrisk::diagnostics::Diagnostics;
 use minrisk::figures::{Evaluation, ResidualFigures};
+use minrisk_core::model::Diagnostics;
 
 use super::axis::Axis;
 use super::chart::Plot;

@@ -31,7 +31,7 @@ pub fn draw(model: &Model, points: &[[f64; 3]]) -> Option<Markup> {
     if points.is_empty() || columns.iter().any(has_many_levels) {
         return None;
     }
-    let axis = |j: usize| Axis::of(&columns[j], points.iter().map(|point| point[j]));
+    let axis = |j: usize| Axis::for_column(&columns[j], points.iter().map(|point| point[j]));
     let across = cells(&columns[0], &axis(0));
     if columns.len() == 1 && model.labels().is_empty() {
         return curve(model, points, axis(0), &across);

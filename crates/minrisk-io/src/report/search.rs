@@ -1,9 +1,9 @@
 //! The candidates, the tuned setting and the learning curve.
 
 use maud::{Markup, html};
-use minrisk::diagnostics::Tuning;
 use minrisk::figures::Assessment;
 use minrisk::{Loss, Model};
+use minrisk_core::search::Tuning;
 
 use super::answer::{Line, intervals};
 use super::axis::Axis;
@@ -15,7 +15,7 @@ pub fn candidates(model: &Model, found: &Assessment) -> Markup {
     let lines = found.candidates.iter().enumerate().map(|(at, of)| {
         let words = format!("{}, {}", of.features, of.setting);
         let label = html! { (printable(&of.model)) " " small { (printable(words.trim_matches([',', ' ']))) } };
-        Line::of(label, &format!("candidates.{at}.risk"), &of.risk, units(model), if at == 0 { 0 } else { 2 })
+        Line::new(label, &format!("candidates.{at}.risk"), &of.risk, units(model), if at == 0 { 0 } else { 2 })
     });
     let caption =
         "Each at its best setting. The first won, so its figure here flatters it. The top of the page allows for that.";

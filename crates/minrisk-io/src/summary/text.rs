@@ -4,6 +4,7 @@ use std::fmt;
 
 use comfy_table::{CellAlignment, Table, presets};
 use minrisk::{Loss, Risk};
+use minrisk_core::decide::describe_risk;
 
 use crate::printable;
 
@@ -74,15 +75,7 @@ impl Units<'_> {
     }
 
     pub fn noun(self) -> &'static str {
-        match self.loss {
-            Loss::ZeroOne => "the share of wrong answers",
-            Loss::Log => "the mean of -ln(probability given to the truth)",
-            Loss::Squared if self.of_classes => "the Brier score",
-            Loss::Squared => "the mean squared error",
-            Loss::Absolute => "the mean absolute error",
-            Loss::Pinball(_) => "the mean pinball loss of that quantile",
-            _ => "the mean cost of an answer",
-        }
+        describe_risk(self.loss, self.of_classes).expect("a model's loss suits its target")
     }
 }
 

@@ -1,7 +1,8 @@
 //! Reading a table, as it was saved, into typed columns.
 //!
 //! Each format's reader gives untyped columns; one set of rules then makes numbers, dates or labels of them.
-//! `docs/data.md` lists the formats and the rules.
+//! `docs/data.md` lists the formats and the rules. Programs need only the items that the crate's root gives too; the rest
+//! may change in any release.
 //!
 //! ```
 //! use minrisk_io::table::{Cells, Kind, ReadOptions, Table};

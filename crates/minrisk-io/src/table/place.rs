@@ -82,7 +82,7 @@ impl Places {
             first_row: rows.partition_point(|&row| (row as usize) < file.first_row),
             ..file.clone()
         };
-        Self { files: self.files.iter().map(moved).collect(), lines: minrisk::data::pick(&self.lines, 1, rows) }
+        Self { files: self.files.iter().map(moved).collect(), lines: minrisk_core::pick(&self.lines, 1, rows) }
     }
 
     pub fn pop(&mut self) {

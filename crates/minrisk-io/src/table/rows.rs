@@ -1,7 +1,7 @@
 //! Taking some rows of a table, and joining the rows of several.
 
-use minrisk::data::pick;
-use minrisk::pass::pieces;
+use minrisk_core::pick;
+use minrisk_kernels::parallel::pieces;
 
 use super::typing::labels;
 use super::{Column, Kind, Labels, Remarks, Table, Values};

@@ -1,8 +1,8 @@
 //! The layers that BERT, DINOv2 and Whisper's encoder share (Vaswani and others, 2017). Tokens lie row after row.
 
-use minrisk::matrix::kernels::{Isa, Strided, product_f32};
-use minrisk::pass::pieces;
-use minrisk::vectorized;
+use minrisk_kernels::parallel::pieces;
+use minrisk_kernels::vectorized;
+use minrisk_kernels::{Isa, Strided, product_f32};
 
 /// The columns of a right factor that lie together, to stay in the cache while the tokens pass by.
 const PANEL: usize = 64;

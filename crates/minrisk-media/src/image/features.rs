@@ -1,6 +1,6 @@
 //! An image's pixels, gradients, colours and textures. Histograms come as the roots of their shares.
 
-use minrisk::vectorized;
+use minrisk_kernels::vectorized;
 
 use super::{Colours, Picture};
 

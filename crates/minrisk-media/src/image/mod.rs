@@ -12,7 +12,7 @@ use fast_image_resize::pixels::{U8x3, U16x3};
 use fast_image_resize::{FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
 use image::codecs::jpeg::JpegEncoder;
 use image::{DynamicImage, ExtendedColorType, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
-use minrisk::vectorized;
+use minrisk_kernels::vectorized;
 
 use crate::limits::{MOST_IMAGE_BYTES, MOST_PIXELS, check_bytes, check_pixels};
 use crate::{Fault, Result};

@@ -3,7 +3,7 @@
 use std::f32::consts::PI;
 use std::sync::LazyLock;
 
-use minrisk::vectorized;
+use minrisk_kernels::vectorized;
 
 pub const BANDS: usize = 48;
 const CEPSTRA: usize = 16;

@@ -61,16 +61,17 @@ pub fn study(world: Simulation, rows: usize, seeds: std::ops::Range<u64>) -> Res
 
 fn run(world: Simulation, rows: usize, seed: u64) -> Result<Run, Error> {
     // A sample of one class is refused, and has no risk to check.
-    let has_two_classes = |data: &minrisk::Data| data.class_shares().iter().all(|&share| share < 1.0);
+    let has_two_classes = |data: &minrisk::Data| data.targets().iter().any(|&y| y != data.targets()[0]);
     let samples = (0..).map(|attempt| world.sample(rows, seed + (attempt << 32)));
     let data = samples.filter_map(Result::ok).find(has_two_classes).expect("a sample");
     let (model, new) = (Search::new().run(&data)?, world.sample(2000, !seed)?);
-    let (found, predictions) = (model.assessment().expect("a search assesses"), model.predict(&new.x)?);
+    let (found, predictions) = (model.assessment().expect("a search assesses"), model.predict(new.inputs())?);
+    let truths = new.targets();
     let covered = if model.labels().is_empty() {
         let intervals = predictions.intervals(0.9)?;
-        (0..new.rows()).filter(|&i| (intervals[i][0]..=intervals[i][1]).contains(&new.target.get(i, 0))).count()
+        (0..new.rows()).filter(|&i| (intervals[i][0]..=intervals[i][1]).contains(&truths[i])).count()
     } else {
-        let is_true = |i: usize, label: &&str| new.target.get(i, label.parse().expect("a number")) == 1.0;
+        let is_true = |i: usize, label: &&str| new.labels()[truths[i] as usize] == *label;
         predictions.sets(0.9)?.iter().enumerate().filter(|(i, set)| set.iter().any(|label| is_true(*i, label))).count()
     };
     Ok(Run {

@@ -1,9 +1,7 @@
 //! Small inputs on which these models are easy to get wrong.
 
-use minrisk::{
-    Data, Distribution, Learner, Matrix, Metric, Model, Threads, Warning,
-    predictor::neighbors::{Index, Strategy},
-};
+use minrisk::{Data, Distribution, Learner, Matrix, Metric, Model, Threads, Warning};
+use minrisk_core::neighbors::{Index, Strategy};
 
 use crate::{
     neighbors::STRATEGIES,

@@ -2,13 +2,10 @@
 
 use std::{env, process::Command};
 
-use minrisk::matrix::{
-    Grid,
-    kernels::{
-        Isa, dots,
-        math::{exp, ln_1p, sum_pairs},
-        product,
-    },
+use minrisk_kernels::{
+    Isa, Strided, dots,
+    math::{exp, ln_1p, sum_pairs},
+    product,
 };
 
 use crate::support::{Random, assert_close, bits};
@@ -18,12 +15,13 @@ fn products_agree_to_rounding() {
     let mut random = Random::new(1);
     for _ in 0..200 {
         let [m, n, depth] = [30, 70, 100].map(|most| 1 + random.below(most));
-        let [a, b, start] = [(m, depth), (depth, n), (m, n)].map(|(i, j)| Grid::from_fn(i, j, |_, _| random.normal()));
+        let [a, b, start] =
+            [m * depth, depth * n, m * n].map(|size| (0..size).map(|_| random.normal()).collect::<Vec<_>>());
         let both = |isa: Isa| {
             let (mut sum, mut inner) = (start.clone(), start.clone());
-            product(isa, [m, n, depth], a.transposed().left_transposed(0, 0), b.at(0, 0), sum.at_mut(0, 0));
-            dots(isa, [m, n, depth], a.at(0, 0), b.transposed().at(0, 0), inner.at_mut(0, 0));
-            [sum.to_vec(), inner.to_vec()].concat()
+            product(isa, [m, n, depth], Strided { values: &a, row: 1, column: m }, (&b, n), (&mut sum, n));
+            dots(isa, [m, n, depth], (&a, depth), (&b, depth), (&mut inner, n));
+            [sum, inner].concat()
         };
         for isa in Isa::available() {
             assert_close(&both(isa), &both(Isa::available()[0]), 1e-13, (isa, m, n, depth));

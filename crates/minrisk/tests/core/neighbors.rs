@@ -1,9 +1,7 @@
 //! Every way to search for neighbours, against brute force.
 
-use minrisk::{
-    Learner, Loss, Metric,
-    predictor::neighbors::{Index, Strategy},
-};
+use minrisk::{Learner, Loss, Metric};
+use minrisk_core::neighbors::{Index, Strategy};
 
 use crate::{
     sample::{Kind, Layout, Sample, laid_out},

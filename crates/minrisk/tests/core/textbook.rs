@@ -1,6 +1,7 @@
 //! Closed forms, against their formulas written out plainly.
 
-use minrisk::{Distribution, Learner, family::leave_one_out::LeaveOneOut};
+use minrisk::{Distribution, Learner};
+use minrisk_core::{dataset::Dataset, family::linear::LeaveOneOut};
 
 use crate::{
     sample::{Kind, Layout, Sample, laid_out},
@@ -139,7 +140,12 @@ fn leave_one_out_equals_refitting_without_each_row() {
         let best = (0..3).min_by(|&a, &b| errors[a].total_cmp(&errors[b])).unwrap();
         for layout in [Layout::Rows, Layout::Sparse] {
             let (data, case) = (sample.data(layout), (shape, intercept, layout));
-            assert_close(&LeaveOneOut::of(&data, &ridges, intercept, true).unwrap().residuals, &residuals, 1e-7, case);
+            assert_close(
+                &LeaveOneOut::compute(&Dataset::new(data.clone()), &ridges, intercept, true).unwrap().residuals,
+                &residuals,
+                1e-7,
+                case,
+            );
             let fit = |learner: Learner| estimates(&learner.intercept(intercept).fit(&data).unwrap());
             assert_close(&fit(Learner::ridge_leave_one_out(&ridges)), &fit(Learner::ridge(ridges[best])), 1e-9, case);
         }

@@ -65,7 +65,7 @@ fn each_type_of_the_format_is_in_some_model() {
         .iter()
         .map(|model| String::from_utf8_lossy(&fs::read(model).unwrap()).into_owned())
         .collect();
-    let schema = include_str!("../../../../minrisk/src/format/schema.rs");
+    let schema = include_str!("../../../../minrisk-core/src/format/schema.rs");
     let tags = schema.lines().filter_map(|line| line.trim_start().strip_prefix('"')?.split('"').next());
     let losses = ["zero-one", "log", "squared", "absolute", "pinball", "costs", "function"];
     let tags: BTreeSet<String> = tags.chain(losses).map(|tag| format!("\"type\":\"{tag}\"")).collect();

@@ -6,19 +6,20 @@ use std::path::Path;
 use quote::{ToTokens, quote};
 use syn::{Attribute, Fields, ImplItem, Item, TraitItem, Type, UseTree, Visibility};
 
-/// The names from the crate's root to a module or an item.
+/// The names from a crate to a module or an item.
 type Route = Vec<String>;
 
 /// The items of each module.
 #[derive(Default)]
-struct Crate(BTreeMap<Route, Vec<Item>>);
+struct Crates(BTreeMap<Route, Vec<Item>>);
 
-impl Crate {
+impl Crates {
     fn read(&mut self, folder: &Path, route: Route, file: &Path) {
         self.add(folder, route, syn::parse_file(&std::fs::read_to_string(file).unwrap()).unwrap().items);
     }
 
     fn add(&mut self, folder: &Path, route: Route, items: Vec<Item>) {
+        let items: Vec<Item> = items.into_iter().map(declared).collect();
         for item in &items {
             let Item::Mod(module) = item else { continue };
             let (folder, route) = (folder.join(module.ident.to_string()), then(&route, &module.ident));
@@ -31,12 +32,13 @@ impl Crate {
         self.0.insert(route, items);
     }
 
-    /// Where the item is defined that a module knows by this path, if in this crate.
+    /// Where the item is defined that a module knows by this path, if in these crates.
     fn resolve(&self, module: &[String], path: &[String]) -> Option<Route> {
         let Some((first, rest)) = path.split_first() else { return Some(module.to_vec()) };
         let items = self.0.get(module)?;
         let next = match first.as_str() {
-            "crate" => vec![],
+            "crate" => module[..1].to_vec(),
+            "minrisk_core" => vec![first.clone()],
             "self" => module.to_vec(),
             "super" => module[..module.len() - 1].to_vec(),
             _ if items.iter().any(|item| defines(item, first, !rest.is_empty())) => then(module, first),
@@ -52,18 +54,32 @@ impl Crate {
     fn exports(&self, module: &[String], name: &str, found: &mut BTreeMap<Route, String>) {
         for item in &self.0[module] {
             match item {
-                Item::Mod(inner) if is_shown(&inner.vis, &inner.attrs) => {
+                Item::Mod(inner) if is_shown(&inner.vis, &inner.attrs) && !is_internal(&inner.ident) => {
                     self.exports(&then(module, &inner.ident), &format!("{name}::{}", inner.ident), found)
                 }
                 Item::Use(import) if is_shown(&import.vis, &import.attrs) => found.extend(
                     imports(item)
                         .iter()
+                        .filter(|path| !is_internal(path.last().unwrap()))
                         .map(|path| (self.resolve(module, path).unwrap(), format!("{name}::{}", path.last().unwrap()))),
                 ),
                 Item::Mod(_) | Item::Use(_) => {}
                 _ => panic!("{name} is to hold only modules and imports"),
             }
         }
+    }
+}
+
+/// The modules of `minrisk-io` that its docs keep for the command and the Python module.
+fn is_internal(name: impl ToString) -> bool {
+    ["cluster", "table"].contains(&name.to_string().as_str())
+}
+
+/// The enum that the `losses!` macro declares, and any other item as it is.
+fn declared(item: Item) -> Item {
+    match item {
+        Item::Macro(call) if call.mac.path.is_ident("losses") => Item::Enum(call.mac.parse_body().unwrap()),
+        other => other,
     }
 }
 
@@ -161,7 +177,7 @@ fn describe(item: &Item) -> Vec<String> {
             items.iter().filter_map(method).chain([text(quote!(trait: #supertraits))]).collect()
         }
         Item::Impl(block) if is_hidden(&block.attrs) => vec![],
-        Item::Impl(syn::ItemImpl { trait_: Some((_, name, _)), .. }) => vec![text(quote!(impl #name))],
+        Item::Impl(syn::ItemImpl { trait_: Some((name, _)), .. }) => vec![text(quote!(impl #name))],
         Item::Impl(block) => {
             let member = |item: &ImplItem| match item {
                 ImplItem::Fn(method) if is_shown(&method.vis, &method.attrs) => Some(text(&method.sig)),
@@ -176,12 +192,15 @@ fn describe(item: &Item) -> Vec<String> {
     }
 }
 
-fn public_items(package: &str) -> BTreeSet<String> {
-    let (source, mut all) =
-        (Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(package).join("src"), Crate::default());
-    all.read(&source, vec![], &source.join("lib.rs"));
-    let (mut exports, mut lines) = (BTreeMap::new(), BTreeSet::new());
-    all.exports(&[], &package.replace('-', "_"), &mut exports);
+fn public_items() -> BTreeSet<String> {
+    let (mut all, mut exports, mut lines) = (Crates::default(), BTreeMap::new(), BTreeSet::new());
+    for package in ["minrisk-core", "minrisk", "minrisk-io"] {
+        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(package).join("src");
+        all.read(&source, vec![package.replace('-', "_")], &source.join("lib.rs"));
+    }
+    for name in ["minrisk", "minrisk_io"] {
+        all.exports(&[name.into()], name, &mut exports);
+    }
     for (module, item) in all.0.iter().flat_map(|(module, items)| items.iter().map(move |item| (module, item))) {
         let route = match item {
             Item::Impl(block) => {
@@ -199,7 +218,7 @@ fn public_items(package: &str) -> BTreeSet<String> {
 
 #[test]
 fn the_rust_items_are_those_released() {
-    super::assert_listed("rust.txt", ["minrisk", "minrisk-io"].into_iter().flat_map(public_items).collect());
+    super::assert_listed("rust.txt", public_items());
 }
 
 #[test]

@@ -15,7 +15,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{FitOptions, Progress};
 use crate::table::names::quote;
-use crate::table::{Column, Labels, Table};
+use crate::table::{Column, Labels, ReadOptions, Table};
 use crate::{Error, Result};
 
 /// The n-grams are those of at most this many texts.
@@ -39,6 +39,12 @@ pub(super) struct Setting {
     pub progress: Option<Progress>,
 }
 
+impl Setting {
+    pub fn new(read: &ReadOptions, progress: &Option<Progress>) -> Self {
+        Self { folder: read.files.clone(), progress: progress.clone() }
+    }
+}
+
 /// The cells of such a column.
 pub(super) struct Cells<'a> {
     table: &'a Table,
@@ -47,7 +53,6 @@ pub(super) struct Cells<'a> {
     base: Option<PathBuf>,
 }
 
-#[doc(hidden)]
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         Self::Input(fault.to_string())

@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use minrisk::Matrix;
-use minrisk::matrix::Values;
-use minrisk::pass::{each, pieces};
+use minrisk::Values;
+use minrisk_kernels::parallel::{each, pieces};
 use minrisk_media::{Fault, Vector};
 
 use super::{Cells, Media, Setting};

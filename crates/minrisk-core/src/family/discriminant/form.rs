@@ -1,0 +1,114 @@
+//! A Gaussian for each class, each with a covariance of its own.
+
+use minrisk_kernels::{Isa, math::add_scaled, parallel::pieces, product, vectorized};
+
+use crate::{
+    decide::{Conditional, Rule},
+    error::{Result, ensure},
+    family::interface::{Answer, Form, LinkedScores},
+    matrix::{Grid, Matrix},
+    onnx::Value,
+    stats::{LANES, Scale, not_infinite, scores_by_lanes},
+    validity::{are_finite, are_log_priors, is_grid},
+};
+
+/// P(x, y) for QDA.
+#[derive(Clone, Debug)]
+pub struct Gaussian {
+    /// What the means are relative to, so that their differences keep their digits.
+    pub centre: Vec<f64>,
+    /// In the order of the labels.
+    pub classes: Vec<ClassGaussian>,
+}
+
+/// ln P(x, class) = offset − ½‖whitener·(x − centre − mean)‖², less a constant.
+#[derive(Clone, Debug)]
+pub struct ClassGaussian {
+    /// Relative to the centre.
+    pub mean: Vec<f64>,
+    /// The lower triangle L⁻¹, where L·Lᵀ is the covariance.
+    pub whitener: Grid,
+    /// ln prior − ½ ln det covariance; −∞ for a class that had no rows.
+    pub offset: f64,
+}
+
+impl Gaussian {
+    /// The score of each class, row after row.
+    pub fn scores(&self, x: &Matrix, scale: Scale) -> Result<Vec<f64>> {
+        const BAND: usize = 6;
+        let (d, k) = (self.centre.len(), self.classes.len());
+        let white_mean = |class: &ClassGaussian| {
+            let mut mean = vec![0.0; d];
+            class
+                .whitener
+                .transposed()
+                .iter()
+                .zip(&class.mean)
+                .for_each(|(column, &x)| add_scaled(&mut mean, x, column));
+            mean
+        };
+        let white_means: Vec<Vec<f64>> = self.classes.iter().map(white_mean).collect();
+        scores_by_lanes(x, &self.centre, (k, k * d * d / 16), scale, |columns, scores| {
+            #[repr(align(64))]
+            struct Aligned([[f64; LANES]; BAND]);
+            let mut white = Aligned([[0.0; LANES]; BAND]);
+            vectorized!(for (k, class) in self.classes.iter().enumerate() {
+                let mut squares = [0.0; LANES];
+                // The triangle's zeros are skipped a band at a time.
+                for band in pieces(0..d, BAND) {
+                    white.0.iter_mut().zip(&white_means[k][band.clone()]).for_each(|(row, mean)| *row = [-mean; LANES]);
+                    let (a, c) = (class.whitener.left(band.start, 0), (white.0.as_flattened_mut(), LANES));
+                    product(Isa::current(), [band.len(), LANES, band.end], a, columns.at(0, 0), c);
+                    for row in &white.0[..band.len()] {
+                        (0..LANES).for_each(|lane| squares[lane] += row[lane] * row[lane]);
+                    }
+                }
+                scores
+                    .row_mut(k)
+                    .iter_mut()
+                    .zip(squares)
+                    .for_each(|(score, square)| *score = class.offset - 0.5 * not_infinite(square));
+            });
+        })
+    }
+}
+
+impl Form for Gaussian {
+    fn columns(&self) -> usize {
+        self.centre.len()
+    }
+
+    fn conditional(&self, x: &Matrix) -> Result<Conditional> {
+        Ok(Conditional::classes(self.scores(x, Scale::Log)?, self.classes.len()))
+    }
+
+    fn gives_distribution(&self) -> bool {
+        true
+    }
+
+    fn linked_scores(&mut self) -> Option<LinkedScores<'_>> {
+        None
+    }
+
+    fn check(&self) -> Result<Answer> {
+        let Self { centre, classes } = self;
+        let (d, offsets) = (centre.len(), classes.iter().map(|class| class.offset).collect::<Vec<_>>());
+        ensure!(
+            are_finite(centre, d)
+                && are_log_priors(&offsets, classes.len())
+                && classes.iter().all(|class| are_finite(&class.mean, d) && is_grid(&class.whitener, d, d)),
+            "a class's Gaussian is not one"
+        );
+        Ok(Answer::Classes(classes.len()))
+    }
+
+    fn graph<'g>(&self, x: Value<'g>, _: &Rule) -> Result<Value<'g>> {
+        let Self { centre, classes } = self;
+        let centred = x - centre;
+        let score = |ClassGaussian { mean, whitener, offset }: &ClassGaussian| {
+            let white = (centred - mean).zip("MatMul", &whitener.transposed());
+            (white * white).sum() * -0.5 + *offset
+        };
+        Ok(x.graph.join(&classes.iter().map(score).collect::<Vec<_>>()).normalized())
+    }
+}

@@ -1,0 +1,181 @@
+//! What a family of models provides: its settings, its candidates, its fit and its fitted form.
+
+use std::any::Any;
+
+use super::{Plan, Recipe};
+use crate::{
+    dataset::{Dataset, PassReader},
+    decide::{Conditional, Rule},
+    error::{Result, Warning},
+    features::{Coding, Span},
+    matrix::{Grid, Matrix},
+    objective::Link,
+    onnx::Value,
+};
+
+/// The settings of one model of a family.
+pub trait Family: Clone + Send + Sync + Sized {
+    /// What a fit gives.
+    type Form: Form;
+
+    /// The names by which a user asks for its models.
+    const MODELS: &[NamedModel];
+
+    /// The passes of its own that a worker must know.
+    const PASSES: &[PassReader];
+
+    /// The recipes that are worth their work at this stage of a plan. A model that the user named and that cannot be
+    /// fitted is an error.
+    fn candidates(plan: &Plan) -> Result<Vec<Recipe<Self>>>;
+
+    /// A fit for each of some settings that [share their work](Self::shares_work_with). `start` is the fit to a sample.
+    fn fit_path(path: &[Self], dataset: &Dataset, start: Option<&Self::Form>) -> Result<Vec<Result<Fit<Self::Form>>>>;
+
+    /// What each of those fits answers for `x`.
+    fn answer_path(path: &[Self], dataset: &Dataset, x: &Matrix) -> Result<Vec<Result<Conditional>>> {
+        Ok(Self::fit_path(path, dataset, None)?.into_iter().map(|fit| fit?.form.conditional(x)).collect())
+    }
+
+    /// Whether the two differ only in what is tuned.
+    fn shares_work_with(&self, other: &Self) -> bool;
+
+    fn name(&self) -> &'static str;
+
+    /// The setting that is usually tuned, in words; empty if it is the default.
+    fn setting(&self) -> String;
+
+    /// What differs between these settings and others on their path.
+    fn tuned(&self, other: &Self) -> Tuned;
+
+    /// For this share of the rows that it was tuned on.
+    fn rescaled(&self, share: f64, precision: Precision) -> Self;
+
+    fn estimate(&self) -> Estimate;
+
+    /// Takes what it must know of the columns of a [coded](super::Representation::Coded) representation.
+    fn learn_codings(&mut self, _codings: &[Coding], _spans: &[Span]) {}
+
+    /// P(y), if the user gave it.
+    fn priors(&self) -> Option<&[f64]> {
+        None
+    }
+
+    /// Whether [`standard_errors`](Self::standard_errors) are asked for, and valid.
+    fn gives_standard_errors(&self) -> bool {
+        false
+    }
+
+    /// For each score of a fit to these rows: that of the intercept, and then those of the coefficients.
+    fn standard_errors(&self, _dataset: &Dataset, _form: &Self::Form) -> Result<Option<Grid>> {
+        Ok(None)
+    }
+}
+
+/// A fitted predictor of features.
+pub trait Form: Any + Send + Sync {
+    /// The number of input columns.
+    fn columns(&self) -> usize;
+
+    /// What it knows of P(y | x), for rows of that many columns.
+    fn conditional(&self, x: &Matrix) -> Result<Conditional>;
+
+    /// Whether it answers numbers with a whole distribution, and so serves any loss.
+    fn gives_distribution(&self) -> bool;
+
+    /// Its link and its intercepts, if its answers are a link of scores.
+    fn linked_scores(&mut self) -> Option<LinkedScores<'_>>;
+
+    /// What it answers with. It fails for values, read from a file, that no fit gives or that could make it panic.
+    fn check(&self) -> Result<Answer>;
+
+    /// Its log probabilities, or its Bayes action for numbers, as part of an ONNX graph.
+    fn graph<'g>(&self, x: Value<'g>, rule: &Rule) -> Result<Value<'g>>;
+}
+
+/// A fitted form, and reasons to doubt it.
+pub struct Fit<F> {
+    pub form: F,
+    pub warnings: Vec<Warning>,
+}
+
+impl<F> Fit<F> {
+    pub fn new(form: F) -> Self {
+        Self { form, warnings: vec![] }
+    }
+}
+
+/// A model that a user can ask for.
+pub struct NamedModel {
+    pub name: &'static str,
+    pub predicts: Predicts,
+    /// Whether its number of neighbours can be fixed.
+    pub has_neighbors: bool,
+}
+
+impl NamedModel {
+    pub const fn new(name: &'static str, predicts: Predicts) -> Self {
+        Self { name, predicts, has_neighbors: false }
+    }
+}
+
+/// The targets that a model takes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Predicts {
+    /// Only classes.
+    Classes,
+    /// Only numbers.
+    Numbers,
+    /// Numbers, or else classes through their one-hot vectors.
+    MainlyNumbers,
+    /// Both alike.
+    Either,
+}
+
+/// What a fit estimates of P(y | x).
+#[derive(Clone, Copy, PartialEq)]
+pub enum Estimate {
+    /// All of it.
+    Distribution,
+    Mean,
+    /// The mean, as an exponential.
+    PositiveMean,
+    Quantile(f64),
+    /// Whatever minimises the user's training loss.
+    Unknown,
+}
+
+/// How near an iterative fit comes to its minimum.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Precision {
+    /// As its settings say.
+    Full,
+    /// Until out-of-fold rows cannot tell the difference.
+    Rough,
+}
+
+/// The setting that varies along a path. More of it makes a simpler model.
+pub struct Tuned {
+    pub name: &'static str,
+    pub value: f64,
+    /// Tells apart the curves of a path that varies a second setting too.
+    pub curve: usize,
+}
+
+impl Tuned {
+    pub fn new(name: &'static str, value: f64) -> Self {
+        Self { name, value, curve: 0 }
+    }
+}
+
+pub struct LinkedScores<'a> {
+    pub link: &'a mut Link,
+    /// What is added to each score.
+    pub offsets: &'a mut [f64],
+}
+
+/// What a form answers with: so many classes, or so many numbers.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Answer {
+    Classes(usize),
+    Numbers(usize),
+}

@@ -1,0 +1,215 @@
+//! The representations: lists of terms, made to suit the training rows.
+
+use std::sync::OnceLock;
+
+use minrisk_kernels::parallel::each;
+
+use super::{
+    Basis, Column, Kind, Overview, OverviewPass, Part, Source, Span, Term, encoding,
+    profile::{Categories, Numbers, Profile},
+    scales, weighing,
+};
+use crate::data::Data;
+
+/// With more categories than this, a column is also encoded by its targets.
+const MANY: usize = 32;
+
+/// Training rows, and what they show of each column.
+pub struct Inputs<'a> {
+    pub data: Data<'a>,
+    pub(super) profiles: Vec<Profile>,
+    /// Of the vector columns.
+    pub spans: Vec<Span>,
+    scaled: OnceLock<Vec<Term>>,
+    weighed: OnceLock<(Vec<Term>, Vec<Span>)>,
+}
+
+/// What the one number of a [coded](Inputs::coded) column is.
+#[derive(Clone, Copy)]
+pub enum Coding {
+    Number,
+    /// One of two values, which lie on either side of the threshold.
+    TwoValues {
+        threshold: f64,
+    },
+    /// The position of a category.
+    Category,
+}
+
+impl<'a> Inputs<'a> {
+    /// With no `columns`, nothing is looked at.
+    pub fn new(data: &Data<'a>, columns: &[Column]) -> Self {
+        let profiles = |column: usize| {
+            let (values, source) = (data.x.column(column), |part| Source { column, part });
+            let numbers = |part| Numbers::new(data, source(part), &values);
+            match &columns[column].kind {
+                Kind::Number => vec![Profile::Numbers(numbers(Part::Whole))],
+                Kind::Date => {
+                    let whole = numbers(Part::Whole);
+                    // A cycle that the rows have not gone through twice only repeats the date itself.
+                    let cycles =
+                        [(Part::Hour, 1.0), (Part::Weekday, 7.0), (Part::DayOfMonth, 30.0), (Part::DayOfYear, 300.0)];
+                    let seen = cycles.into_iter().filter(|(_, days)| whole.deviation > days / 2.0);
+                    let parts: Vec<Numbers> =
+                        seen.map(|(part, _)| numbers(part)).filter(|p| p.deviation > 0.0).collect();
+                    std::iter::once(whole).chain(parts).map(Profile::Numbers).collect()
+                }
+                Kind::Category(levels) => {
+                    vec![Profile::Categories(Categories::new(data, source(Part::Whole), &values, levels.len()))]
+                }
+                Kind::Vector(_) | Kind::SparseVector(_) => vec![],
+            }
+        };
+        let profiles = each(columns.len(), profiles).into_iter().flatten().collect();
+        Self {
+            data: data.clone(),
+            profiles,
+            spans: Span::all(&data.x, columns),
+            scaled: OnceLock::new(),
+            weighed: OnceLock::new(),
+        }
+    }
+
+    /// The pass that gives [`widen`](Self::widen) what it needs.
+    pub fn overview_pass(&self) -> OverviewPass {
+        let wish = |profile: &Profile| match profile {
+            Profile::Numbers(numbers) => (numbers.source.part == Part::Whole).then_some((None, numbers.mean)),
+            Profile::Categories(categories) => Some((Some(categories.shares.len() - 1), 0.0)),
+        };
+        OverviewPass { columns: self.profiles.iter().filter_map(wish).collect() }
+    }
+
+    /// Takes the means, deviations and shares of all the rows of which these are a sample.
+    pub fn widen(&mut self, all: &Overview) {
+        for profile in &mut self.profiles {
+            match profile {
+                Profile::Numbers(n) if n.source.part == Part::Whole && all.columns[n.source.column][0] > 0.0 => {
+                    let [weight, first, second, missing] = all.columns[n.source.column][..] else {
+                        unreachable!("four sums")
+                    };
+                    (n.mean, n.has_missing) = (n.mean + first / weight, missing > 0.0);
+                    n.deviation = (second / weight - (first / weight).powi(2)).max(0.0).sqrt();
+                }
+                Profile::Numbers(_) => {}
+                Profile::Categories(c) => {
+                    c.shares = all.columns[c.source.column].iter().map(|weight| weight / all.total_weight).collect();
+                }
+            }
+        }
+    }
+
+    /// Numbers and one-hot categories. Numbers are standardised, or else left in their own units.
+    pub fn plain(&self, standardise: bool, with_reference: bool) -> Vec<Term> {
+        let term = |profile: &Profile| match profile {
+            Profile::Numbers(numbers) if numbers.source.part != Part::Whole => None,
+            Profile::Numbers(numbers) if standardise => Some(line(numbers)),
+            Profile::Numbers(numbers) => {
+                Some(Term::single(numbers.source, Basis::Line { centre: 0.0, fill: numbers.mean }, 1.0))
+            }
+            Profile::Categories(c) => Some(Term::single(c.source, c.levels(usize::MAX, with_reference), 1.0)),
+        };
+        self.profiles.iter().filter_map(term).collect()
+    }
+
+    /// One number for each column, and what that number is.
+    pub fn coded(&self) -> (Vec<Term>, Vec<Coding>) {
+        let term = |profile: &Profile| match profile {
+            Profile::Numbers(numbers) if numbers.source.part != Part::Whole => None,
+            Profile::Numbers(numbers) => Some(match numbers.counts() {
+                [(low, _), (high, _)] => (
+                    line(numbers),
+                    Coding::TwoValues { threshold: ((low + high) / 2.0 - numbers.mean) * numbers.scale() },
+                ),
+                _ => (line(numbers), Coding::Number),
+            }),
+            Profile::Categories(c) => {
+                let code = Basis::Code { slots: c.slots(usize::MAX, false) };
+                Some((Term::single(c.source, code, 1.0), Coding::Category))
+            }
+        };
+        self.profiles.iter().filter_map(term).unzip()
+    }
+
+    /// A slow curve of each number, and the commonest categories.
+    pub fn coarse(&self) -> Vec<Term> {
+        let terms = |profile: &Profile| match profile {
+            Profile::Numbers(n) => {
+                vec![Term::single(n.source, n.tamed(), 1.0), Term::single(n.source, Basis::Hats(n.knots(5)), 1.0)]
+            }
+            Profile::Categories(c) => vec![Term::single(c.source, c.levels(16, false), 1.0)],
+        };
+        self.profiles.iter().flat_map(terms).collect()
+    }
+
+    /// A curve of each column, from a line and splines at two resolutions. A `bounded` line does not go on past the
+    /// training rows, as its exponential would. With `encodes`, many categories are also coded by their targets.
+    pub fn additive(&self, bounded: bool, encodes: bool) -> Vec<Term> {
+        let (rows, sources) = (self.data.rows(), self.profiles.len());
+        let fine = ((rows as f64).cbrt() as usize).min(32).min(1000 / sources.max(1));
+        let mut terms = vec![];
+        for profile in &self.profiles {
+            match profile {
+                Profile::Numbers(n) => {
+                    let distinct = n.counts().len();
+                    terms.push(if bounded { Term::single(n.source, n.tamed(), 1.0) } else { line(n) });
+                    terms.extend((distinct > 2).then(|| Term::single(n.source, Basis::Hats(n.knots(4)), 1.0)));
+                    let hats = || Term::single(n.source, Basis::Hats(n.knots(fine)), 0.5);
+                    terms.extend((distinct > 4 && fine > 5).then(hats));
+                    terms.extend(n.has_missing.then(|| Term::single(n.source, Basis::Missing, 1.0)));
+                }
+                Profile::Categories(c) => {
+                    terms.push(Term::single(c.source, c.levels((2000 / sources).max(MANY), false), 1.0));
+                    terms.extend((encodes && c.count() > MANY).then(|| encoding::term(&self.data, c)));
+                }
+            }
+        }
+        terms
+    }
+
+    /// One term for each column, scaled so that rows that are near each other have like targets.
+    pub fn scaled(&self) -> &[Term] {
+        once(&self.scaled, || scales::learned(self.tamed(), &self.data)).as_slice()
+    }
+
+    /// The same with the dense vectors, whose parts are each scaled as a whole.
+    pub fn weighed(&self) -> &(Vec<Term>, Vec<Span>) {
+        once(&self.weighed, || weighing::weighed(&self.tamed(), &self.spans, &self.data))
+    }
+
+    fn tamed(&self) -> Vec<Term> {
+        let mut terms = vec![];
+        for profile in &self.profiles {
+            match profile {
+                Profile::Numbers(n) => {
+                    terms.push(Term::single(n.source, n.tamed(), 1.0));
+                    terms.extend(n.has_missing.then(|| Term::single(n.source, Basis::Missing, 1.0)));
+                }
+                Profile::Categories(c) if c.count() > MANY => terms.push(encoding::term(&self.data, c)),
+                Profile::Categories(c) => terms.push(Term::single(c.source, c.levels(MANY, false), 1.0)),
+            }
+        }
+        terms
+    }
+
+    /// Whether no column was looked at.
+    pub fn is_empty(&self) -> bool {
+        self.profiles.is_empty() && self.spans.is_empty()
+    }
+
+    /// How many columns and parts of dates there are.
+    pub fn sources(&self) -> usize {
+        self.profiles.len()
+    }
+}
+
+fn line(numbers: &Numbers) -> Term {
+    Term::single(numbers.source, Basis::Line { centre: numbers.mean, fill: numbers.mean }, numbers.scale())
+}
+
+/// Not `get_or_init`: a thread that waits for its pool may take up a job that asks for the same.
+fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+    if cell.get().is_none() {
+        drop(cell.set(make()));
+    }
+    cell.get().expect("just set")
+}

@@ -1,0 +1,73 @@
+//! The Nyström map: features whose inner products are close to a kernel.
+
+use minrisk_kernels::{
+    Isa,
+    math::{dot, exp},
+    parallel::{block_rows, fill, pieces},
+    product, vectorized,
+};
+
+use crate::{
+    matrix::{Design, Grid, Matrix},
+    solve::Cholesky,
+};
+
+/// φ(x) = k(x, landmarks)·whitener, for the Matérn kernel k = (1 + r)·e^−r with r = ‖x − landmark‖/bandwidth.
+#[derive(Clone, Debug)]
+pub struct KernelMap {
+    pub bandwidth: f64,
+    /// One in each row.
+    pub landmarks: Grid,
+    /// An upper triangle U with U·Uᵀ the inverse of the landmarks' own kernel matrix.
+    pub whitener: Grid,
+}
+
+impl KernelMap {
+    /// On these rows, with a bandwidth of `breadth` times their usual distance from each other.
+    pub fn new(landmarks: &Matrix, breadth: f64) -> Self {
+        let landmarks = as_grid(landmarks);
+        let m = landmarks.rows() as f64;
+        let variance = |column: &[f64]| dot(column, column) / m - (column.iter().sum::<f64>() / m).powi(2);
+        let distance = (2.0 * landmarks.transposed().iter().map(variance).sum::<f64>()).max(1e-12).sqrt();
+        let mut map = Self { bandwidth: breadth * distance, landmarks, whitener: Grid::default() };
+        map.whitener = Cholesky::new(map.similarities(&map.landmarks), 1e-9).whitener();
+        map
+    }
+
+    /// The features of so many rows, which `select` gives some at a time.
+    pub fn apply(&self, count: usize, select: impl Fn(&[u32]) -> Matrix<'static> + Sync) -> Matrix<'static> {
+        let m = self.landmarks.rows();
+        let mut values = vec![0.0; count * m];
+        fill(&mut values, m, block_rows(m * m / 16, 0).clamp(192, 768), |rows, part| {
+            let rows: Vec<u32> = rows.map(|i| i as u32).collect();
+            let (near, mut out) = (self.similarities(&as_grid(&select(&rows))), Grid::zeros(rows.len(), m));
+            // The triangle's zeros are skipped a strip at a time.
+            for strip in pieces(0..m, 64) {
+                for depth in pieces(0..strip.end, 128) {
+                    let (a, b) = (near.left(0, depth.start), self.whitener.at(depth.start, strip.start));
+                    product(Isa::current(), [rows.len(), strip.len(), depth.len()], a, b, out.at_mut(0, strip.start));
+                }
+            }
+            part.chunks_exact_mut(m).zip(out.iter()).for_each(|(to, from)| to.copy_from_slice(from));
+        });
+        Matrix::by_rows(values, m).expect("whole rows")
+    }
+
+    fn similarities(&self, rows: &Grid) -> Grid {
+        let mut out = rows.times_transposed(&self.landmarks);
+        let (squares, inverse): (Vec<f64>, f64) =
+            (self.landmarks.iter().map(|row| dot(row, row)).collect(), self.bandwidth.recip());
+        for (i, row) in rows.iter().enumerate() {
+            let own = dot(row, row);
+            vectorized!(for (value, square) in out.row_mut(i).iter_mut().zip(&squares) {
+                let r = (own + square - 2.0 * *value).max(0.0).sqrt() * inverse;
+                *value = (1.0 + r) * exp(-r);
+            });
+        }
+        out
+    }
+}
+
+fn as_grid(x: &Matrix) -> Grid {
+    Design::new(x, false).to_grid()
+}

@@ -1,0 +1,26 @@
+//! From the user's columns to the matrix that a learner sees.
+
+mod build;
+mod check;
+mod column;
+mod crosses;
+mod encoding;
+mod expand;
+mod kernel;
+mod map;
+mod overview;
+mod profile;
+mod scales;
+mod term;
+mod vectors;
+mod weighing;
+
+pub use build::{Coding, Inputs};
+pub use check::{MOST_FEATURES, checked_width};
+pub use column::{Column, Kind, are_in_order, scalars, width};
+pub use crosses::Residuals;
+pub use kernel::KernelMap;
+pub use map::Features;
+pub use overview::{Overview, OverviewPass};
+pub use term::{Basis, Factor, Part, REFERENCE, Source, Term, UNSEEN, level};
+pub use vectors::Span;

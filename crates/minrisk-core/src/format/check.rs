@@ -1,0 +1,93 @@
+//! What a loaded model must satisfy, so that using it cannot panic. A checksum only shows that the bytes are as written.
+
+use std::collections::HashSet;
+
+use crate::{
+    data::MOST_CLASSES,
+    decide::{Loss, Rule},
+    error::{Result, ensure},
+    family::{Answer, Predictor},
+    features::{Features, are_in_order, checked_width, scalars, width},
+    matrix::Grid,
+    model::{Assessment, Fitted, Member, Model},
+    risk::{Noise, Scores},
+    validity::{are_shares, ascend},
+};
+
+pub fn model(model: &Model) -> Result<()> {
+    let Fitted { columns, ranges, targets, labels, priors, members, .. } = &*model.fitted;
+    let (fitted, classes) = (&*model.fitted, labels.len());
+    let answer = if classes > 0 { Answer::Classes(classes) } else { Answer::Numbers(targets.len()) };
+    ensure!(!columns.is_empty() && [0, columns.len()].contains(&ranges.len()), "its columns do not fit their ranges");
+    let inputs = width(columns);
+    ensure!(are_in_order(columns) && inputs < 1 << 31, "its vectors do not fit its columns");
+    ensure!(targets.len() == 1 || (classes == 0 && targets.len() > 1), "it has {} targets", targets.len());
+    ensure!(classes <= MOST_CLASSES, "it has {classes} classes, over the limit of {MOST_CLASSES}");
+    ensure!(labels.iter().collect::<HashSet<_>>().len() == classes, "two classes have one label");
+    ensure!(priors.len() == classes && (classes == 0 || are_shares(priors)), "its priors are not probabilities");
+    ensure!(
+        model.new_priors.iter().all(|new| new.len() == classes && are_shares(new)),
+        "its new priors are not probabilities"
+    );
+    for loss in [&fitted.loss, model.loss()] {
+        if classes > 0 || !matches!(loss, Loss::Function(_)) {
+            Rule::new(loss, labels)?;
+        }
+    }
+    ensure!(are_shares(&members.iter().map(|member| member.share).collect::<Vec<_>>()), "its shares do not sum to 1");
+    for Member { features, predictor, calibration, .. } in members {
+        ensure!(pipeline(features, predictor, inputs)? == answer, "a predictor does not fit the targets");
+        ensure!(calibration.is_none() || classes > 0, "it calibrates numbers");
+    }
+    ensure!(fitted.noise.is_empty() || answer == Answer::Numbers(fitted.noise.len()), "its noise fits no target");
+    fitted.noise.iter().try_for_each(|of_target| noise(of_target, scalars(columns).len()))?;
+    fitted.label_scores.iter().try_for_each(scores)?;
+    if let Some(errors) = &fitted.standard_errors {
+        let fits = |w: &Grid| (errors.rows(), errors.columns()) == (w.rows(), w.columns() + 1);
+        ensure!(
+            matches!(&members[..], [Member { predictor: Predictor::Linear(linear), .. }] if fits(&linear.w)),
+            "its standard errors do not fit its coefficients"
+        );
+    }
+    fitted.assessment.iter().try_for_each(|found| assessment(found, fitted))
+}
+
+fn assessment(Assessment { importance, effects, .. }: &Assessment, fitted: &Fitted) -> Result<()> {
+    let names: HashSet<&str> = fitted.columns.iter().map(|column| column.name()).collect();
+    let mut named = importance.iter().map(|found| &found.column).chain(effects.iter().map(|effect| &effect.column));
+    ensure!(named.all(|name| names.contains(name.as_str())), "its assessment names a column that it has not");
+    ensure!(!fitted.labels.is_empty() || !fitted.noise.is_empty(), "it has an assessment of numbers, but no noise");
+    let width = fitted.labels.len().max(fitted.targets.len());
+    for effect in effects {
+        ensure!(
+            effect.answers.len() == effect.values.len() && effect.answers.iter().all(|answer| answer.len() == width),
+            "an effect lacks an answer"
+        );
+    }
+    Ok(())
+}
+
+fn noise(noise: &Noise, columns: usize) -> Result<()> {
+    if let Some(scale) = &noise.scale {
+        ensure!(
+            scale.columns <= columns
+                && matches!(scale.predictor, Predictor::Linear(_))
+                && pipeline(&scale.features, &scale.predictor, scale.columns + 1)? == Answer::Numbers(1),
+            "the scale of its noise does not fit its columns"
+        );
+    }
+    scores(&noise.residuals)
+}
+
+fn scores(Scores { rows, values }: &Scores) -> Result<()> {
+    ensure!(
+        !values.is_empty() && ascend(values) && (values.len()..=u32::MAX as usize).contains(rows),
+        "its held-out scores do not ascend, or do not fit their rows"
+    );
+    Ok(())
+}
+
+fn pipeline(features: &Features, predictor: &Predictor, columns: usize) -> Result<Answer> {
+    ensure!(checked_width(features, columns)? == predictor.columns(), "a predictor does not fit its features");
+    predictor.check()
+}

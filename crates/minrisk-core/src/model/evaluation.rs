@@ -1,0 +1,249 @@
+//! A model's risk on rows that it has not seen.
+
+use std::borrow::Cow;
+
+use super::{Model, Predictions};
+use crate::{
+    data::{Data, Target},
+    decide::{Actions, Conditional, Rule, quantile},
+    error::{Result, ensure, invalid},
+    matrix::Matrix,
+    risk::{Risk, Units},
+};
+
+/// How a model did on some examples. Counts are sums of weights.
+///
+/// ```
+/// use minrisk::{Learner, Simulation};
+///
+/// let world: Simulation = "two-gaussians".parse()?;
+/// let (train, test) = (world.sample(500, 1)?, world.sample(2000, 2)?);
+/// let (lda, nearest) = (Learner::lda().fit(&train)?, Learner::knn(1).fit(&train)?);
+/// assert!(lda.evaluate(&test)?.risk.high < 0.35);
+/// assert!(lda.compare(&nearest, &test)?.high < 0.0);
+/// # Ok::<(), minrisk::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Evaluation {
+    /// The number of examples.
+    pub rows: usize,
+    /// The mean loss, with an interval for the true risk.
+    pub risk: Risk,
+    /// For classes, the possible answers: the columns of the confusion matrix.
+    pub actions: Vec<String>,
+    /// For classes, the model's own and then any others that the examples have: the rows of the confusion matrix.
+    pub classes: Vec<ClassFigures>,
+    /// For numbers, figures for each target.
+    pub residuals: Vec<ResidualFigures>,
+}
+
+/// How the examples of one class fared.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ClassFigures {
+    /// The class.
+    pub label: String,
+    /// How many examples it has.
+    pub count: f64,
+    /// How many of them got each answer.
+    pub answers: Vec<f64>,
+    /// The share of them that got their own label, if there are any and it is a possible answer.
+    pub recall: Option<f64>,
+    /// The share of the examples given this label that truly have it, if there are any.
+    pub precision: Option<f64>,
+    /// Their mean loss, if there are any.
+    pub risk: Option<f64>,
+}
+
+/// The residuals, truth less answer, of one target.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ResidualFigures {
+    /// The target's name.
+    pub target: String,
+    /// Their mean.
+    pub mean: f64,
+    /// The root of their mean square.
+    pub root_mean_square: f64,
+    /// Their mean size.
+    pub mean_absolute: f64,
+    /// Their 5%, 25%, 50%, 75% and 95% quantiles.
+    pub quantiles: [f64; 5],
+    /// R², the share of the target's variance that the answers remove, if it has any.
+    pub explained: Option<f64>,
+}
+
+/// Examples and their answers, without the inputs. They may be added a block at a time.
+#[derive(Default)]
+pub struct Grades {
+    /// The model's, and then any others that the examples have.
+    pub(super) labels: Vec<String>,
+    pub(super) codes: Vec<u32>,
+    pub(super) choices: Vec<u32>,
+    /// The probability of the second of two classes, or else of the likeliest; and that of the truth.
+    pub(super) chances: Vec<[f32; 2]>,
+    pub(super) truths: Vec<f64>,
+    pub(super) answers: Vec<f64>,
+    pub(super) losses: Vec<f64>,
+    pub(super) weights: Vec<f64>,
+    groups: Vec<u32>,
+    times: Vec<f64>,
+}
+
+impl Model {
+    /// The risk on these examples under the model's loss. A class that the model never saw has probability 0.
+    pub fn evaluate(&self, data: &Data) -> Result<Evaluation> {
+        let (data, mut grades) = (&*data.without_zero_weights(), Grades::default());
+        grades.add(&self.predict(&data.x)?, data)?;
+        grades.evaluation(self)
+    }
+
+    /// This model's risk less that of `other` on the same examples, each under its own loss. Below 0, this one is better.
+    pub fn compare(&self, other: &Self, data: &Data) -> Result<Risk> {
+        Risk::difference(&self.losses(data)?, &other.losses(data)?, data)
+    }
+
+    /// The loss of each example.
+    pub fn losses(&self, data: &Data) -> Result<Vec<f64>> {
+        let mut grades = Grades::default();
+        grades.add(&self.predict(&data.x)?, data)?;
+        Ok(grades.losses)
+    }
+}
+
+impl Grades {
+    /// Adds examples of positive weight, with the predictions for their inputs.
+    pub fn add(&mut self, predictions: &Predictions, data: &Data) -> Result<()> {
+        match &predictions.actions {
+            Actions::Choices(_) => self.add_answers(&predictions.model, &predictions.answer, data),
+            Actions::Numbers(numbers) => {
+                self.add_answers(&predictions.model, &predictions.answer.like(numbers.clone()), data)
+            }
+        }
+    }
+
+    /// The same with probabilities, or with actions for numbers.
+    pub(crate) fn add_answers(&mut self, model: &Model, answer: &Conditional, data: &Data) -> Result<()> {
+        let known = model.labels().len();
+        let (target, answer) = match (&data.target, answer) {
+            (Target::Classes { codes, labels }, Conditional::Classes { log_p, .. }) => {
+                let all = &mut self.labels;
+                all.extend_from_slice(&model.labels()[all.len().min(known)..]);
+                let mut places = vec![None; labels.len()];
+                let mut place = |&code: &u32| {
+                    *places[code as usize].get_or_insert_with(|| {
+                        let label = &labels[code as usize];
+                        let at = all.iter().position(|known| known == label).unwrap_or(all.len());
+                        all.extend((at == all.len()).then(|| label.clone()));
+                        at as u32
+                    })
+                };
+                let codes: Vec<u32> = codes.iter().map(&mut place).collect();
+                self.codes.extend(&codes);
+                let impossible = std::iter::repeat_n(f64::NEG_INFINITY, all.len() - known);
+                let rows = log_p.chunks_exact(known);
+                let chances = |(row, &y): (&[f64], &u32)| {
+                    let event = if known == 2 { row[1] } else { row.iter().copied().fold(f64::MIN, f64::max) };
+                    [event, row.get(y as usize).copied().unwrap_or(f64::MIN)].map(|log_p| log_p.exp().min(1.0) as f32)
+                };
+                self.chances.extend(rows.clone().zip(&codes).map(chances));
+                let log_p = rows.flat_map(|row| row.iter().copied().chain(impossible.clone())).collect();
+                (Target::Classes { codes: codes.into(), labels: all.clone() }, Conditional::classes(log_p, all.len()))
+            }
+            (Target::Numbers { values, outputs }, Conditional::Points { .. }) => {
+                let own = model.targets().len();
+                ensure!(*outputs == own, "the examples have {outputs} targets, but the model has {own}");
+                self.truths.extend_from_slice(values);
+                (data.target.clone(), answer.clone())
+            }
+            _ => {
+                let (its, theirs) = if known > 0 { ("classes", "numbers") } else { ("numbers", "classes") };
+                return Err(invalid!("the model predicts {its}, but the examples' targets are {theirs}"));
+            }
+        };
+        let rule = Rule::new(model.loss(), &self.labels)?;
+        let losses = rule.losses(&answer, &target);
+        ensure!(losses.iter().all(|loss| loss.is_finite()), "a loss is not finite; check the targets and the loss");
+        match rule.decide(&answer) {
+            Actions::Choices(choices) => self.choices.extend(choices),
+            Actions::Numbers(answers) => self.answers.extend(answers),
+        }
+        self.losses.extend(losses);
+        self.weights.extend_from_slice(data.weights.as_deref().unwrap_or_default());
+        self.groups.extend_from_slice(data.groups.as_deref().unwrap_or_default());
+        self.times.extend_from_slice(data.times.as_deref().unwrap_or_default());
+        Ok(())
+    }
+
+    /// The figures of the model that made the last predictions.
+    pub fn evaluation(&self, model: &Model) -> Result<Evaluation> {
+        let (data, rule) = (&self.examples()?, Rule::new(model.loss(), &self.labels)?);
+        let risk = Risk::estimate(&self.losses, &Units::new(data), &rule);
+        let mut evaluation =
+            Evaluation { rows: data.rows(), risk, actions: vec![], classes: vec![], residuals: vec![] };
+        if self.labels.is_empty() {
+            let figures = |(k, name): (usize, &String)| residual_figures(name, data, k, &self.answers[k..]);
+            evaluation.residuals = model.targets().iter().enumerate().map(figures).collect();
+            return Ok(evaluation);
+        }
+        let mut counts = vec![vec![0.0; rule.actions.len()]; self.labels.len()];
+        let (mut sums, mut given) = (vec![0.0; self.labels.len()], vec![0.0; rule.actions.len()]);
+        for (i, (&y, &action)) in self.codes.iter().zip(&self.choices).enumerate() {
+            counts[y as usize][action as usize] += data.weight(i);
+            given[action as usize] += data.weight(i);
+            sums[y as usize] += data.weight(i) * self.losses[i];
+        }
+        let figures = |((label, answers), sum): ((&String, Vec<f64>), f64)| {
+            let (own, count) = (rule.actions.iter().position(|action| action == label), answers.iter().sum());
+            let recall = own.and_then(|own| ratio(answers[own], count));
+            let precision = own.and_then(|own| ratio(answers[own], given[own]));
+            ClassFigures { label: label.clone(), count, answers, recall, precision, risk: ratio(sum, count) }
+        };
+        evaluation.classes = self.labels.iter().zip(counts).zip(sums).map(figures).collect();
+        evaluation.actions = rule.actions;
+        Ok(evaluation)
+    }
+
+    /// Their risk less that of another model's answers to the same examples.
+    pub fn less(&self, other: &Self) -> Result<Risk> {
+        Risk::difference(&self.losses, &other.losses, &self.examples()?)
+    }
+
+    /// With the losses in place of the inputs.
+    fn examples(&self) -> Result<Data<'_>> {
+        fn given<T: Clone>(values: &[T]) -> Option<Cow<'_, [T]>> {
+            (!values.is_empty()).then_some(values.into())
+        }
+        let x = Matrix::by_rows(&self.losses, 1)?;
+        let data = match self.labels.len() {
+            0 => Data::numbers(x, &self.truths)?,
+            _ => Data::coded(x, &self.codes, self.labels.clone())?,
+        };
+        Ok(Data { weights: given(&self.weights), groups: given(&self.groups), times: given(&self.times), ..data })
+    }
+}
+
+/// `answers` starts at the first row's answer for this output.
+fn residual_figures(name: &str, data: &Data, output: usize, answers: &[f64]) -> ResidualFigures {
+    let (truth, total) = (data.target.output(output), data.total_weight());
+    let answers = answers.iter().step_by(data.target.width());
+    let mut residuals: Vec<(f64, f64)> =
+        truth.iter().zip(answers).enumerate().map(|(i, (y, a))| (y - a, data.weight(i) / total)).collect();
+    let mean = |term: &dyn Fn(f64, f64) -> f64| {
+        residuals.iter().zip(&*truth).map(|(&(residual, share), &y)| share * term(residual, y - truth[0])).sum::<f64>()
+    };
+    let (square, centre) = (mean(&|residual, _| residual * residual), mean(&|_, y| y));
+    ResidualFigures {
+        target: name.to_owned(),
+        mean: mean(&|residual, _| residual),
+        root_mean_square: square.sqrt(),
+        mean_absolute: mean(&|residual, _| residual.abs()),
+        explained: ratio(square, mean(&|_, y| (y - centre).powi(2))).map(|left| 1.0 - left),
+        quantiles: [0.05, 0.25, 0.5, 0.75, 0.95].map(|level| quantile(&mut residuals, level)),
+    }
+}
+
+fn ratio(part: f64, whole: f64) -> Option<f64> {
+    (whole > 0.0).then(|| part / whole)
+}

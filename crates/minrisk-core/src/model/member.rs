@@ -1,0 +1,51 @@
+//! One pipeline of a model: features, a predictor, and what follows it.
+
+use crate::{
+    decide::{Actions, Conditional, Rule},
+    error::Result,
+    family::Predictor,
+    features::Features,
+    matrix::Matrix,
+    risk::Calibration,
+};
+
+#[derive(Clone, Debug)]
+pub struct Member {
+    /// Its weight in the model's average.
+    pub share: f64,
+    pub features: Features,
+    pub predictor: Predictor,
+    /// The predictor answers y + shift, which is positive where it was fitted on logarithms.
+    pub shift: f64,
+    pub calibration: Option<Calibration>,
+}
+
+impl Member {
+    pub fn new(features: Features, predictor: Predictor) -> Self {
+        Self { share: 1.0, features, predictor, shift: 0.0, calibration: None }
+    }
+
+    /// Class probabilities, or the Bayes action for numbers.
+    pub fn answer(&self, x: &Matrix, rule: &Rule) -> Result<Conditional> {
+        let answer = settled(self.predictor.answer(&self.features.apply(x))?, rule, self.shift);
+        Ok(self.calibration.as_ref().map(|calibration| calibration.apply(&answer)).unwrap_or(answer))
+    }
+}
+
+/// Classes as they are, and for numbers the Bayes action less `shift`.
+pub fn settled(conditional: Conditional, rule: &Rule, shift: f64) -> Conditional {
+    if matches!(conditional, Conditional::Classes { .. }) {
+        return conditional;
+    }
+    let Actions::Numbers(actions) = rule.decide(&conditional) else { unreachable!("numbers answer numbers") };
+    conditional.like(actions.into_iter().map(|action| action - shift).collect())
+}
+
+/// The members' weighted mean answer.
+pub fn mean_answer(members: &[Member], x: &Matrix, rule: &Rule) -> Result<Conditional> {
+    if let [member] = members {
+        return member.answer(x, rule);
+    }
+    let answers = members.iter().map(|member| member.answer(x, rule)).collect::<Result<Vec<_>>>()?;
+    Ok(Conditional::mixture(&members.iter().map(|member| member.share).zip(&answers).collect::<Vec<_>>()))
+}

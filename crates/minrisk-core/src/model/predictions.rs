@@ -1,0 +1,143 @@
+//! A model's answers for some rows.
+
+use super::Model;
+use crate::{
+    decide::{Actions, Conditional, Rule},
+    error::{Error, Result, Warning, ensure, invalid},
+    matrix::Matrix,
+    risk::label_sets,
+};
+
+/// The Bayes action for each row, with its probabilities, sets and intervals.
+///
+/// ```
+/// use minrisk::{Matrix, Search, Simulation};
+///
+/// let model = Search::new().run(&"two-gaussians".parse::<Simulation>()?.sample(400, 1)?)?;
+/// let predictions = model.predict(&Matrix::by_rows(&[-2.0, 0.5], 1)?)?;
+/// assert_eq!(predictions.labels()[0], "0");
+/// assert!(predictions.probabilities()[0] > 0.7);
+/// assert_eq!(predictions.sets(0.9)?[1], ["0", "1"]);
+/// # Ok::<(), minrisk::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Predictions<'a> {
+    pub(super) model: Model,
+    x: Matrix<'a>,
+    /// Probabilities, or the numbers that the model's noise lies about.
+    pub(super) answer: Conditional,
+    pub(super) actions: Actions,
+}
+
+impl Model {
+    /// The Bayes action for each row, and what else is known of it.
+    pub fn predict<'a>(&self, x: &Matrix<'a>) -> Result<Predictions<'a>> {
+        let (answer, rule) = (self.answer(x)?, self.rule()?);
+        let mut actions = rule.decide(&answer);
+        if let (Actions::Numbers(numbers), false) = (&mut actions, self.answers_its_loss()) {
+            for (k, noise) in self.fitted.noise.iter().enumerate() {
+                let (own, best) = (
+                    numbers.iter_mut().skip(k).step_by(self.targets().len()),
+                    noise.best_actions(x, &answer.output(k), rule)?,
+                );
+                own.zip(best).for_each(|(number, best)| *number = best);
+            }
+        }
+        Ok(Predictions { model: self.clone(), x: x.clone(), answer, actions })
+    }
+
+    /// The answer under the loss that was fitted for, given that under the present one.
+    fn fitted_answer(&self, x: &Matrix, present: &Conditional) -> Result<Conditional> {
+        match &self.new_loss {
+            Some(_) if self.answers_its_loss() && Rule::new(&self.fitted.loss, &[]).is_ok() => {
+                self.with_new_loss(None).answer(x)
+            }
+            _ => Ok(present.clone()),
+        }
+    }
+}
+
+impl Predictions<'_> {
+    /// For classes, each row's class, or its action under a cost matrix. Empty for numbers.
+    pub fn labels(&self) -> Vec<&str> {
+        let names = &self.model.rule().expect("it decided by this rule").actions;
+        match &self.actions {
+            Actions::Choices(choices) => choices.iter().map(|&at| names[at as usize].as_str()).collect(),
+            Actions::Numbers(_) => vec![],
+        }
+    }
+
+    /// For numbers, row after row, the answer for each target. Empty for classes.
+    pub fn numbers(&self) -> &[f64] {
+        match &self.actions {
+            Actions::Numbers(numbers) => numbers,
+            Actions::Choices(_) => &[],
+        }
+    }
+
+    /// For classes, row after row, the probability of each of the model's labels. Empty for numbers.
+    pub fn probabilities(&self) -> Vec<f64> {
+        if self.model.labels().is_empty() { vec![] } else { self.answer.means() }
+    }
+
+    /// Their logarithms, which keep their digits where a probability rounds to 0 or 1.
+    pub fn log_probabilities(&self) -> &[f64] {
+        if self.model.labels().is_empty() { &[] } else { self.answer.values().0 }
+    }
+
+    /// For each row, labels that hold the true one for this share of new rows. The likeliest label is always there.
+    pub fn sets(&self, coverage: f64) -> Result<Vec<Vec<&str>>> {
+        let labels = self.model.labels();
+        ensure!(!labels.is_empty(), "sets are for classes, but this model predicts numbers; ask for intervals");
+        ensure!(
+            self.model.new_priors.is_none(),
+            "coverage was measured under the training rows' priors, and is not known under others; ask for one of the two"
+        );
+        let scores = self.model.fitted.label_scores.as_ref().ok_or_else(no_held_out_rows)?;
+        let sets = label_sets(&self.x, &self.answer, scores.above(checked(coverage)?).unwrap_or(f64::INFINITY));
+        Ok(sets.iter().map(|set| set.iter().map(|&class| labels[class].as_str()).collect()).collect())
+    }
+
+    /// Row after row, for each target, the ends of an interval that holds the truth for this share of new rows.
+    pub fn intervals(&self, coverage: f64) -> Result<Vec<[f64; 2]>> {
+        let noise = &self.model.fitted.noise;
+        ensure!(
+            self.model.labels().is_empty(),
+            "intervals are for numbers, but this model predicts classes; ask for sets"
+        );
+        self.model.assessment().ok_or_else(no_held_out_rows)?;
+        let centre = self.model.fitted_answer(&self.x, &self.answer)?;
+        let of_output = |k: usize| noise[k].intervals(&self.x, &centre.output(k), checked(coverage)?);
+        let by_output = (0..noise.len()).map(of_output).collect::<Result<Vec<_>>>()?;
+        Ok((0..self.x.rows()).flat_map(|i| by_output.iter().map(move |intervals| intervals[i])).collect())
+    }
+
+    /// Names the columns in which these rows lie far outside the training rows, where no risk was measured.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let far = |(j, &[low, high]): (usize, &[f64; 2])| {
+            let (column, margin) = (&self.model.columns()[j], (high - low) / 2.0);
+            let is_far = |&i: &usize| self.x.get(i, j) < low - margin || self.x.get(i, j) > high + margin;
+            let count =
+                if column.levels().is_none() && margin > 0.0 { (0..self.x.rows()).filter(is_far).count() } else { 0 };
+            let range = if column.is_date() { String::new() } else { format!(" ({low} to {high})") };
+            (count > 0).then(|| {
+                Warning::Data(format!(
+                    "in {count} of {} rows, {:?} lies far outside its range in training{range}; the model's risk was \
+                     not measured there",
+                    self.x.rows(),
+                    column.name()
+                ))
+            })
+        };
+        self.model.fitted.ranges.iter().enumerate().filter_map(far).take(10).collect()
+    }
+}
+
+fn checked(coverage: f64) -> Result<f64> {
+    ensure!(coverage > 0.0 && coverage < 1.0, "coverage must lie between 0 and 1, such as 0.9, not {coverage}");
+    Ok(coverage)
+}
+
+fn no_held_out_rows() -> Error {
+    invalid!("coverage is measured on held-out rows, and this model had none; fit it with a Search")
+}

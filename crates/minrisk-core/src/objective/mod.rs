@@ -1,0 +1,71 @@
+//! The training losses, one to a file, and their list.
+
+mod datafit;
+mod interface;
+mod link;
+mod logistic;
+mod poisson;
+mod softmax;
+mod squared;
+
+use std::{ops::Deref, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+
+pub use datafit::Datafit;
+pub(crate) use interface::Objective;
+pub(crate) use link::HIGHEST_EXPONENT;
+pub use link::Link;
+
+macro_rules! objectives {
+    ($($module:ident::$name:ident,)*) => {
+        /// Any objective, in a form that can be sent to a worker unless it is the user's code.
+        #[derive(Clone, Serialize, Deserialize)]
+        pub enum AnyObjective {
+            $($name($module::$name),)*
+            #[serde(skip)]
+            Custom(Arc<dyn Objective>),
+        }
+
+        impl Deref for AnyObjective {
+            type Target = dyn Objective;
+
+            fn deref(&self) -> &Self::Target {
+                match self {
+                    $(Self::$name(objective) => objective,)*
+                    Self::Custom(objective) => &**objective,
+                }
+            }
+        }
+
+        $(
+            pub(crate) use $module::$name;
+
+            impl From<$name> for AnyObjective {
+                fn from(objective: $name) -> Self {
+                    Self::$name(objective)
+                }
+            }
+        )*
+    };
+}
+
+objectives! {
+    squared::Squared,
+    logistic::Logistic,
+    softmax::Softmax,
+    poisson::Poisson,
+}
+
+impl AnyObjective {
+    pub fn custom(datafit: impl Datafit + 'static) -> Self {
+        Self::Custom(Arc::new(datafit::Custom(datafit)))
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Custom(ours), Self::Custom(theirs)) => Arc::ptr_eq(ours, theirs),
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
+        }
+    }
+}

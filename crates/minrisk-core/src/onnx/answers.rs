@@ -1,0 +1,44 @@
+//! The last steps of a graph: from scores to log probabilities or numbers.
+
+use super::Value;
+use crate::{
+    decide::{Action, Rule},
+    error::{Result, invalid},
+    objective::{HIGHEST_EXPONENT, Link},
+};
+
+/// What this link makes of `width` scores a row.
+pub fn linked(link: Link, scores: Value, width: usize) -> Value {
+    match link {
+        Link::Identity => scores,
+        Link::Exp => scores.zip("Min", HIGHEST_EXPONENT).map("Exp"),
+        Link::Logit => from_log_odds(scores),
+        Link::Softmax => scores.normalized(),
+        Link::Simplex => {
+            // The level is the largest of (the sum of the j highest − 1)/j.
+            let below = scores - scores.extreme("ReduceMax");
+            let sums = below.map("Neg").lowest(width)[0].running_sums();
+            let level = ((sums + 1.0) / (scores.graph.counting(width) + 1.0)).extreme("ReduceMin");
+            (below + level).zip("Max", 0.0).map("Log")
+        }
+    }
+}
+
+pub fn from_log_odds(odds: Value) -> Value {
+    odds.graph.join(&[log_sigmoid(odds.map("Neg")), log_sigmoid(odds)])
+}
+
+pub fn log_sigmoid(x: Value) -> Value {
+    x.zip("Min", 0.0) - (x.map("Abs").map("Neg").map("Exp") + 1.0).map("Log")
+}
+
+/// The level of the quantile that is the Bayes action for numbers; `None` for the mean.
+pub fn quantile_level(rule: &Rule) -> Result<Option<f64>> {
+    match rule.action() {
+        Some(Action::Quantile(level)) => Ok(Some(level)),
+        Some(Action::Searched) => {
+            Err(invalid!("a loss function is code, and cannot be exported; decide by a named loss"))
+        }
+        Some(Action::Mean) | None => Ok(None),
+    }
+}

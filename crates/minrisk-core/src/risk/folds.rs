@@ -1,0 +1,167 @@
+//! Which rows are held out together, and which a model may learn from before it meets them.
+
+use std::ops::Range;
+
+use minrisk_kernels::parallel::each;
+
+use super::Units;
+use crate::{
+    data::{Data, Target},
+    decide::Conditional,
+    error::{Result, ensure},
+    random::shuffled,
+};
+
+pub struct Fold {
+    pub train: Vec<u32>,
+    pub test: Vec<u32>,
+}
+
+pub struct Folds {
+    pub folds: Vec<Fold>,
+    /// The folds' test rows, one fold after the other. Held-out answers lie in this order.
+    pub tested: Vec<u32>,
+    /// Of the out-of-fold rows.
+    pub units: Units,
+    /// The time at which each fold starts, if rows have times.
+    starts: Option<Vec<f64>>,
+}
+
+impl Folds {
+    /// Ten folds for few rows, where each left out costs much, and otherwise five.
+    pub fn new(data: &Data, seed: u64) -> Result<Self> {
+        let (n, mut starts) = (data.rows() as u32, None);
+        ensure!(n >= 4, "estimating a risk takes at least 4 rows, but there are {n}; add examples");
+        let folds: Vec<Fold> = if let Some(times) = &data.times {
+            let (parts, mut folds) = (if data.groups.is_some() { 3 } else { 1 }, vec![]);
+            let (part_of, cuts) = (deal(data, parts, seed)?, cuts(times, if parts > 1 { 3 } else { 5 })?);
+            for (block, part) in cuts.windows(2).flat_map(|block| (0..parts as u8).map(move |part| (block, part))) {
+                let rows = |keep: &dyn Fn(f64, bool) -> bool| {
+                    (0..n).filter(|&i| keep(times[i as usize], part_of[i as usize] == part)).collect::<Vec<u32>>()
+                };
+                let train = rows(&|time, own| time < block[0] && (parts == 1 || !own));
+                let test = rows(&|time, own| (block[0]..block[1]).contains(&time) && own);
+                if !train.is_empty() && !test.is_empty() {
+                    folds.push(Fold { train, test });
+                    starts.get_or_insert(vec![]).push(block[0]);
+                }
+            }
+            ensure!(folds.len() > 1, "too few groups have earlier rows of other groups to learn from; add groups");
+            folds
+        } else {
+            let count = if n < 500 { 10 } else { 5 };
+            let part_of = deal(data, count, seed)?;
+            let fold = |part: u8| {
+                let (test, train) = (0..n).partition(|&i| part_of[i as usize] == part);
+                Fold { train, test }
+            };
+            (0..count as u8).map(fold).filter(|fold| !fold.test.is_empty()).collect()
+        };
+        let tested: Vec<u32> = folds.iter().flat_map(|fold| fold.test.iter().copied()).collect();
+        Ok(Self { units: Units::new(&data.select(&tested)), folds, tested, starts })
+    }
+
+    /// Where a fold's rows lie among the out-of-fold rows.
+    pub fn span(&self, fold: usize) -> Range<u32> {
+        let start: usize = self.folds[..fold].iter().map(|fold| fold.test.len()).sum();
+        start as u32..(start + self.folds[fold].test.len()) as u32
+    }
+
+    /// Among the out-of-fold rows, those that may inform this fold, which may be none, and its own.
+    pub fn informing_rows(&self, fold: usize) -> (Vec<u32>, Vec<u32>) {
+        let informs =
+            |&other: &usize| self.starts.as_ref().map_or(other != fold, |starts| starts[other] < starts[fold]);
+        ((0..self.folds.len()).filter(informs).flat_map(|other| self.span(other)).collect(), self.span(fold).collect())
+    }
+
+    /// The out-of-fold rows' answers, with each fold's made by `answer(informing rows, own rows)`.
+    pub fn cross_fitted(&self, answer: impl Fn(&[u32], &[u32]) -> Conditional + Sync) -> Conditional {
+        let of_fold = |fold| {
+            let (rest, own) = self.informing_rows(fold);
+            answer(&rest, &own)
+        };
+        Conditional::joined(&each(self.folds.len(), of_fold))
+    }
+}
+
+/// Deals the groups, or else the rows, into at most `count` parts that are alike in size and in classes.
+fn deal(data: &Data, count: usize, seed: u64) -> Result<Vec<u8>> {
+    let units = Units::new(&Data { times: None, ..data.clone() });
+    ensure!(count == 1 || units.count > 1, "all rows are in one group, so none can be held out; give at least two");
+    let class = |i: usize| if let Target::Classes { codes, .. } = &data.target { codes[i] as usize } else { 0 };
+    // The size of each unit, and the class of its last row.
+    let mut kinds = vec![(0, 0); units.count];
+    units
+        .of_row
+        .iter()
+        .enumerate()
+        .for_each(|(i, &unit)| kinds[unit as usize] = (kinds[unit as usize].0 + 1, class(i)));
+    let mut order = shuffled(units.count, seed);
+    order.sort_by_key(|&unit| (std::cmp::Reverse(kinds[unit as usize].0), kinds[unit as usize].1));
+    let (mut sizes, mut by_class) = (vec![0; count], vec![vec![0; count]; data.target.width()]);
+    let mut part_of = vec![0; units.count];
+    for unit in order {
+        let (size, class) = kinds[unit as usize];
+        let part = (0..count).min_by_key(|&part| (by_class[class][part], sizes[part])).expect("a part");
+        sizes[part] += size;
+        by_class[class][part] += size;
+        part_of[unit as usize] = part as u8;
+    }
+    Ok(units.of_row.iter().map(|&unit| part_of[unit as usize]).collect())
+}
+
+/// The times at which up to `count` blocks start, which share the later half of the rows, and then infinity.
+fn cuts(times: &[f64], count: usize) -> Result<Vec<f64>> {
+    let mut sorted = times.to_vec();
+    sorted.sort_unstable_by(f64::total_cmp);
+    let mut cuts: Vec<f64> = (count..2 * count).map(|at| sorted[at * sorted.len() / (2 * count)]).collect();
+    sorted.dedup();
+    ensure!(sorted.len() > 2, "testing on later rows takes at least 3 different times, but there are {}", sorted.len());
+    cuts.dedup();
+    cuts.retain(|&cut| cut > sorted[0]);
+    if cuts.len() < 2 {
+        cuts = sorted.split_off(sorted.len() - 2);
+    }
+    cuts.push(f64::INFINITY);
+    Ok(cuts)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::Matrix;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn no_fold_learns_from_its_own_groups_or_its_future(
+            rows in prop::collection::vec((0u32..3, 0u32..12, 0u32..20), 40..200),
+            with_groups: bool,
+            with_times: bool,
+        ) {
+            let classes: Vec<u32> = rows.iter().map(|row| row.0).collect();
+            let mut data = Data::classes(Matrix::by_rows(vec![0.0; rows.len()], 1)?, &classes)?;
+            if with_groups {
+                data = data.groups(rows.iter().map(|row| row.1).collect::<Vec<_>>())?;
+            }
+            if with_times {
+                data = data.times(rows.iter().map(|row| f64::from(row.2)).collect::<Vec<_>>())?;
+            }
+            let folds = Folds::new(&data, 0)?;
+            for Fold { train, test } in &folds.folds {
+                prop_assert!(!train.is_empty() && !test.is_empty());
+                for (&a, &b) in train.iter().flat_map(|a| test.iter().map(move |b| (a, b))) {
+                    let (earlier, later) = (rows[a as usize], rows[b as usize]);
+                    prop_assert!(a != b && (!with_groups || earlier.1 != later.1) && (!with_times || earlier.2 < later.2));
+                }
+            }
+            let mut tested = folds.tested.clone();
+            tested.sort_unstable();
+            tested.dedup();
+            prop_assert_eq!(tested.len(), if with_times { folds.tested.len() } else { rows.len() });
+        }
+    }
+}

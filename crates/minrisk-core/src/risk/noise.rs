@@ -1,0 +1,140 @@
+//! How a number's truth lies about its answer: y = answer + scale(x)·e, with e drawn from past residuals.
+
+use minrisk_kernels::parallel::each;
+
+use super::{Difference, Folds, Scores};
+use crate::{
+    data::Data,
+    dataset::Dataset,
+    decide::{Action, Conditional, Rule, first_lowest},
+    error::{Result, invalid},
+    family::{Form, Predictor, linear::LinearSettings},
+    features::{Column, Features, Inputs},
+    matrix::Matrix,
+    objective::Poisson,
+    solve::Stop,
+};
+
+#[derive(Clone, Debug)]
+pub struct Noise {
+    /// Without one, the scale is 1.
+    pub scale: Option<NoiseScale>,
+    pub residuals: Scores,
+}
+
+/// The expected size of a residual, over their mean size. Its inputs are the first `columns` columns, then the answer.
+#[derive(Clone, Debug)]
+pub struct NoiseScale {
+    pub columns: usize,
+    pub features: Features,
+    pub predictor: Predictor,
+}
+
+/// With more columns than this, only the answer tells the scale.
+const MOST_COLUMNS: usize = 100;
+
+/// The L2 penalties on the scale, each times the rows. They are strong, as the sizes of residuals are noisy.
+const PENALTY_ROWS: [f64; 3] = [1000.0, 100.0, 10.0];
+
+/// The lowest scale and the highest.
+pub const SCALES: [f64; 2] = [0.02, 50.0];
+
+impl Noise {
+    /// The same noise at every x.
+    pub fn even(residuals: &[f64], weights: &[f64]) -> Self {
+        Self { scale: None, residuals: Scores::new(residuals, weights) }
+    }
+
+    /// From the held-out answers for one output. The scale varies if that predicts held-out sizes better.
+    ///
+    /// Also returns each row's scaled residual, under a scale that was fitted without its fold.
+    pub fn fit(
+        tested: &Data,
+        output: usize,
+        answers: &[f64],
+        columns: &[Column],
+        folds: &Folds,
+    ) -> Result<(Self, Vec<f64>)> {
+        let residuals: Vec<f64> = tested.target.output(output).iter().zip(answers).map(|(y, a)| y - a).collect();
+        let (units, even) =
+            (&folds.units, |residuals: Vec<f64>| (Self::even(&residuals, &folds.units.shares), residuals));
+        let mut sizes: Vec<f64> = residuals.iter().map(|residual| residual.abs()).collect();
+        let usual = units.mean(&sizes);
+        if usual == 0.0 || tested.rows() < 50 {
+            return Ok(even(residuals));
+        }
+        sizes.iter_mut().for_each(|size| *size = (*size / usual).clamp(0.01, 20.0));
+        let used = if columns.len() <= MOST_COLUMNS { columns } else { &[] };
+        let inputs = Data::numbers(with_answers(&tested.x, used.len(), answers), &sizes)?.weights(&units.shares)?;
+        let columns = [used, &[Column::number("answer")]].concat();
+        let features = Features::from_terms(Inputs::new(&inputs, &columns).coarse());
+        let design = inputs.with_inputs(features.apply(&inputs.x));
+        let settings = LinearSettings { stop: Stop::AUXILIARY, ..LinearSettings::smooth(Poisson) };
+        let path = settings.path(&PENALTY_ROWS.map(|rows| rows / tested.rows() as f64));
+        let of_fold = |fold: usize| -> Result<Vec<Vec<f64>>> {
+            let (rest, own) = folds.informing_rows(fold);
+            if rest.is_empty() {
+                return Ok(vec![vec![1.0; own.len()]; path.len()]);
+            }
+            let fits = LinearSettings::solve(&path, &Dataset::new(design.select(&rest)), None)?;
+            fits.iter().map(|fit| scales(&fit.linear, &design.x.select(&own))).collect()
+        };
+        let by_fold = each(folds.folds.len(), of_fold).into_iter().collect::<Result<Vec<_>>>()?;
+        let tested_scales = |at: usize| by_fold.iter().flat_map(move |scales| scales[at].iter().copied());
+        // The log loss of a Laplace distribution of that scale.
+        let losses = |at: usize| tested_scales(at).zip(&sizes).map(|(s, size)| s.ln() + size / s).collect::<Vec<_>>();
+        let gains: Vec<Difference> = (0..path.len()).map(|at| units.difference(&losses(at), &sizes)).collect();
+        let best = first_lowest(gains.iter().map(|gain| gain.mean)) as usize;
+        if gains[best].mean > -gains[best].error {
+            return Ok(even(residuals));
+        }
+        let predictor = LinearSettings::solve(&path[best..=best], &Dataset::new(design), None)?.remove(0).linear.into();
+        let (noise, scaled) =
+            even(residuals.iter().zip(tested_scales(best)).map(|(residual, s)| residual / s).collect());
+        Ok((Self { scale: Some(NoiseScale { columns: used.len(), features, predictor }), ..noise }, scaled))
+    }
+
+    /// The Bayes action for each row.
+    pub fn best_actions(&self, x: &Matrix, answers: &[f64], rule: &Rule) -> Result<Vec<f64>> {
+        let (values, scales) = (&self.residuals.values, self.scales(x, answers)?);
+        if rule.action() != Some(Action::Searched) {
+            let best = rule.best_number(&mut values.iter().map(|&e| (e, 1.0)).collect::<Vec<_>>());
+            return Ok(answers.iter().zip(scales).map(|(answer, scale)| answer + scale * best).collect());
+        }
+        let step = values.len().div_ceil(100);
+        let best = |(answer, scale): (&f64, f64)| {
+            let truths = values.iter().skip(step / 2).step_by(step).map(|e| (answer + scale * e, 1.0));
+            rule.best_number(&mut truths.collect::<Vec<_>>())
+        };
+        Ok(answers.iter().zip(scales).map(best).collect())
+    }
+
+    /// Each tail gets half of what is not covered.
+    pub fn intervals(&self, x: &Matrix, answers: &[f64], coverage: f64) -> Result<Vec<[f64; 2]>> {
+        let (side, rows) = ((1.0 + coverage) / 2.0, self.residuals.rows);
+        let (low, high) = self.residuals.below(side).zip(self.residuals.above(side)).ok_or_else(|| {
+            let most = (1000 * (rows - 1) / (rows + 1)) as f64 / 1000.0;
+            invalid!("{rows} held-out rows cannot promise a coverage of {coverage}; ask for at most {most}")
+        })?;
+        Ok(answers
+            .iter()
+            .zip(self.scales(x, answers)?)
+            .map(|(answer, s)| [answer + s * low, answer + s * high])
+            .collect())
+    }
+
+    fn scales(&self, x: &Matrix, answers: &[f64]) -> Result<Vec<f64>> {
+        let Some(scale) = &self.scale else { return Ok(vec![1.0; answers.len()]) };
+        scales(&*scale.predictor, &scale.features.apply(&with_answers(x, scale.columns, answers)))
+    }
+}
+
+fn scales(predictor: &dyn Form, x: &Matrix) -> Result<Vec<f64>> {
+    let Conditional::Points { values, .. } = predictor.conditional(x)? else { unreachable!("a mean") };
+    Ok(values.into_iter().map(|scale| scale.clamp(SCALES[0], SCALES[1])).collect())
+}
+
+fn with_answers(x: &Matrix, columns: usize, answers: &[f64]) -> Matrix<'static> {
+    let values: Vec<f64> = (0..columns).flat_map(|j| x.column(j)).chain(answers.iter().copied()).collect();
+    Matrix::by_columns(values, columns + 1).expect("whole columns")
+}

@@ -1,0 +1,105 @@
+//! What a user tells a search.
+
+use std::{fmt, sync::Arc};
+
+use crate::{
+    decide::Loss,
+    family::{Constraints, MODEL_NAMES},
+    features::Column,
+};
+
+/// Finds the predictor of lowest expected cost. Its [`Model::assessment`] says how good it is.
+///
+/// ```
+/// use minrisk::{Costs, Loss, Search, Simulation};
+///
+/// let data = "rare-positives".parse::<Simulation>()?.sample(1000, 0)?;
+/// let costs = Costs::new(&["0", "1"], &["pass", "stop"], &[0.0, 1.0, 20.0, 0.0])?;
+/// let model = Search::new().loss(Loss::Costs(costs)).run(&data)?;
+/// let found = model.assessment().unwrap();
+/// assert!(found.risk.high < found.baseline.estimate);
+/// # Ok::<(), minrisk::Error>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Search {
+    pub(super) loss: Option<Loss>,
+    pub(super) constraints: Constraints,
+    pub(super) columns: Option<Vec<Column>>,
+    pub(super) targets: Option<Vec<String>>,
+    pub(super) seed: u64,
+    pub(super) memory: Option<usize>,
+    pub(super) progress: Option<Progress>,
+}
+
+type Progress = Arc<dyn Fn(f64, &str) + Send + Sync>;
+
+impl Search {
+    /// The names that [`model`](Self::model) takes.
+    pub const MODELS: &[&str] = MODEL_NAMES;
+
+    /// Every family that suits the data, on built features, under zero-one loss for classes and squared for numbers.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// What a mistake costs.
+    pub fn loss(self, loss: Loss) -> Self {
+        Self { loss: Some(loss), ..self }
+    }
+
+    /// Tunes only this one of [`MODELS`](Self::MODELS).
+    pub fn model(mut self, name: &str) -> Self {
+        self.constraints.model = Some(name.trim().to_lowercase().replace('_', "-")).filter(|name| name != "auto");
+        self
+    }
+
+    /// Whether to keep to numbers and one-hot categories: the textbook models.
+    pub fn plain_features(mut self, plain: bool) -> Self {
+        self.constraints.plain = plain;
+        self
+    }
+
+    /// Fixes the linear models' penalty; 0 means none. For LDA or QDA by name it is the shrinkage, and for naive Bayes
+    /// the pseudo-count. With plain features it acts on the columns in their own units, and otherwise on standard ones.
+    pub fn penalty(mut self, penalty: f64) -> Self {
+        self.constraints.penalty = Some(penalty);
+        self
+    }
+
+    /// Fixes the number of neighbours. With plain features, distances are in the columns' own units.
+    pub fn neighbors(mut self, count: usize) -> Self {
+        self.constraints.neighbors = Some(count);
+        self
+    }
+
+    /// What each input column is. By default they are numbers called `x0`, `x1` and so on.
+    pub fn columns(self, columns: Vec<Column>) -> Self {
+        Self { columns: Some(columns), ..self }
+    }
+
+    /// The targets' names: one for classes, and one for each output for numbers.
+    pub fn targets(self, names: Vec<String>) -> Self {
+        Self { targets: Some(names), ..self }
+    }
+
+    /// Decides how rows are dealt into folds. The default is 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Is told the share of the work that is done, and the step that starts.
+    pub fn progress(self, report: impl Fn(f64, &str) + Send + Sync + 'static) -> Self {
+        Self { progress: Some(Arc::new(report)), ..self }
+    }
+
+    /// Keeps to candidates whose work fits in about this many bytes. A smaller budget may choose another model.
+    pub fn memory(self, bytes: usize) -> Self {
+        Self { memory: Some(bytes), ..self }
+    }
+}
+
+impl fmt::Debug for Search {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Search({})", self.constraints.model.as_deref().unwrap_or("auto"))
+    }
+}

@@ -1,0 +1,143 @@
+//! Fitting a recipe to some rows: its features, and then its settings.
+
+use crate::{
+    data::Data,
+    dataset::Dataset,
+    decide::{Conditional, Rule},
+    error::{Result, Warning, invalid},
+    family::{Estimate, Fit, MOST_KERNEL_ROWS, Precision, Recipe, Representation, Settings},
+    features::{Features, Inputs, KernelMap, Residuals, Term},
+    matrix::Matrix,
+    model::{Member, settled},
+    objective::Link,
+    partitions::{Partitions, View},
+    random::spread,
+};
+
+/// Crosses are chosen by the residuals of at most so many classes or outputs.
+const MOST_CROSSING_SCORES: usize = 8;
+
+/// A recipe's features and settings, made to suit some training rows.
+struct Pipeline<'a> {
+    features: Features,
+    path: Vec<Settings>,
+    /// The rows to fit on, with their targets as the learner sees them.
+    data: Data<'a>,
+    x: Matrix<'a>,
+}
+
+impl Recipe<Settings> {
+    /// The answers for `x` under each setting.
+    pub(super) fn answers(&self, inputs: &Inputs, x: &Matrix, rule: &Rule) -> Result<Vec<Result<Conditional>>> {
+        let rough = self.path.iter().map(|settings| settings.rescaled(1.0, Precision::Rough)).collect();
+        let pipeline = self.pipeline(inputs, rough)?;
+        let answer = |conditional: Conditional| match self.log_shift {
+            None => settled(conditional, rule, 0.0),
+            Some(shift) => {
+                let Conditional::Points { values, outputs } = settled(conditional, rule, 0.0) else {
+                    unreachable!("logarithms are of numbers")
+                };
+                settled(Link::Exp.conditional(values, outputs), rule, shift)
+            }
+        };
+        let conditionals = Settings::answer_path(&pipeline.path, &pipeline.dataset(), &pipeline.features.apply(x))?;
+        Ok(conditionals.into_iter().map(|conditional| conditional.map(answer)).collect())
+    }
+
+    /// The fit under one setting. With `partitions`, of which `inputs` is a sample, it is fitted on all their rows.
+    pub(super) fn member(
+        &self,
+        inputs: &Inputs,
+        settings: Settings,
+        partitions: Option<&dyn Partitions>,
+    ) -> Result<(Member, Vec<Warning>)> {
+        let pipeline = self.pipeline(inputs, vec![settings])?;
+        let (settings, target) = (&pipeline.path[0], &pipeline.data.target);
+        let mut fit = settings.fit(&pipeline.dataset(), None);
+        if let Some(partitions) = partitions.filter(|_| !matches!(self.representation, Representation::Kernel { .. })) {
+            // The sample's fit is a few passes from that of all rows, unless the sample misled it.
+            let start = fit.ok().filter(|fit| fit.warnings.is_empty()).map(|fit| fit.form);
+            let all = View::new(pipeline.features.clone(), self.log_shift).dataset(
+                partitions,
+                target.labels(),
+                target.width(),
+            )?;
+            fit = settings.fit(&all, start.as_ref());
+        }
+        let Fit { form: mut predictor, warnings } = fit?;
+        if self.log_shift.is_some() {
+            *predictor.linked_scores().ok_or_else(|| invalid!("{} cannot learn a logarithm", settings.name()))?.link =
+                Link::Exp;
+        }
+        Ok((Member { shift: self.log_shift.unwrap_or(0.0), ..Member::new(pipeline.features, predictor) }, warnings))
+    }
+
+    fn pipeline<'a>(&self, inputs: &Inputs<'a>, mut path: Vec<Settings>) -> Result<Pipeline<'a>> {
+        let is_kernel = matches!(self.representation, Representation::Kernel { .. });
+        // Tables of targets are made from the user's own, whatever the learner sees.
+        let own = match is_kernel && inputs.data.rows() > MOST_KERNEL_ROWS {
+            true => inputs.data.select(&spread(inputs.data.rows(), MOST_KERNEL_ROWS, 0)),
+            false => inputs.data.clone(),
+        };
+        let mut data = own.clone();
+        data.target.take_logs(self.log_shift);
+        let is_exponential = self.log_shift.is_some() || path[0].estimate() == Estimate::PositiveMean;
+        let spans = if self.sees_vectors == Some(true) { &inputs.spans[..] } else { &[] };
+        let beside_spans = |terms: Vec<Term>| Features::Terms { terms, spans: spans.to_vec(), kernel: None };
+        let features = match self.representation {
+            Representation::AsGiven => Features::Identity,
+            Representation::Textbook { with_reference } => beside_spans(inputs.plain(false, with_reference)),
+            Representation::Standard => beside_spans(inputs.plain(true, false)),
+            Representation::Coded => {
+                let (terms, codings) = inputs.coded();
+                path.iter_mut().for_each(|settings| settings.learn_codings(&codings, spans));
+                beside_spans(terms)
+            }
+            Representation::Coarse => beside_spans(inputs.coarse()),
+            Representation::Additive => beside_spans(inputs.additive(is_exponential, self.encodes)),
+            Representation::Crossed { most_features } => {
+                let additive = inputs.additive(is_exponential, self.encodes);
+                let pilot = data.with_inputs(Features::from_terms(additive.clone()).apply_to_training(&own));
+                let middle = self.path[self.path.len() / 2].rescaled(1.0, Precision::Rough);
+                let crosses = inputs.crosses(residuals(&middle, &pilot)?, most_features);
+                beside_spans([additive, crosses].concat())
+            }
+            Representation::Scaled => beside_spans(inputs.scaled().to_vec()),
+            Representation::Kernel { landmarks, breadth } => {
+                let chosen = spread(data.rows(), landmarks, 0);
+                let (terms, spans) =
+                    if spans.is_empty() { (inputs.scaled().to_vec(), vec![]) } else { inputs.weighed().clone() };
+                let scaled = Features::Terms { terms: terms.clone(), spans: spans.clone(), kernel: None };
+                // Vectors are too wide to be mapped for all rows just to pick some.
+                let chosen = match spans.is_empty() {
+                    true => scaled.apply_to_training(&data).select(&chosen),
+                    false => scaled.apply_to_training(&data.select(&chosen)),
+                };
+                Features::Terms { terms, spans, kernel: Some(KernelMap::new(&chosen, breadth)) }
+            }
+        };
+        Ok(Pipeline { x: features.apply_to_training(&own), features, path, data })
+    }
+}
+
+impl Pipeline<'_> {
+    fn dataset(&self) -> Dataset<'_> {
+        Dataset::new(self.data.with_inputs(self.x.clone()))
+    }
+}
+
+/// Those of a fit to these rows, for its first few scores.
+fn residuals(settings: &Settings, data: &Data) -> Result<Vec<Residuals>> {
+    let mut predictor = settings.fit(&Dataset::new(data.clone()), None)?.form;
+    let (means, k) = (predictor.answer(&data.x)?.means(), data.target.width());
+    let link = predictor.linked_scores().map_or(Link::Identity, |scores| *scores.link);
+    let of_score = |score: usize| {
+        let row = |i: usize| {
+            let mean = means[i * k + score];
+            (data.weight(i) * (data.target.get(i, score) - mean), data.weight(i) * link.derivative(mean))
+        };
+        let (gradients, hessians) = (0..data.rows()).map(row).unzip();
+        Residuals { gradients, hessians }
+    };
+    Ok((usize::from(k == 2 && data.target.is_classes())..k.min(MOST_CROSSING_SCORES)).map(of_score).collect())
+}

@@ -1,0 +1,119 @@
+//! The rows that a search runs on, their folds, and how out-of-fold answers are judged.
+
+use minrisk_kernels::parallel::{each, pieces};
+
+use super::problem::Problem;
+use crate::{
+    data::Data,
+    decide::{Conditional, Loss, Rule},
+    error::{Result, ensure},
+    family::Constraints,
+    features::{Column, Inputs},
+    random::spread,
+    risk::Folds,
+};
+
+/// The search runs on a sample of at most so many rows, and of at least the second number however wide they are.
+const MOST_ROWS: usize = 60_000;
+const LEAST_ROWS: usize = 5000;
+/// Stored values times scores of the sample, at which a path of penalties takes a few seconds.
+const SAMPLE_WORK: usize = 150_000_000;
+/// A pass costs no less for 2 scores than for 1, or for 10 on n-grams; past 20, the slow models are not tried.
+const SCORES_THAT_COUNT: [usize; 3] = [2, 10, 20];
+/// Rows times classes or outputs of the sample: the answers of one setting.
+const MOST_SAMPLE_ANSWERS: usize = 1_000_000;
+/// Out-of-fold answers are kept side by side up to so many values, which only hundreds of classes reach.
+const MOST_KEPT_ANSWERS: usize = 50_000_000;
+
+pub struct Validation<'a> {
+    /// The sample, and what it shows of each column.
+    pub sample: Inputs<'a>,
+    /// Its positions among the rows in memory.
+    pub sampled: Vec<u32>,
+    pub folds: Folds,
+    /// Each fold's training rows.
+    pub training: Vec<Inputs<'a>>,
+    /// The rows that get an out-of-fold answer, in the order of those answers.
+    pub tested: Data<'a>,
+    pub rule: &'a Rule,
+    /// A smooth loss with the same best predictor: less noisy than counting mistakes.
+    pub guide: Rule,
+    pub constraints: &'a Constraints,
+    /// How many folds the memory allows side by side.
+    folds_at_once: usize,
+}
+
+/// Out-of-fold answers, with the user's loss and the guide's on each row.
+#[derive(Clone)]
+pub struct Judged {
+    pub answer: Conditional,
+    pub losses: Vec<f64>,
+    pub guide: Vec<f64>,
+}
+
+impl<'a> Validation<'a> {
+    pub fn split(problem: &'a Problem) -> Result<Self> {
+        let (Problem { data, rule, options, .. }, columns) = (problem, problem.profiled());
+        let sampled = spread(data.rows(), sample_size(problem), options.seed);
+        let rows = data.select(&sampled);
+        let (sample, folds) = (Inputs::new(&rows, columns), Folds::new(&rows, options.seed)?);
+        ensure!(problem.as_given || !sample.is_empty(), "no input differs between rows; give examples that do");
+        Ok(Self {
+            training: each(folds.folds.len(), |fold| Inputs::new(&rows.select(&folds.folds[fold].train), columns)),
+            tested: rows.select(&folds.tested),
+            guide: if rule.judges_choices() { Rule::new(&Loss::Squared, data.labels())? } else { rule.clone() },
+            constraints: &options.constraints,
+            folds_at_once: problem.budget().folds_at_once(rows.rows() * rows.x.row_length()),
+            sample,
+            sampled,
+            folds,
+            rule,
+        })
+    }
+
+    /// The rows that a fold is tested on.
+    pub fn test_rows(&self, fold: usize) -> Data<'a> {
+        self.sample.data.select(&self.folds.folds[fold].test)
+    }
+
+    /// A job for each of `count` folds, side by side as far as the memory allows.
+    pub fn each_fold<T: Send>(&self, count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
+        pieces(0..count, self.folds_at_once.min(count.max(1)))
+            .flat_map(|some| each(some.len(), |at| job(some.start + at)))
+            .collect()
+    }
+
+    /// For how many settings, or trials, the out-of-fold answers may be kept: at least the ends of a path and its middle.
+    pub fn most_kept(&self) -> usize {
+        (MOST_KEPT_ANSWERS / (self.tested.rows() * self.tested.target.width())).max(3)
+    }
+
+    pub fn judge(&self, answer: Conditional) -> Result<Judged> {
+        let losses = self.rule.losses(&answer, &self.tested.target);
+        ensure!(
+            losses.iter().all(|loss| loss.abs() < 1e150),
+            "a held-out loss is not finite; check the loss, or rescale"
+        );
+        let guide =
+            if self.rule.judges_choices() { self.guide.losses(&answer, &self.tested.target) } else { losses.clone() };
+        Ok(Judged { answer, losses, guide })
+    }
+
+    /// Whether `a` is lower than `b` by more than this many standard errors.
+    pub fn beats(&self, a: &[f64], b: &[f64], errors: f64) -> bool {
+        self.folds.units.difference(b, a).exceeds(errors)
+    }
+
+    /// The lower risk first, and of equals the lower by the guide.
+    pub fn rank(&self, a: &Judged, b: &Judged) -> std::cmp::Ordering {
+        let [a, b] = [a, b].map(|judged| [&judged.losses, &judged.guide].map(|losses| self.folds.units.mean(losses)));
+        a.partial_cmp(&b).expect("finite risks")
+    }
+}
+
+fn sample_size(Problem { data, columns, .. }: &Problem) -> usize {
+    let ([of_tables, of_texts, most], outputs) = (SCORES_THAT_COUNT, data.target.width());
+    let least = if data.x.is_sparse() && columns.iter().any(Column::is_vector) { of_texts } else { of_tables };
+    let affordable = SAMPLE_WORK / (data.x.row_length() * outputs.clamp(least, most));
+    affordable.min(MOST_SAMPLE_ANSWERS / outputs).clamp(LEAST_ROWS, MOST_ROWS)
+}

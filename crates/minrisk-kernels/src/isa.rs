@@ -1,0 +1,128 @@
+//! The instruction sets, of which one is chosen at run time.
+
+use std::sync::OnceLock;
+
+/// An instruction set that this processor has.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Isa(pub(crate) Level);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Level {
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+    #[cfg(target_arch = "x86_64")]
+    Avx512Vnni,
+}
+
+impl Isa {
+    /// Every instruction set that can run here, the portable one first and the fastest last.
+    pub fn available() -> Vec<Self> {
+        let levels = [
+            (Level::Portable, true),
+            #[cfg(target_arch = "x86_64")]
+            (Level::Avx2, has_avx2()),
+            #[cfg(target_arch = "x86_64")]
+            (Level::Avx512, has_avx512()),
+            #[cfg(target_arch = "x86_64")]
+            (Level::Avx512Vnni, has_avx512() && is_x86_feature_detected!("avx512vnni")),
+        ];
+        levels.into_iter().filter(|(_, present)| *present).map(|(level, _)| Self(level)).collect()
+    }
+
+    /// The one in use: that named by `MINRISK_ISA` if it can run here, and otherwise the fastest.
+    pub fn current() -> Self {
+        static CURRENT: OnceLock<Isa> = OnceLock::new();
+        *CURRENT.get_or_init(|| {
+            let (all, asked) = (Self::available(), std::env::var("MINRISK_ISA").unwrap_or_default());
+            *all.iter().find(|isa| isa.name().eq_ignore_ascii_case(&asked)).unwrap_or(&all[all.len() - 1])
+        })
+    }
+
+    /// Its name in `MINRISK_ISA`.
+    pub fn name(self) -> &'static str {
+        match self.0 {
+            Level::Portable => "portable",
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 => "avx2",
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512 => "avx512",
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512Vnni => "avx512-vnni",
+        }
+    }
+
+    /// The fewest columns, in whole cache lines, on which [`product`] runs at full speed.
+    pub fn strip(self) -> usize {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512 | Level::Avx512Vnni => 32,
+            _ => 8,
+        }
+    }
+
+    /// Runs plain loops compiled for this instruction set. Mark the closure `#[inline(always)]`.
+    #[inline(always)]
+    pub fn run<R>(self, loops: impl FnOnce() -> R) -> R {
+        match self.0 {
+            Level::Portable => loops(),
+            // SAFETY: an `Isa` is only made for a level that the processor has.
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 => unsafe { with_avx2(loops) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512 | Level::Avx512Vnni => unsafe { with_avx512(loops) },
+        }
+    }
+}
+
+/// Evaluates the body with its loops compiled for the current instruction set. The bits are the same on all of them.
+#[macro_export]
+macro_rules! vectorized {
+    ($($body:tt)*) => {
+        $crate::Isa::current().run(
+            #[inline(always)]
+            || { $($body)* },
+        )
+    };
+}
+
+/// Asks for `values` to be brought into the cache, without waiting for them.
+#[inline(always)]
+pub fn prefetch<T>(values: &[T]) {
+    #[cfg(target_arch = "x86_64")]
+    for value in values.iter().step_by((64 / size_of::<T>()).max(1)) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: SSE is part of x86-64, and a prefetch has no effect that a program can see.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast()) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = values;
+}
+
+#[cfg(target_arch = "x86_64")]
+fn has_avx2() -> bool {
+    is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")
+}
+
+#[cfg(target_arch = "x86_64")]
+fn has_avx512() -> bool {
+    is_x86_feature_detected!("avx512f")
+        && is_x86_feature_detected!("avx512dq")
+        && is_x86_feature_detected!("avx512bw")
+        && is_x86_feature_detected!("avx512vl")
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,fma")]
+pub(crate) fn with_avx2<R>(loops: impl FnOnce() -> R) -> R {
+    loops()
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx512f,avx512dq,avx512bw,avx512vl")]
+pub(crate) fn with_avx512<R>(loops: impl FnOnce() -> R) -> R {
+    loops()
+}

@@ -1,0 +1,27 @@
+//! The inner loops of minrisk, compiled for each instruction set, and their spread over threads.
+//!
+//! This crate serves minrisk's other crates, and may change in any release.
+//!
+//! ```
+//! use minrisk_kernels::{math::dot, parallel::sweep};
+//!
+//! let x: Vec<f64> = (0..1000).map(f64::from).collect();
+//! let squares: f64 = sweep(x.len(), 64, |rows| dot(&x[rows.clone()], &x[rows]));
+//! assert_eq!(squares, 332_833_500.0); // the same bits on any number of threads
+//! ```
+
+#![allow(unsafe_code)]
+
+mod isa;
+mod lanes;
+pub mod math;
+pub mod parallel;
+pub mod pool;
+mod products;
+mod shortlist;
+mod transpose;
+
+pub use isa::{Isa, prefetch};
+pub use products::{Strided, dots, product, product_f32};
+pub use shortlist::{PANEL, QUERY_GROUP, code_limit, shortlist};
+pub use transpose::transpose;
