@@ -79,8 +79,11 @@ class BayesDecision(ClassifierMixin, MetaEstimatorMixin, Saved, BaseEstimator):
     @lazily
     def predict(self, X: ArrayLike) -> Array:
         """The cheapest of `actions_` for each row; of several, the first."""
-        choices = self._choices(self.predict_log_proba(X))
-        return self.actions_.take(choices)
+        check_is_fitted(self, "estimator_")
+        blocks = _input.blocks(X.shape[0] if hasattr(X, "shape") else 0, len(self.classes_))
+        rows = X.tocsr() if hasattr(X, "tocsr") else getattr(X, "iloc", X)
+        parts = [X] if len(blocks) == 1 else (rows[block] for block in blocks)
+        return self.actions_.take(np.concatenate([self._choices(self.predict_log_proba(part)) for part in parts]))
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """P(y | x) under the new priors."""

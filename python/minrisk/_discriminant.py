@@ -29,11 +29,13 @@ class LinearDiscriminantAnalysis(ClassNamePrefixFeaturesOutMixin, TransformerMix
 
     Attributes
     ----------
-    classes_, priors_, means_, covariance_ : the model. The covariance is divided by the total weight.
+    classes_, priors_, means_, covariance_ : the model. The covariance is divided by the total weight, and is not made
+        for over 6,000 columns.
     coef_, intercept_ : the scores; one row for two classes.
     xbar_, scalings_, explained_variance_ratio_ : the origin and the axes of `transform`, and each axis's share.
     """
 
+    _optional = ("covariance_",)
     _allowed: ClassVar[dict[str, Allowed]] = {"n_components": NONE | whole(1), "solver": one_of("svd", "lsqr", "eigen")}
 
     def __init__(
@@ -63,10 +65,12 @@ class LinearDiscriminantAnalysis(ClassNamePrefixFeaturesOutMixin, TransformerMix
         if self._components > most:
             raise ValueError(f"n_components may be at most {most}: the columns, or one less than the classes")
         fit = _core.fit_lda(examples, _amount(self.shrinkage), _priors(self.priors))
-        self.means_, self.priors_, self.covariance_ = fit["means"], fit["priors"], fit["covariance"]
+        self.means_, self.priors_ = fit["means"], fit["priors"]
+        if fit["covariance"] is not None:
+            self.covariance_ = fit["covariance"]
         self.xbar_, self._centred_means = fit["centred"]["centre"], fit["centred"]["parts"]
         self.coef_, self.intercept_, self._centred = fit["coefficients"]
-        self._axes: list[tuple[Floats, Floats]] = []
+        self._axes: list[tuple[Floats, Floats]] = [fit["axes"]] if fit["axes"] else []
         relay(fit["warnings"])
         return self
 

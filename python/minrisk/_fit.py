@@ -49,6 +49,7 @@ def fit(
     ignore: Names = (),
     keep: Names = (),
     categorical: Names = (),
+    numeric: Names = (),
     text: Names = (),
     weight: str | int | None = None,
     group: str | int | None = None,
@@ -73,13 +74,14 @@ def fit(
     costs : a dict `{truth: {action: cost}}`, a pandas frame with the truths as its index, or the path of a cost file.
     model, features, penalty, neighbors : narrow the search; what is left open is tuned.
     ignore, keep, categorical : columns to leave out, to use though they look like identifiers, and to take as labels.
+    numeric : columns whose digits are amounts, though they look like codes or times.
     text : columns to take as free text, though they look like categories.
     weight, group, time : the columns of the rows' weights, of groups that no split parts, and of their order in time.
         For files, `group` may be a regular expression on their names.
     report : a path at which to write the page that a notebook shows for the result.
     memory : such as "4GB". Past it, the rows of a file wait on disk and the search runs on a sample.
     seed, threads : the random splits, and the most threads. The result does not depend on the threads.
-    header, missing, separator, decimal, dates, sheet : how to read the tables, where that is not inferred.
+    header, missing, not_missing, separator, decimal, dates, sheet : how to read the tables, where not inferred.
     files : the folder in which a column's paths start.
     encoder : "minilm", "dinov2", "whisper", a name on the Hugging Face hub or a folder, or one for each medium.
     """
@@ -120,7 +122,7 @@ def fit(
         test=None if test is None else _tables.source(test),
         seed=seed,
         memory=_tables.name(memory),
-        reading=_tables.read(reading, ignore, _tables.names(categorical) + _tables.categories(typed)),
+        reading=_tables.read(reading, ignore, _tables.names(categorical) + _tables.categories(typed), numeric),
         call=call,
     )
     fitted, found = _frames.fit(data, search, threads) if is_lazy else _core.fit(_tables.source(data), search, threads)

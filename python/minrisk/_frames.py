@@ -14,7 +14,12 @@ from ._dask import Collection, call
 def fit(frame: Collection, search: Any, threads: int | None) -> "tuple[_core.Model, _core.Report]":
     """Each worker types its partitions once, and then answers the job's tasks."""
     reading = _dask.shared(search._replace(loss=None, tabulate=None, test=None))
-    parts = _dask.kept([call(_pack, at, part, reading) for at, part in enumerate(_dask.partitions(frame))])
+    # As the first block of a file does, the first partition settles what the columns hold.
+    head, *others = _dask.partitions(frame)
+    first = call(_pack, 0, head, reading, None)
+    shown = first[1]
+    packed = [first, *(call(_pack, at, part, reading, shown) for at, part in enumerate(others, 1))]
+    parts = _dask.kept([call(_with_state, part) for part in packed])
 
     def run(task: bytes) -> bytes:
         sent = _dask.shared(task)
@@ -23,8 +28,12 @@ def fit(frame: Collection, search: Any, threads: int | None) -> "tuple[_core.Mod
     return _core.fit_on_cluster(run, search, threads)
 
 
-def _pack(at: int, part: Any, search: Any) -> tuple[bytes, _core.State] | None:
-    return (_core.pack_partition(at, _tables.columns(part), search), _core.State()) if len(part) else None
+def _pack(at: int, part: Any, search: Any, shown: bytes | None) -> tuple[bytes | None, bytes | None]:
+    return _core.pack_partition(at, _tables.columns(part), search, shown) if len(part) else (None, None)
+
+
+def _with_state(packed: tuple[bytes | None, bytes | None]) -> tuple[bytes, _core.State] | None:
+    return None if packed[0] is None else (packed[0], _core.State())
 
 
 def _run(task: bytes, at: int, packed: tuple[bytes, _core.State] | None) -> bytes:

@@ -104,9 +104,16 @@ def contiguous(values: ArrayLike, dtype: Any = np.float64) -> Array:
     return np.asarray(values, dtype, order="C")
 
 
+def blocks(rows: int, classes: int) -> list[slice]:
+    """At least one, and each of so few rows that their probabilities take 64 MB."""
+    size = max(1, 2**23 // classes)
+    return [slice(start, start + size) for start in range(0, max(rows, 1), size)]
+
+
 def as_sparse(*args: Any, **options: Any) -> Any:
     """A CSR matrix, or an array if scikit-learn is set to give those."""
-    return (sparse.csr_array if get_config()["sparse_interface"] == "sparray" else sparse.csr_matrix)(*args, **options)
+    gives_arrays = get_config().get("sparse_interface") == "sparray"
+    return (sparse.csr_array if gives_arrays else sparse.csr_matrix)(*args, **options)
 
 
 def numbers(y: ArrayLike, *, several: bool) -> Floats:

@@ -241,8 +241,13 @@ class KNeighborsClassifier(Accuracy, Neighbors):
         ]
 
     def _modes(self, found: Found) -> list[Array]:
-        outputs = zip(self._all_classes(), self._shares(found), strict=True)
-        modes = [classes.take(shares.argmax(axis=1)) for classes, shares in outputs]
+        def choices(rows: slice) -> list[Array]:
+            some = found._replace(distances=found.distances[rows], rows=found.rows[rows], places=found.places[rows])
+            return [shares.argmax(axis=1) for shares in self._shares(some)]
+
+        blocks = map(choices, _input.blocks(len(found.places), sum(map(len, self._all_classes()))))
+        outputs = zip(self._all_classes(), zip(*blocks, strict=True), strict=True)
+        modes = [classes.take(np.concatenate(parts)) for classes, parts in outputs]
         return [np.column_stack(modes)] if self.outputs_2d_ else modes
 
 

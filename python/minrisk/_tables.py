@@ -25,6 +25,7 @@ class Reading(TypedDict, total=False):
 
     header: bool
     missing: str | Iterable[str]
+    not_missing: str | Iterable[str]
     separator: str
     decimal: Literal["point", "comma"]
     dates: Literal["day-first", "month-first"]
@@ -38,7 +39,9 @@ class Read(NamedTuple):
 
     ignore: list[str]
     categorical: list[str]
+    numeric: list[str]
     missing: list[str]
+    not_missing: list[str]
     sheet: str | None
     encoders: list[str]
     files: str | os.PathLike[str] | None = None
@@ -48,13 +51,14 @@ class Read(NamedTuple):
     dates: str | None = None
 
 
-def read(given: Reading, ignore: Names = (), categorical: Names = ()) -> Read:
+def read(given: Reading, ignore: Names = (), categorical: Names = (), numeric: Names = ()) -> Read:
     """Refuses a keyword that is not about reading."""
     if strays := sorted(given.keys() - Reading.__optional_keys__):
         raise TypeError(f"there is no keyword {strays[0]!r}")
     rest: dict[str, Any] = dict(given)
     missing, sheet, encoders = rest.pop("missing", ()), rest.pop("sheet", None), rest.pop("encoder", None) or ()
-    return Read(names(ignore), names(categorical), names(missing), name(sheet), names(encoders), **rest)
+    kept = names(rest.pop("not_missing", ()))
+    return Read(names(ignore), names(categorical), names(numeric), names(missing), kept, name(sheet), names(encoders), **rest)
 
 
 def names(given: Names) -> list[str]:
@@ -120,8 +124,18 @@ def like(table: Table, named: dict[str, Array]) -> Any:
 
 def _as_array(values: Any) -> Array:
     """NumPy's own strings would all be as long as the longest."""
-    are_texts = isinstance(values, (list, tuple)) and any(isinstance(value, str) for value in values)
-    return np.asarray(values, dtype=object if are_texts else None)
+    if isinstance(values, (list, tuple)) and any(isinstance(value, (str, list, tuple, np.ndarray)) for value in values):
+        return np.fromiter(values, object, len(values))
+    return np.asarray(values)
+
+
+def _text(value: Any) -> str:
+    """A vector is a list with all its digits, which NumPy would round and cut short."""
+    return str(np.asarray(value).tolist() if isinstance(value, (list, tuple, np.ndarray)) and _is_vector(value) else value)
+
+
+def _is_vector(values: Any) -> bool:
+    return all(isinstance(value, (int, float, np.number)) for value in values[:1])
 
 
 def _of_series(series: Any) -> Cells:
@@ -134,7 +148,7 @@ def _of_series(series: Any) -> Cells:
         if not (series.dtype.is_integer() and _too_long(numbers)):
             return "numbers", numbers
     cells = zip(series.to_list(), series.is_null().to_list(), strict=True)
-    return "text", [None if missing else str(value) for value, missing in cells]
+    return "text", [None if missing else _text(value) for value, missing in cells]
 
 
 def _of_array(values: Array) -> Cells:
@@ -147,7 +161,11 @@ def _of_array(values: Array) -> Cells:
         return "numbers", values / day
     if kind == "f" or (kind in "iu" and not _too_long(values.astype(float))):
         return "numbers", values
-    return "text", [None if value is None or value != value else str(value) for value in values.tolist()]
+    return "text", [None if _is_missing(value) else _text(value) for value in values.tolist()]
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or (not isinstance(value, np.ndarray) and value != value)
 
 
 def _too_long(integers: Array) -> bool:

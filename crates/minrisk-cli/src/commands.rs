@@ -29,9 +29,13 @@ pub fn run(command: Command, args: &[OsString]) -> Result<()> {
 }
 
 fn fit(flags: Fit, args: &[OsString]) -> Result<()> {
+    let is_named = flags.output.is_some();
     let path = flags.output.unwrap_or_else(|| default_model_path(&flags.data));
     let inputs = [&flags.data].into_iter().chain(&flags.test).chain(&flags.loss.costs);
     let output = Output::new(&path, "-o", inputs.clone())?;
+    if is_named {
+        output.check_is_model()?;
+    }
     let page = flags.report.map(|page| Output::new(&page, "--report", inputs.chain([&path]))).transpose()?;
     let mut options = FitOptions::default();
     (options.targets, options.report) = (flags.target, page.is_some());
@@ -45,16 +49,22 @@ fn fit(flags: Fit, args: &[OsString]) -> Result<()> {
     (options.keep, options.text) = (flags.keep, flags.text);
     options.test = flags.test.map(Into::into);
     (options.seed, options.memory) = (flags.seed, flags.memory);
-    options.read = ReadOptions { ignore: flags.ignore, categorical: flags.categorical, ..flags.read.into() };
+    options.read = ReadOptions {
+        ignore: flags.ignore,
+        categorical: flags.categorical,
+        numeric: flags.numeric,
+        ..flags.read.into()
+    };
     options.progress = Some(terminal::progress());
     options.progress.iter().for_each(|tell| tell(0.0, "reading"));
     let fit = minrisk_io::fit(&flags.data, &options)?;
     // This clears the bar.
     drop(options);
 
+    let output = if is_named { output } else { output.free_for(&fit.model) };
     output.save(&fit.model.to_bytes())?;
     page.zip(fit.html(&typed(args))).into_iter().try_for_each(|(page, html)| page.save(html.as_bytes()))?;
-    let saved = format!("Saved the model as {}", printable(&path.to_string_lossy()));
+    let saved = format!("Saved the model as {}", printable(&output.path().to_string_lossy()));
     if flags.json {
         terminal::say(&saved);
     }

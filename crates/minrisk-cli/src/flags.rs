@@ -58,7 +58,8 @@ pub struct Fit {
     /// The column to predict; repeat it for several numbers, or for one-hot classes
     #[arg(long, value_name = "COL")]
     pub target: Vec<String>,
-    /// Where to save the model [default: the data's name with .minrisk, in the current folder]
+    /// Where to save the model [default: the data's name with .minrisk, in the current folder; with the target's name
+    /// too, if that file holds another]
     #[arg(short, long, value_name = "MODEL")]
     pub output: Option<PathBuf>,
     /// Also write a page with pictures, which needs nothing but a browser
@@ -88,7 +89,7 @@ pub struct Fit {
     /// The number of neighbours for knn [default: tuned]
     #[arg(long, help_heading = "Search", value_name = "K")]
     pub neighbors: Option<NonZeroUsize>,
-    /// Past this, such as 4GB, rows wait on disk and the search runs on a sample [default: half of the machine's]
+    /// Past this, such as 4GB, rows wait on disk and the search runs on a sample [default: half of what is allowed]
     #[arg(long, help_heading = "Search", value_name = "SIZE")]
     pub memory: Option<Memory>,
     /// Chooses the random splits
@@ -104,6 +105,9 @@ pub struct Fit {
     /// Read a column as categories although it holds numbers; may be repeated
     #[arg(long, help_heading = "Columns", value_name = "COL")]
     pub categorical: Vec<String>,
+    /// Read a column's digits as amounts although they look like codes or times; may be repeated
+    #[arg(long, help_heading = "Columns", value_name = "COL")]
+    pub numeric: Vec<String>,
     /// Read a column as free text although it looks like categories; may be repeated
     #[arg(long, help_heading = "Columns", value_name = "COL")]
     pub text: Vec<String>,
@@ -256,6 +260,9 @@ pub struct ReadFlags {
     /// Another spelling of a missing value; may be repeated
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     missing: Vec<String>,
+    /// A usual spelling of a missing value, such as NA or ?, that is a value here; may be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    not_missing: Vec<String>,
     /// comma, semicolon, tab, pipe, spaces, none, or a character
     #[arg(long)]
     separator: Option<Separator>,
@@ -279,9 +286,10 @@ pub struct ReadFlags {
 
 impl From<ReadFlags> for ReadOptions {
     fn from(flags: ReadFlags) -> Self {
-        let ReadFlags { header, no_header, missing, separator, decimal, dates, sheet, files, encoders } = flags;
+        let ReadFlags { header, no_header, missing, not_missing, separator, decimal, dates, sheet, files, encoders } =
+            flags;
         let header = (header || no_header).then_some(header);
-        Self { header, missing, separator, decimal, dates, sheet, files, encoders, ..Self::default() }
+        Self { header, missing, not_missing, separator, decimal, dates, sheet, files, encoders, ..Self::default() }
     }
 }
 

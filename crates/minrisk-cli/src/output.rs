@@ -1,11 +1,16 @@
 //! Files that the command writes.
 
 use std::fs::{self, File};
-use std::io::{self, Seek, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::{self, Path, PathBuf};
 
+use minrisk::Model;
+use minrisk_core::MAGIC;
 use minrisk_io::table::{is_part_of, resolve};
 use minrisk_io::{Error, Result};
+
+/// So many letters of the target go into a file's name.
+const LONGEST_TARGET: usize = 40;
 
 /// A path that can be written and is not an input. Nothing there changes until the content is complete.
 pub struct Output {
@@ -32,6 +37,35 @@ impl Output {
             return refuse(format!("nothing can be written in {} ({})", output.folder().display(), error.kind()));
         }
         Ok(output)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.given
+    }
+
+    /// An error if a model saved here would replace anything but a model or an empty file.
+    pub fn check_is_model(&self) -> Result<()> {
+        let mut start = Vec::new();
+        if self.real.is_file() {
+            let read = File::open(&self.real).and_then(|file| file.take(MAGIC.len() as u64).read_to_end(&mut start));
+            read.map_err(|source| self.error(source))?;
+        }
+        let message = format!("{}: this file is no model; delete it, or name another with -o", self.given.display());
+        if start.is_empty() || start == MAGIC { Ok(()) } else { Err(Error::Input(message)) }
+    }
+
+    /// Itself if it is free or holds a model of the same targets, and otherwise the first such of `NAME-TARGET.minrisk`,
+    /// `NAME-TARGET-2.minrisk` and so on.
+    pub fn free_for(self, model: &Model) -> Self {
+        let is_free =
+            |path: &PathBuf| !path.is_file() || Model::load(path).is_ok_and(|old| old.targets() == model.targets());
+        let letters = model.targets().join("-").chars().take(LONGEST_TARGET).collect::<String>();
+        let target = letters.replace(|c: char| !c.is_alphanumeric() && c != '-', "_");
+        let stem = format!("{}-{target}", self.given.file_stem().unwrap_or_default().to_string_lossy());
+        let name = |copy: usize| if copy == 1 { format!("{stem}.minrisk") } else { format!("{stem}-{copy}.minrisk") };
+        let others = (1..).map(|copy| self.given.with_file_name(name(copy)));
+        let given = [self.given.clone()].into_iter().chain(others).find(is_free).expect("the names do not end");
+        Self { real: resolve(&given), given }
     }
 
     pub fn save(&self, bytes: &[u8]) -> Result<()> {

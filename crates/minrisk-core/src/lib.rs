@@ -31,7 +31,7 @@ pub use decide::{Costs, Loss, LossFunction};
 pub use error::{Error, Result, Warning, garbled};
 pub use family::{Learner, naive_bayes::Distribution};
 pub use features::Column;
-pub use format::replace;
+pub use format::{MAGIC, replace};
 pub use learner::fit_dataset;
 pub use matrix::{Grid, Matrix, Values};
 pub use model::{Model, Predictions};

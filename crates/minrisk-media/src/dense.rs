@@ -36,26 +36,31 @@ pub fn parts(medium: Medium, side: usize) -> Vec<usize> {
 
 pub fn vector(medium: Medium, item: Item, side: usize, encoders: &Encoders) -> Result<Vec<f32>> {
     let bands = sound::features::BANDS;
-    match (medium, item, encoders.of(medium)) {
+    match (medium, item, encoders.find(medium)) {
         (_, _, Some(encoder)) => encoder.embed(item),
-        (Medium::Image, Item::File(path), _) => Ok(image::features::of(&Picture::read(path)?, side)),
-        (Medium::Sound, Item::File(path), _) => Ok(sound::features::of(sound::read(path, bands, false)?)),
+        (Medium::Image, Item::File(path), _) => Ok(image::features::compute(&Picture::read(path)?, side)),
+        (Medium::Sound, Item::File(path), _) => Ok(sound::features::compute(sound::read(path, bands, false)?)),
         (Medium::Video, Item::File(path), _) => {
             let clip = Clip::open(path)?;
             let runs = clip.frames()?;
             let all: Vec<&Picture> = runs.iter().flatten().collect();
             let frames: [_; FRAMES] = std::array::from_fn(|at| all[(2 * at + 1) * all.len() / (2 * FRAMES)]);
             let embedded =
-                |medium: Medium| encoders.of(medium).map(|encoder| encoder.embed_video(item, &clip, &frames));
+                |medium: Medium| encoders.find(medium).map(|encoder| encoder.embed_video(item, &clip, &frames));
             let appearance = embedded(Medium::Image).unwrap_or_else(|| {
-                let each = frames.map(|frame| image::features::of(frame, side));
+                let each = frames.map(|frame| image::features::compute(frame, side));
                 Ok(mean(&each.concat(), each[0].len()))
             })?;
-            let track = embedded(Medium::Sound).unwrap_or_else(|| clip.sound(bands).map(sound::features::of))?;
-            Ok([motion::of(&runs), appearance, track].concat())
+            let track = embedded(Medium::Sound).unwrap_or_else(|| clip.sound(bands).map(sound::features::compute))?;
+            Ok([motion::compute(&runs), appearance, track].concat())
         }
         _ => unreachable!("only texts are given as themselves"),
     }
+}
+
+/// Nothing if the file cannot be read.
+pub fn has_picture(path: &Path) -> Option<bool> {
+    Clip::open(path).ok().map(|clip| clip.has_picture())
 }
 
 pub fn thumbnail(medium: Medium, path: &Path) -> Option<Vec<u8>> {

@@ -10,7 +10,7 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    pub fn open(_: &str) -> Result<Self> {
+    pub fn open(_: &str, _: bool) -> Result<Self> {
         Err(absent())
     }
 
@@ -29,6 +29,10 @@ pub fn parts(_: Medium, _: usize) -> Vec<usize> {
 
 pub fn vector(_: Medium, _: Item, _: usize, _: &Encoders) -> Result<Vec<f32>> {
     Err(absent())
+}
+
+pub fn has_picture(_: &std::path::Path) -> Option<bool> {
+    None
 }
 
 pub fn thumbnail(_: Medium, _: &std::path::Path) -> Option<Vec<u8>> {

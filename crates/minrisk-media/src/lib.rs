@@ -15,6 +15,7 @@
 mod dense;
 #[cfg(feature = "media")]
 mod encoder;
+mod encoding;
 #[cfg(feature = "media")]
 mod image;
 #[cfg_attr(not(feature = "media"), allow(dead_code))]
@@ -32,6 +33,7 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
+pub use encoding::TextDecoder;
 pub use map::{Encoders, FeatureMap};
 pub use medium::Medium;
 
@@ -67,6 +69,17 @@ pub fn preview(medium: Medium, path: &Path) -> Option<Preview> {
         _ if !path.is_file() => None,
         Medium::Text => Some(Preview::Text(text::read(Item::File(path)).ok()?.chars().take(400).collect())),
         _ => guarded(|| dense::thumbnail(medium, path))?.map(Preview::Jpeg),
+    }
+}
+
+impl Medium {
+    /// What files with the extensions of videos hold: sounds, if some of them are looked at and none has a picture.
+    pub fn held_by_clips(paths: &[&Path]) -> Self {
+        /// Each look starts a program.
+        const LOOKS: usize = 8;
+        let some = paths.iter().step_by(paths.len().div_ceil(LOOKS).max(1)).filter(|path| path.is_file());
+        let mut pictures = some.filter_map(|path| dense::has_picture(path)).peekable();
+        if pictures.peek().is_some() && pictures.all(|has_picture| !has_picture) { Self::Sound } else { Self::Video }
     }
 }
 

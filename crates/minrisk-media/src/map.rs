@@ -31,10 +31,17 @@ pub struct Encoders(Vec<Arc<Encoder>>);
 impl Encoders {
     /// Each from a folder or by its name on the hub, from which it is downloaded once.
     pub fn open(names: &[String]) -> Result<Self> {
+        Self::open_for(names, [].into_iter())
+    }
+
+    /// The same for saved maps: each is read as it was when they were fitted.
+    pub fn open_for<'a>(names: &[String], maps: impl Iterator<Item = &'a FeatureMap>) -> Result<Self> {
+        let follows_settings =
+            maps.filter_map(|map| map.recipe.encoder(Medium::Text)).all(|saved| saved.follows_settings);
         let mut all = Self::default();
         for name in names {
-            let encoder = Encoder::open(name)?;
-            if let Some(other) = all.of(encoder.medium) {
+            let encoder = Encoder::open(name, follows_settings)?;
+            if let Some(other) = all.find(encoder.medium) {
                 let (other, medium) = (&other.identity.name, other.medium);
                 return Err(Fault::All(format!("'{other}' and '{name}' both encode {medium}s; keep one --encoder")));
             }
@@ -55,12 +62,12 @@ impl Encoders {
         }
     }
 
-    pub(crate) fn of(&self, medium: Medium) -> Option<&Arc<Encoder>> {
+    pub(crate) fn find(&self, medium: Medium) -> Option<&Arc<Encoder>> {
         self.0.iter().find(|encoder| encoder.medium == medium)
     }
 
     fn or<T>(&self, medium: Medium, built_in: impl FnOnce() -> T) -> Features<T> {
-        self.of(medium).map_or_else(|| Features::BuiltIn(built_in()), |own| Features::Encoder(own.identity.clone()))
+        self.find(medium).map_or_else(|| Features::BuiltIn(built_in()), |own| Features::Encoder(own.identity.clone()))
     }
 }
 
@@ -76,14 +83,14 @@ impl FeatureMap {
                 track: encoders.or(Medium::Sound, || Spectrum {}),
             },
         };
-        let loaded = Encoders(recipe.encoders().filter_map(|(medium, _)| encoders.of(medium).cloned()).collect());
+        let loaded = Encoders(recipe.encoders().filter_map(|(medium, _)| encoders.find(medium).cloned()).collect());
         Self { recipe, loaded, vocabulary: OnceLock::new() }
     }
 
     /// Gives a saved map its encoders: those that the user named, or else those that it names, without a download.
     pub fn load(&mut self, named: &Encoders) -> Result<()> {
         let find = |(medium, saved): (Medium, &Identity)| {
-            let encoder = named.of(medium).cloned().map_or_else(|| Encoder::reopen(saved).map(Into::into), Ok)?;
+            let encoder = named.find(medium).cloned().map_or_else(|| Encoder::reopen(saved).map(Into::into), Ok)?;
             let (ours, theirs) = (&saved.sha256, &encoder.identity.sha256);
             match ours.keys().chain(theirs.keys()).find(|&file| ours.get(file) != theirs.get(file)) {
                 None if (encoder.medium, &encoder.identity.parts) == (medium, &saved.parts) => Ok(encoder),

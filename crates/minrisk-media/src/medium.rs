@@ -26,7 +26,7 @@ const EXTENSIONS: [(Medium, &str); 4] = [
 
 impl Medium {
     /// What a file holds, going by its name.
-    pub fn of(path: &Path) -> Option<Self> {
+    pub fn named(path: &Path) -> Option<Self> {
         let extension = path.extension()?.to_str()?;
         let has_it = |(_, all): &(Self, &str)| all.split(' ').any(|known| known.eq_ignore_ascii_case(extension));
         EXTENSIONS.into_iter().find(has_it).map(|(medium, _)| medium)

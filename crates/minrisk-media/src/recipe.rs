@@ -67,6 +67,9 @@ pub struct Identity {
     pub sha256: BTreeMap<String, String>,
     /// The widths of an embedding's parts.
     pub parts: Vec<usize>,
+    /// Of a text's encoder: whether all its files' settings count, and not only its length and first-token pooling.
+    #[serde(default)]
+    pub follows_settings: bool,
 }
 
 impl Recipe {

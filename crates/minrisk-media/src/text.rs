@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::fs;
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use foldhash::HashMap;
 use minrisk_kernels::parallel::{Merge, sweep};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use crate::encoding::TextDecoder;
 use crate::limits::{MOST_N_GRAMS, MOST_TEXT_BYTES, check_bytes};
 use crate::recipe::NGrams;
 use crate::{Fault, Item, Result};
@@ -84,10 +84,7 @@ pub fn read(item: Item<'_>) -> Result<Cow<'_, str>> {
         Item::File(path) => path,
     };
     check(fs::metadata(path).map_err(Fault::damaged)?.len())?;
-    let (bytes, mut detector) =
-        (fs::read(path).map_err(Fault::damaged)?, EncodingDetector::new(Iso2022JpDetection::Deny));
-    detector.feed(&bytes, true);
-    let text = detector.guess(None, Utf8Detection::Allow).decode(&bytes).0;
+    let text = TextDecoder::default().decode(fs::read(path).map_err(Fault::damaged)?, true);
     if text.contains('\0') { Err(Fault::damaged("it is not text")) } else { Ok(text.trim().to_owned().into()) }
 }
 

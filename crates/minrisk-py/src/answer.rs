@@ -1,10 +1,16 @@
 //! What may be asked of a predictor.
 
-use minrisk_core::{Scale, decide::first_lowest};
-use minrisk_kernels::parallel::{block_rows, fill};
+use minrisk_core::{Matrix, Scale, decide::first_lowest};
+use minrisk_kernels::parallel::{block_rows, fill, pieces};
 use pyo3::{exceptions::PyValueError, prelude::*};
 
-use crate::arrays::Rows;
+use crate::{
+    arrays::Rows,
+    run::{Result, ensure_room},
+};
+
+/// The most scores that are held at once to find the likeliest classes: 64 MB.
+const MOST_SCORES: usize = 1 << 23;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Question {
@@ -36,7 +42,7 @@ pub enum Answer {
 }
 
 impl Question {
-    pub fn scale(self) -> Scale {
+    fn scale(self) -> Scale {
         match self {
             Self::Scores | Self::Mode => Scale::Raw,
             Self::LogProbabilities => Scale::Log,
@@ -44,17 +50,29 @@ impl Question {
         }
     }
 
-    /// From `width` values a row, on this question's scale. Ties go to the first class.
-    pub fn answer(self, values: Vec<f64>, width: usize) -> Answer {
+    /// `scores` gives `width` values for each of some rows. Ties go to the first class.
+    pub fn answer(
+        self,
+        x: &Matrix,
+        width: usize,
+        scores: impl Fn(&Matrix, Scale) -> Result<Vec<f64>>,
+    ) -> Result<Answer> {
         if self != Self::Mode {
-            return Answer::Numbers(Rows(values, width));
+            ensure_room(x.rows(), width)?;
+            return Ok(Answer::Numbers(Rows(scores(x, self.scale())?, width)));
         }
-        let mut modes = vec![0; values.len() / width];
-        fill(&mut modes, 1, block_rows(4 * width, 0), |rows, modes| {
-            for (mode, row) in modes.iter_mut().zip(values[rows.start * width..].chunks_exact(width)) {
-                *mode = first_lowest(row.iter().map(|value| -value)) as isize;
-            }
-        });
-        Answer::Choices(Rows(modes, 1))
+        let mut modes = vec![0; x.rows()];
+        for some in pieces(0..x.rows(), MOST_SCORES.div_ceil(width)) {
+            let values = match some.len() == x.rows() {
+                true => scores(x, self.scale())?,
+                false => scores(&x.select(&some.clone().map(|row| row as u32).collect::<Vec<_>>()), self.scale())?,
+            };
+            fill(&mut modes[some], 1, block_rows(4 * width, 0), |rows, modes| {
+                for (mode, row) in modes.iter_mut().zip(values[rows.start * width..].chunks_exact(width)) {
+                    *mode = first_lowest(row.iter().map(|value| -value)) as isize;
+                }
+            });
+        }
+        Ok(Answer::Choices(Rows(modes, 1)))
     }
 }

@@ -55,9 +55,15 @@ pub fn merge_sums(py: Python, all: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
 }
 
 #[pyfunction]
-pub fn pack_partition(py: Python, part: usize, columns: Vec<(String, Column)>, search: Search) -> PyResult<Vec<u8>> {
+pub fn pack_partition(
+    py: Python,
+    part: usize,
+    columns: Vec<(String, Column)>,
+    search: Search,
+    first: Option<&[u8]>,
+) -> PyResult<(Vec<u8>, Vec<u8>)> {
     let columns = columns.into_iter().map(|(name, cells)| (name, cells.0)).collect();
-    run_job(py, ONE_THREAD, || cluster::pack_partition(part, columns, &search.options()?))
+    run_job(py, ONE_THREAD, || cluster::pack_partition(part, columns, &search.options()?, first))
 }
 
 #[pyfunction]

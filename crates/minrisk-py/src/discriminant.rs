@@ -38,7 +38,9 @@ pub struct LdaFit {
     /// About the mean under the priors.
     centred: CentredMeans,
     priors: Vector,
-    covariance: Table,
+    /// Wide data has none, and gets its axes at once.
+    covariance: Option<Table>,
+    axes: Option<(Table, Vector)>,
     warnings: Vec<(bool, String)>,
 }
 
@@ -47,14 +49,25 @@ pub struct LdaFit {
 pub fn fit_lda(py: Python, examples: Examples, amount: Option<f64>, priors: Option<Vec<f64>>) -> PyResult<LdaFit> {
     let data = examples.lend()?;
     run(py, None, examples.size(), || {
-        let mut moments = discriminant::pooled_moments(&data()?, shrinkage(amount))?;
+        let data = data()?;
+        let (mut moments, residuals) = match discriminant::is_wide(&data) {
+            true => discriminant::Residuals::compute(&data).map(|(moments, residuals)| (moments, Some(residuals)))?,
+            false => (discriminant::pooled_moments(&data, shrinkage(amount))?, None),
+        };
         let priors = shares(&moments.weights, priors.as_deref())?;
         for (j, centre) in moments.centre.iter_mut().enumerate() {
             let moved = *centre + moments.means.iter().zip(&priors).map(|(mean, prior)| prior * mean[j]).sum::<f64>();
             (0..priors.len()).for_each(|class| moments.means[(class, j)] -= moved - *centre);
             *centre = moved;
         }
-        let (mut linear, warnings) = discriminant::fit_linear(&moments, shrinkage(amount), Some(&priors))?;
+        let (mut linear, warnings) = match &residuals {
+            Some(residuals) => {
+                let w = residuals.solve(&moments.means, shrinkage(amount))?;
+                (discriminant::boundaries(w, &moments, Some(&priors))?, vec![])
+            }
+            None => discriminant::fit_linear(&moments, shrinkage(amount), Some(&priors))?,
+        };
+        let axes = residuals.map(|_| discriminant::wide_axes(&linear.w, &moments.means, &priors)).transpose()?;
         if let [first, second] = linear.offsets[..] {
             ensure(first.is_finite() && second.is_finite(), "one class has a weight or a prior of 0; LDA needs two")?;
             let w = Grid::from_fn(1, linear.w.columns(), |_, j| linear.w[(1, j)] - linear.w[(0, j)]);
@@ -66,7 +79,8 @@ pub fn fit_lda(py: Python, examples: Examples, amount: Option<f64>, priors: Opti
             means: centred.rounded(),
             centred,
             priors: Vector(priors),
-            covariance: Table(shrinkage(amount).apply(&moments.spread)),
+            covariance: axes.is_none().then(|| Table(shrinkage(amount).apply(&moments.spread))),
+            axes: axes.map(|(axes, variances)| (Table(axes), Vector(variances))),
             warnings: worded(&warnings),
         })
     })
@@ -154,7 +168,7 @@ pub fn qda_answer(
             whitener,
         };
         let classes = whiteners.into_iter().enumerate().map(class).collect();
-        let scores = Gaussian { centre: centred.centre.0.clone(), classes }.scores(&matrix()?, question.scale())?;
-        Ok(question.answer(scores, k))
+        let gaussian = Gaussian { centre: centred.centre.0.clone(), classes };
+        question.answer(&matrix()?, k, |x, scale| gaussian.scores(x, scale))
     })
 }

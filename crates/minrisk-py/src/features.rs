@@ -10,7 +10,7 @@ use crate::{arrays::Vector, job::run_job};
 #[pyfunction]
 pub fn features(py: Python, items: Vec<String>, encoders: Vec<String>) -> PyResult<(usize, Vector)> {
     run_job(py, None, || {
-        let medium = items.first().and_then(|item| Medium::of(item.as_ref())).unwrap_or(Medium::Text);
+        let medium = items.first().and_then(|item| Medium::named(item.as_ref())).unwrap_or(Medium::Text);
         let items: Vec<Item> = items
             .iter()
             .map(|item| if medium == Medium::Text { Item::Text(item) } else { Item::File(item.as_ref()) })

@@ -152,13 +152,13 @@ pub fn linear_answer(
         let (x, linear) = (matrix()?, coefficients.linear()?);
         ensure(x.columns() == linear.centre.len(), "coef_ needs one value for each column of X")?;
         if k > 1 || question == Question::Scores {
-            return Ok(question.answer(linear.scores(&x, question.scale())?, k));
+            return question.answer(&x, k, |x, scale| linear.scores(x, scale));
         }
         let scores = linear.scores(&x, Scale::Raw)?;
         Ok(match question {
             Question::Mode => Answer::Choices(Rows(scores.iter().map(|&score| isize::from(score > 0.0)).collect(), 1)),
-            Question::Probabilities => question.answer(Conditional::from_log_odds(&scores).means(), 2),
-            _ => question.answer(Conditional::from_log_odds(&scores).values().0.to_vec(), 2),
+            Question::Probabilities => Answer::Numbers(Rows(Conditional::from_log_odds(&scores).means(), 2)),
+            _ => Answer::Numbers(Rows(Conditional::from_log_odds(&scores).values().0.to_vec(), 2)),
         })
     })
 }

@@ -180,6 +180,6 @@ pub fn naive_bayes_answer(
             }
         };
         let naive = Naive { log_priors: log_priors.0, columns: kinds.iter().map(column).collect() };
-        Ok(question.answer(naive.scores(&matrix()?, question.scale())?, k))
+        question.answer(&matrix()?, k, |x, scale| naive.scores(x, scale))
     })
 }

@@ -11,7 +11,7 @@ use pyo3::{IntoPyObjectExt, prelude::*};
 use crate::{
     arrays::{Lent, Rows},
     examples::Inputs,
-    run::{Result, ensure, exception, run},
+    run::{Result, ensure, ensure_room, exception, run},
 };
 
 /// Training rows, arranged for search.
@@ -40,6 +40,8 @@ impl Index {
         let (matrix, points) = (queries.as_ref().map(Inputs::lend).transpose()?, &self.0.points);
         let rows = queries.as_ref().map_or(points.rows(), |queries| queries.shape().0);
         run(py, n_jobs, rows.saturating_mul(self.0.query_cost()) / 8, || {
+            // Each neighbour has a distance, and a position in two widths.
+            ensure_room(rows, 3 * count)?;
             let found = match matrix {
                 Some(queries) => self.0.search(&queries()?, count)?,
                 None => self.0.search_own(count)?,
@@ -129,6 +131,7 @@ fn average(
     let (py, count, rows) = (rows.py(), rows.shape()[1], rows.as_slice()?);
     let votes = votes.as_ref().map(|votes| votes.as_slice()).transpose()?;
     let job = || -> Result<_> {
+        ensure_room(rows.len() / count, width)?;
         let mut out = vec![0.0; rows.len() / count * width];
         fill(&mut out, width, block_rows(20 * count + width, 0), |queries, out| {
             for (query, sums) in queries.zip(out.chunks_exact_mut(width)) {

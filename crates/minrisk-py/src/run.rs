@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use minrisk_core::{Error, Threads, Warning};
 use pyo3::{
-    exceptions::{PyOSError, PyRuntimeError, PyValueError},
+    exceptions::{PyMemoryError, PyOSError, PyRuntimeError, PyValueError},
     prelude::*,
 };
 
@@ -49,6 +49,9 @@ pub fn run<T: Send>(
 
 pub fn exception(error: Error) -> PyErr {
     match error {
+        Error::Io { path, source } if source.kind() == std::io::ErrorKind::OutOfMemory => {
+            PyMemoryError::new_err(format!("there is no room for {}; take fewer rows at a time", path.display()))
+        }
         Error::Io { path, source } => source.downcast::<PyErr>().unwrap_or_else(|source| {
             PyOSError::new_err((source.raw_os_error(), source.to_string(), path.into_os_string()))
         }),
@@ -60,6 +63,15 @@ pub fn exception(error: Error) -> PyErr {
 #[pyfunction]
 pub fn printable(text: &str) -> String {
     minrisk_io::printable(text)
+}
+
+/// A `MemoryError` unless a result of so many numbers can be allocated. Rust would abort the interpreter.
+pub fn ensure_room(rows: usize, width: usize) -> Result<()> {
+    let mut room = Vec::<f64>::new();
+    let reserved = room.try_reserve_exact(rows.saturating_mul(width));
+    // The compiler may drop an allocation that nothing sees.
+    std::hint::black_box(&room);
+    reserved.map_err(|error| Error::Io { path: format!("{rows} by {width} numbers").into(), source: error.into() })
 }
 
 /// An input error unless the condition holds.

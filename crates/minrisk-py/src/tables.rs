@@ -57,6 +57,8 @@ impl<'py> IntoPyObject<'py> for Column {
 pub struct Reading {
     ignore: Vec<String>,
     categorical: Vec<String>,
+    numeric: Vec<String>,
+    not_missing: Vec<String>,
     header: Option<bool>,
     missing: Vec<String>,
     separator: Option<String>,
@@ -69,11 +71,13 @@ pub struct Reading {
 
 impl Reading {
     pub fn options(self) -> minrisk_io::Result<ReadOptions> {
-        let Self { ignore, categorical, header, missing, sheet, files, encoders, .. } = self;
+        let Self { ignore, categorical, numeric, not_missing, header, missing, sheet, files, encoders, .. } = self;
         let separator = self.separator.map(|text| text.parse()).transpose()?;
         let decimal = self.decimal.map(|text| text.parse()).transpose()?;
         let dates = self.dates.map(|text| text.parse()).transpose()?;
         Ok(ReadOptions {
+            numeric,
+            not_missing,
             ignore,
             categorical,
             header,

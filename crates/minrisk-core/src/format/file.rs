@@ -13,7 +13,8 @@ use crate::{
 };
 
 /// The first byte is no text in UTF-8, so that no table starts like this.
-const MAGIC: &[u8; 8] = b"\x89minrisk";
+/// The first bytes of every model file.
+pub const MAGIC: &[u8; 8] = b"\x89minrisk";
 const VERSION: u32 = 1;
 
 impl Model {

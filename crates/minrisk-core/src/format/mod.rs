@@ -7,4 +7,5 @@ mod replace;
 pub mod schema;
 mod stores;
 
+pub use file::MAGIC;
 pub use replace::replace;

@@ -98,6 +98,11 @@ pub fn prepared<T: Any + Send + Sync, E>(
     Ok(made)
 }
 
+/// Each column's lowest and highest value in training. There are none unless a search made the model.
+pub fn ranges(model: &Model) -> &[[f64; 2]] {
+    &model.fitted.ranges
+}
+
 impl Model {
     pub(crate) fn new(fitted: Fitted) -> Self {
         let (notes, rules, prepared) = Default::default();

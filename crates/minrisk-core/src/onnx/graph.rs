@@ -95,6 +95,7 @@ impl Graph {
             ([(); N].map(|()| self.named(None)), operator.rsplit_once('.').unwrap_or(("", operator)));
         let [input, output] = [inputs, &outputs].map(|values| values.iter().map(|value| value.name()).collect());
         self.built.borrow_mut().node.push(Node {
+            name: outputs[0].name(),
             input,
             output,
             op_type: op_type.into(),
@@ -122,6 +123,7 @@ impl<'g> Value<'g> {
         graph.node.push(Node {
             input: vec![self.name()],
             output: vec![name.into()],
+            name: name.into(),
             op_type: "Identity".into(),
             ..Node::default()
         });

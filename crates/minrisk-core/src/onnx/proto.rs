@@ -56,6 +56,9 @@ pub struct Node {
     pub input: Vec<String>,
     #[prost(string, repeated, tag = 2)]
     pub output: Vec<String>,
+    /// It may be empty by the standard, but ONNX Runtime 1.19 then takes two nodes for one.
+    #[prost(string, tag = 3)]
+    pub name: String,
     #[prost(string, tag = 4)]
     pub op_type: String,
     #[prost(message, repeated, tag = 5)]

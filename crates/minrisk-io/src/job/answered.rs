@@ -28,7 +28,7 @@ pub(super) fn no_examples(source: &str, targets: &[impl AsRef<str>]) -> Error {
 pub(super) struct Unanswered(Option<String>, usize);
 
 impl Unanswered {
-    pub fn of(table: &Table, answered: &[usize]) -> Self {
+    pub fn count(table: &Table, answered: &[usize]) -> Self {
         let first = (0..table.rows()).find(|&row| answered.get(row) != Some(&row));
         Self(first.map(|row| table.place(row).to_string()), table.rows() - answered.len())
     }

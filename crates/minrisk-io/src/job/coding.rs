@@ -1,5 +1,7 @@
 //! From a table's columns to the matrix, targets and weights that a model takes.
 
+use std::borrow::Cow;
+
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use minrisk::{Data, Matrix};
@@ -68,7 +70,7 @@ impl<'a> Coder<'a> {
         self.source.get_or_insert_with(|| table.source().to_owned());
         let targets = block.columns(schema.targets.iter().map(String::as_str), "the true answers")?;
         let rows = answered_rows(table, &targets);
-        self.unanswered.merge(Unanswered::of(table, &rows));
+        self.unanswered.merge(Unanswered::count(table, &rows));
         let weights =
             block.role(&schema.weight, "weight", &rows)?.map(|column| weights(table, column, &rows)).transpose()?;
         if rows.is_empty() || weights.as_ref().is_some_and(|weights| weights.iter().all(|&weight| weight == 0.0)) {
@@ -100,7 +102,7 @@ impl<'a> Coder<'a> {
             data = data.groups(rows.iter().map(number).collect::<Result<Vec<_>>>()?)?;
         }
         if let Some(column) = block.role(&schema.time, "time", &rows)? {
-            let times = if let Values::Dates(days) = column.values() { days } else { numbers(table, column)? };
+            let times = if let Values::Dates(days) = column.values() { days.into() } else { numbers(table, column)? };
             data = data.times(rows.iter().map(|&row| times[row]).collect::<Vec<_>>())?;
         }
         let count = rows.len();
@@ -172,6 +174,14 @@ impl<'a> Block<'a> {
             match (input.levels(), column.values()) {
                 (Some(levels), _) => x.extend(self.categories(column, levels, rows)),
                 (None, Values::Dates(days)) if input.is_date() => x.extend(rows.iter().map(|&row| days[row])),
+                // Another model, which this one is compared with, takes the same digits as amounts.
+                (None, Values::Numbers(numbers)) if input.is_date() => {
+                    let days = schema.conventions.days(input.name(), numbers);
+                    let days = days.ok_or_else(|| {
+                        Error::at(table.source(), format!("{} holds no dates; correct it", quote(input.name())))
+                    })?;
+                    x.extend(rows.iter().map(|&row| days[row]));
+                }
                 (None, _) => {
                     let values = numbers(table, column)?;
                     x.extend(rows.iter().map(|&row| values[row]));
@@ -238,31 +248,17 @@ impl<'a> Block<'a> {
         }
     }
 
-    /// The position among `known` of each of a column's levels, with a warning about those that `rows` have anew.
-    fn positions(
-        &mut self,
-        name: &str,
-        labels: &Labels,
-        known: &[String],
-        rows: &[usize],
-        fate: &str,
-    ) -> Vec<Option<usize>> {
+    /// The position among `known` of each of a column's levels.
+    fn positions(&mut self, name: &str, labels: &Labels, known: &[String]) -> Vec<Option<usize>> {
         let (found, respelled) = labels::find(&labels.levels, known);
-        let is_new = |row: &&usize| found.get(labels.codes[**row] as usize) == Some(&None);
-        let new_rows: Vec<usize> = rows.iter().filter(is_new).copied().collect();
         let column = format!("{}, column {}", self.table.source(), quote(name));
         self.warnings.extend(respelled.map(|warning| format!("{column}: {warning}")));
-        if let Some(&first) = new_rows.first() {
-            let (place, new) = (self.table.cell(first, name), list(labels::used(labels, &new_rows).iter(), 5));
-            let (count, rows) = (new_rows.len(), rows.len());
-            self.warnings.push(format!("{place}: {new} did not occur in training; {fate} ({count} of {rows} rows)"));
-        }
         found
     }
 
     fn categories(&mut self, column: &Column, known: &[String], rows: &[usize]) -> Vec<f64> {
         let labels = column.labels();
-        let positions = self.positions(column.name(), &labels, known, rows, "the average category stands in");
+        let positions = self.positions(column.name(), &labels, known);
         let code = |row: usize| positions.get(labels.codes[row] as usize).map(|at| at.unwrap_or(known.len()) as f64);
         rows.iter().map(|&row| code(row).unwrap_or(f64::NAN)).collect()
     }
@@ -270,8 +266,17 @@ impl<'a> Block<'a> {
     /// Each row's position among `classes`, to which new ones are added.
     fn classes(&mut self, column: &Column, rows: &[usize], classes: &mut Vec<String>) -> Vec<u32> {
         let labels = column.labels();
-        let mut positions =
-            self.positions(column.name(), &labels, classes, rows, "the model never gives such an answer");
+        let mut positions = self.positions(column.name(), &labels, classes);
+        let is_new = |row: &&usize| positions[labels.codes[**row] as usize].is_none();
+        let new_rows: Vec<usize> = rows.iter().filter(is_new).copied().collect();
+        if let Some(&first) = new_rows.first() {
+            let (place, new) =
+                (self.table.cell(first, column.name()), list(labels::used(&labels, &new_rows).iter(), 5));
+            let (count, rows) = (new_rows.len(), rows.len());
+            self.warnings.push(format!(
+                "{place}: {new} did not occur in training; the model never gives such an answer ({count} of {rows} rows)"
+            ));
+        }
         let mut code = |level: usize| {
             *positions[level].get_or_insert_with(|| {
                 classes.push(labels.levels[level].clone());
@@ -288,9 +293,15 @@ pub(super) fn first_misfit(column: &Column) -> Option<usize> {
     (0..labels.codes.len()).find(|&row| labels.get(row).is_some_and(|label| label.parse::<f64>().is_err()))
 }
 
-fn numbers<'c>(table: &Table, column: &'c Column) -> Result<&'c [f64]> {
-    if let Values::Numbers(values) = column.values() {
-        return Ok(values);
+/// Digits that were taken for codes are numbers too, where numbers are needed.
+fn numbers<'c>(table: &Table, column: &'c Column) -> Result<Cow<'c, [f64]>> {
+    match column.values() {
+        Values::Numbers(values) => return Ok(values.into()),
+        Values::Labels(labels) if labels.levels.iter().all(|level| level.parse().is_ok_and(f64::is_finite)) => {
+            let number = |row: usize| labels.get(row).and_then(|label| label.parse().ok()).unwrap_or(f64::NAN);
+            return Ok((0..table.rows()).map(number).collect());
+        }
+        _ => {}
     }
     let row = first_misfit(column).or_else(|| (0..table.rows()).find(|&row| !is_missing(column, row))).unwrap_or(0);
     let text = quote(column.labels().get(row).unwrap_or_default());

@@ -8,6 +8,7 @@ use minrisk_core::model::Grades;
 
 use super::coding::{Coder, with_weight};
 use super::media::Setting;
+use super::novelty::Novelty;
 use super::schema::Schema;
 use super::warnings::Warnings;
 use super::{Evidence, Progress, costs};
@@ -59,9 +60,10 @@ pub struct Comparison {
 
 /// Measures a model's risk on the rows of a table that have a target.
 pub fn evaluate(model: &Model, data: impl Into<Source>, options: &EvaluateOptions) -> Result<Evaluated> {
-    let schema = Schema::ready(model, &options.read)?;
+    let mut schema = Schema::ready(model, &options.read)?;
     let setting = Setting::new(&options.read, &options.progress);
     let other = options.against.as_ref().map(|other| rival_schema(other, &schema)).transpose()?;
+    other.iter().for_each(|other| Arc::make_mut(&mut schema).conventions.merge(other.conventions.clone()));
     let (more, loss) =
         (other.as_ref().map_or(&[][..], |other| &other.inputs), options.loss.as_ref().unwrap_or(model.loss()));
     let mut ours = Grading::new(model, &schema, &setting, loss);
@@ -90,7 +92,7 @@ pub fn evaluate(model: &Model, data: impl Into<Source>, options: &EvaluateOption
 
 /// The other model's inputs, with the first one's weights, groups and times.
 fn rival_schema(other: &Model, first: &Schema) -> Result<Schema> {
-    let Schema { inputs, classes, targets, sparse, media, .. } =
+    let Schema { inputs, classes, targets, sparse, media, conventions, gaps, .. } =
         Schema::clone(&*Schema::ready(other, &ReadOptions::default())?);
     if targets != first.targets || classes.is_empty() != first.classes.is_empty() {
         let describe = |targets: &[String], classes: &[String]| {
@@ -99,7 +101,7 @@ fn rival_schema(other: &Model, first: &Schema) -> Result<Schema> {
         let (ours, theirs) = (describe(&first.targets, &first.classes), describe(&targets, &classes));
         return Err(Error::Input(format!("one model predicts {ours} and the other {theirs}; compare two of a kind")));
     }
-    Ok(Schema { inputs, classes, sparse, media, ..first.clone() })
+    Ok(Schema { inputs, classes, sparse, media, conventions, gaps, ..first.clone() })
 }
 
 /// A model's answers to the blocks of a table, beside the truth.
@@ -114,6 +116,7 @@ pub(super) struct Grading<'a> {
     grades: Grades,
     of_loss: Vec<String>,
     of_rows: Warnings,
+    novelty: Novelty,
 }
 
 impl<'a> Grading<'a> {
@@ -129,29 +132,32 @@ impl<'a> Grading<'a> {
             grades,
             of_loss,
             of_rows,
+            novelty: Novelty::new(model),
         }
     }
 
     pub fn add(&mut self, table: &Table) -> Result<()> {
-        let mut warnings = table.warnings().to_vec();
         if let Some(data) = self.coder.examples(table)? {
             self.model = self.model.with_loss(costs::in_labels(self.loss, data.labels(), &mut self.of_loss)?)?;
             let (data, rows) = with_weight(&data, &self.coder.rows);
             let predictions = self.model.predict(data.inputs())?;
-            warnings.extend(predictions.warnings().iter().map(ToString::to_string));
+            self.novelty.add(table, data.inputs(), |at| rows[at]);
             self.grades.add(&predictions, &data)?;
             if let Some(evidence) = &mut self.evidence {
                 evidence.add((&self.model, self.schema, self.setting), &self.grades, table, &rows)?;
                 evidence.add_points(&self.model, &data);
             }
         }
-        self.of_rows.add(warnings);
+        self.of_rows.add(table.warnings().to_vec());
         Ok(())
     }
 
     pub fn finish(self, warnings: &mut Vec<String>) -> Result<(Evaluation, Grades)> {
         self.coder.check_any()?;
-        warnings.extend([self.coder.warnings(), self.of_loss, self.of_rows.into_list()].concat());
+        warnings.extend(
+            [self.novelty.warnings(&self.schema.gaps), self.coder.warnings(), self.of_loss, self.of_rows.into_list()]
+                .concat(),
+        );
         Ok((self.grades.evaluation(&self.model)?, self.grades))
     }
 }

@@ -18,7 +18,7 @@ use crate::{Error, Result};
 /// # Ok::<(), minrisk_io::Error>(())
 /// ```
 pub fn onnx(model: &Model) -> Result<Vec<u8>> {
-    let Schema { media, missing, decimal, .. } = Schema::from_model(model)?;
+    let Schema { media, missing, not_missing, decimal, .. } = Schema::from_model(model)?;
     if let Some(media) = media.first() {
         let (name, medium) = (quote(&media.column), media.map.medium());
         let message = format!(
@@ -26,6 +26,6 @@ pub fn onnx(model: &Model) -> Result<Vec<u8>> {
         );
         return Err(Error::Input(message));
     }
-    let (texts, numbers) = Missing::new(&ReadOptions { missing, decimal, ..ReadOptions::default() }).all();
+    let (texts, numbers) = Missing::new(&ReadOptions { missing, not_missing, decimal, ..ReadOptions::default() }).all();
     Ok(minrisk_core::model::to_onnx(model, &texts, &numbers)?)
 }

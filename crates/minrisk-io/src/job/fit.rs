@@ -116,7 +116,7 @@ impl Fit {
 pub fn fit(data: impl Into<Source>, options: &FitOptions) -> Result<Fit> {
     let memory = options.memory.unwrap_or_default();
     let data = data.into();
-    if let Some(table) = Table::of_files(&data, None, !options.targets.is_empty())? {
+    if let Some(table) = Table::from_files(&data, None, !options.targets.is_empty())? {
         let mut options = options.clone();
         options.targets.extend(options.targets.is_empty().then(|| CLASS.into()));
         return finish(Training::from_table(table, &options, memory)?, None, &options, memory);
@@ -156,7 +156,7 @@ fn finish(training: Training, store: Option<&dyn Store>, options: &FitOptions, m
     let test = options.test.clone().map(|source| read_test(&schema, &setting, source, options, memory)).transpose()?;
     let mut search = search(&schema, options);
     // By default a table that fits gives the same model on every machine.
-    if store.is_some() || options.memory.is_some() {
+    if store.is_some() || options.memory.is_some() || super::memory::ulimit().is_some() {
         search = search.memory(memory.0);
     }
     // The costs must cover the test rows' classes too, and that is better learned before the search.

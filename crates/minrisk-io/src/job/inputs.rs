@@ -5,6 +5,7 @@ use minrisk_media::Medium;
 use super::media::{self, Cells, Found, Setting};
 use super::{FitOptions, labels};
 use crate::table::names::{list, quote};
+use crate::table::spelling::words;
 use crate::table::{Column, Kind, Labels, Remarks, Table, Values};
 use crate::{Error, Result};
 
@@ -130,12 +131,4 @@ fn why_identifier(column: &Column, rows: &[usize], all_rows: usize) -> Option<&'
             (rows.len() >= 50 && counts && !measures).then_some("numbers the rows")
         }
     }
-}
-
-/// The words of `customer_id`, `Customer ID` or `customerId`, in lower case.
-fn words(name: &str) -> Vec<String> {
-    let letters: Vec<char> = name.chars().collect();
-    let runs =
-        letters.chunk_by(|a, b| a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase()));
-    runs.filter(|run| run[0].is_alphabetic()).map(|run| run.iter().collect::<String>().to_lowercase()).collect()
 }

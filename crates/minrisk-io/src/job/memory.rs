@@ -14,7 +14,7 @@ use crate::{Error, Result};
 const BYTES_OF_A_CELL: usize = 80;
 
 /// An amount of memory. It parses from `500MB`, `1.5 GiB` or a number of bytes, and the default is half of what the
-/// machine or the container allows.
+/// machine, the container or `ulimit` allows.
 ///
 /// ```
 /// assert_eq!("500MB".parse::<minrisk_io::Memory>()?, minrisk_io::Memory::bytes(500_000_000));
@@ -79,14 +79,29 @@ impl Default for Memory {
     }
 }
 
-/// The limit of this process's control group, or else the machine's memory.
+/// The limit of this process's control group, or else the machine's memory; or what its own limits leave, if less.
 fn allowed() -> Option<u64> {
     let (mut system, process) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
     system.refresh_memory();
-    let _ =
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[process]), false, ProcessRefreshKind::nothing());
-    let limits = system.process(process).and_then(Process::cgroup_limits);
-    Some(limits.map_or(system.total_memory(), |limits| limits.total_memory))
+    let wanted = ProcessRefreshKind::nothing().with_memory();
+    let _ = system.refresh_processes_specifics(ProcessesToUpdate::Some(&[process]), false, wanted);
+    let process = system.process(process);
+    let machine = process.and_then(Process::cgroup_limits).map_or(system.total_memory(), |limits| limits.total_memory);
+    // A process at its limit still gets the least that a fit takes.
+    let left = |limit: u64| limit.saturating_sub(process.map_or(0, Process::virtual_memory)).max(LEAST_MEMORY as u64);
+    Some(ulimit().map_or(machine, |limit| machine.min(left(limit))))
+}
+
+/// The lower of `ulimit -v` and `ulimit -d`, in bytes.
+#[cfg(unix)]
+pub(super) fn ulimit() -> Option<u64> {
+    use rustix::process::{Resource, getrlimit};
+    [Resource::As, Resource::Data].into_iter().filter_map(|resource| getrlimit(resource).current).min()
+}
+
+#[cfg(not(unix))]
+pub(super) fn ulimit() -> Option<u64> {
+    None
 }
 
 impl FromStr for Memory {

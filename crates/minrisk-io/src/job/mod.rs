@@ -11,12 +11,14 @@ mod inputs;
 mod labels;
 mod media;
 mod memory;
+mod novelty;
 mod partitions;
 mod predict;
 mod schema;
 mod target;
 mod training;
 mod warnings;
+mod whole_numbers;
 
 pub use costs::read_costs;
 pub use evaluate::{Comparison, EvaluateOptions, Evaluated, evaluate};

@@ -4,6 +4,7 @@ use minrisk::{Loss, Matrix, Model, Predictions};
 
 use super::coding::Coder;
 use super::media::Setting;
+use super::novelty::Novelty;
 use super::schema::Schema;
 use super::warnings::Warnings;
 use super::{Progress, costs, labels};
@@ -50,14 +51,21 @@ pub fn predict(model: &Model, data: impl Into<Source>, options: &PredictOptions)
         }
         for ((_, all), (_, more)) in columns.iter_mut().zip(block) {
             match (all, more) {
-                (Cells::Text(all), Cells::Text(more)) => all.extend(more),
-                (Cells::Numbers(all), Cells::Numbers(more)) => all.extend(more),
+                (Cells::Text(all), Cells::Text(more)) => append(all, more)?,
+                (Cells::Numbers(all), Cells::Numbers(more)) => append(all, more)?,
                 _ => unreachable!("every block has the same columns"),
             }
         }
         Ok(())
     })?;
     Ok(Predicted { columns, warnings })
+}
+
+/// The answers may be far larger than the rows, so a lack of room for them is an error and no abort.
+fn append<T>(all: &mut Vec<T>, more: Vec<T>) -> Result<()> {
+    all.try_reserve(more.len()).map_err(|error| Error::Io { path: "the answers".into(), source: error.into() })?;
+    all.extend(more);
+    Ok(())
 }
 
 /// As [`predict`], for a table of any size: `take` gets the columns of one block of rows after another. The result is
@@ -76,14 +84,15 @@ pub fn predict_blocks(
     let model = adjusted(model, options, &mut warnings)?;
     let setting = Setting::new(&options.read, &options.progress);
     let (mut coder, mut of_rows) = (Coder::new(&schema, &setting), Warnings::default());
+    let mut novelty = Novelty::new(&model);
     Blocks::visit(schema.read_inputs(data.into(), &options.read)?, |table| {
         let (x, damaged) = coder.inputs(&table)?;
         let predictions = model.predict(&x)?;
-        let far = predictions.warnings().into_iter().map(|warning| warning.to_string());
-        of_rows.add(table.warnings().iter().cloned().chain(empty_rows(&table, &x, &damaged)).chain(far).collect());
+        novelty.add(&table, &x, |row| row);
+        of_rows.add(table.warnings().iter().cloned().chain(empty_rows(&table, &x, &damaged)).collect());
         let mut columns = match schema.classes.is_empty() {
-            true => of_numbers(&predictions, model.targets(), options)?,
-            false => of_classes(&predictions, &schema, model.loss(), options)?,
+            true => number_columns(&predictions, model.targets(), options)?,
+            false => class_columns(&predictions, &schema, model.loss(), options)?,
         };
         for (_, cells) in &mut columns {
             match cells {
@@ -98,7 +107,7 @@ pub fn predict_blocks(
         take(columns)
     })?;
     coder.check_any()?;
-    Ok([warnings, coder.warnings(), of_rows.into_list()].concat())
+    Ok([novelty.warnings(&schema.gaps), warnings, coder.warnings(), of_rows.into_list()].concat())
 }
 
 /// The model under the loss and the priors that were asked for.
@@ -132,7 +141,11 @@ fn empty_rows(table: &Table, x: &Matrix, damaged: &[usize]) -> Option<String> {
     Some(format!("{first}: every input is missing, so the answer is a guess ({count} of {} rows)", x.rows()))
 }
 
-fn of_numbers(predictions: &Predictions, targets: &[String], options: &PredictOptions) -> Result<Vec<(String, Cells)>> {
+fn number_columns(
+    predictions: &Predictions,
+    targets: &[String],
+    options: &PredictOptions,
+) -> Result<Vec<(String, Cells)>> {
     let count = targets.len();
     let name = |k: usize| if count == 1 { "prediction".to_owned() } else { targets[k].clone() };
     let mut columns: Vec<_> = (0..count).map(|k| (name(k), every(predictions.numbers(), k, count))).collect();
@@ -146,7 +159,7 @@ fn of_numbers(predictions: &Predictions, targets: &[String], options: &PredictOp
     Ok(columns)
 }
 
-fn of_classes(
+fn class_columns(
     predictions: &Predictions,
     schema: &Schema,
     loss: &Loss,

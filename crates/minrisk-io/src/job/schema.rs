@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use std::collections::BTreeMap;
+
 use minrisk::{Column, Model};
 use minrisk_core::model::prepared;
 use minrisk_media::Encoders;
@@ -9,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::media::Media;
 use crate::table::folder::Expected;
-use crate::table::{BLOCK, Blocks, DateOrder, Decimal, Kind, ReadOptions, Separator, Source, Table};
+use crate::table::{BLOCK, Blocks, Conventions, DateOrder, Decimal, Kind, ReadOptions, Separator, Source, Table};
 use crate::{Error, Result};
 
 /// The key of the model's note.
@@ -50,6 +52,11 @@ pub(super) struct Schema {
     pub dates: Option<DateOrder>,
     pub decimal: Option<Decimal>,
     pub separator: Option<Separator>,
+    pub not_missing: Vec<String>,
+    /// What was inferred of how the values are written.
+    pub conventions: Conventions,
+    /// The share of missing values of each input that had any.
+    pub gaps: BTreeMap<String, f32>,
 }
 
 impl Schema {
@@ -79,7 +86,8 @@ impl Schema {
     }
 
     fn with_encoders(model: &Model, options: &ReadOptions) -> Result<Self> {
-        let (mut schema, encoders) = (Self::from_model(model)?, Encoders::open(&options.encoders)?);
+        let mut schema = Self::from_model(model)?;
+        let encoders = Encoders::open_for(&options.encoders, schema.media.iter().map(|media| &media.map))?;
         let vectors = schema.inputs.iter().filter(|input| input.is_vector()).cloned();
         if !vectors.eq(schema.media.iter().map(Media::input)) {
             return Err(match model.note(NOTE) {
@@ -112,7 +120,7 @@ impl Schema {
         let files = media.map(|media| {
             let expected =
                 Expected { medium: media.map.medium(), input: &media.column, target, loose_texts: self.folder };
-            Table::of_files(&source, Some(expected), self.inputs.len() > 1)
+            Table::from_files(&source, Some(expected), self.inputs.len() > 1)
         });
         let (first, mut blocks) = match files.transpose()?.flatten() {
             Some(table) => Blocks::only(table),
@@ -135,7 +143,11 @@ impl Schema {
         // The last mention of a name holds. Numbers can be read as categories later, but not the other way round.
         let (categories, others): (Vec<_>, Vec<_>) = more.iter().partition(|column| expect(column).1 == Kind::Labels);
         options.expected.splice(..0, categories.into_iter().map(expect));
-        options.expected.extend(others.into_iter().map(expect));
+        // So can numbers be read as times.
+        let is_number = |name: &str| self.inputs.iter().any(|own| own.name() == name && expect(own).1 == Kind::Numbers);
+        options
+            .expected
+            .extend(others.into_iter().filter(|other| !other.is_date() || !is_number(other.name())).map(expect));
         if self.classes.is_empty() {
             options.expected.extend(self.targets.iter().map(|name| (name.clone(), Kind::Numbers)));
         } else {
@@ -149,6 +161,8 @@ impl Schema {
     fn options(&self, given: &ReadOptions) -> ReadOptions {
         ReadOptions {
             missing: [&self.missing[..], &given.missing].concat(),
+            not_missing: [&self.not_missing[..], &given.not_missing].concat(),
+            conventions: self.conventions.clone(),
             dates: given.dates.or(self.dates),
             decimal: given.decimal.or(self.decimal),
             separator: given.separator.or(self.separator),

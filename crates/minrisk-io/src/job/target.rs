@@ -8,15 +8,16 @@ use minrisk_core::MOST_CLASSES;
 use minrisk_core::decide::describe_risk;
 use minrisk_core::family::{Predicts, model_predicts};
 
+use super::whole_numbers::{self, Verdict};
 use super::{FitOptions, coding, labels};
 use crate::table::names::{list, quote};
 use crate::table::{Column, Kind, Table, Values};
 use crate::{Error, Result};
 
-/// Whole numbers with more distinct values than this are not taken for codes of classes.
-const MOST_CODES: usize = 30;
-/// Counts thin out towards their top, as codes of classes do not.
-const FEWEST_ROWS_OF_A_CODE: usize = 5;
+/// With more classes than this, each needs two rows on average.
+const FEW_CLASSES: usize = 30;
+/// Errors are squared and summed, so a target must vary on a scale between these.
+const SCALES: [f64; 2] = [1e-150, 1e150];
 
 /// What kind of thing is predicted. It parses from, and prints as, `classification` or `regression`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,15 +88,16 @@ pub(super) fn classes(
         let one_hot = coding::one_hot(table, targets, rows);
         return match (asked, one_hot) {
             (Some(Task::Classification), Err(error)) => Err(error),
-            (Some(Task::Regression), _) | (None, Err(_)) => Ok(vec![]),
+            (Some(Task::Regression), _) | (None, Err(_)) => check_scales(table, targets, rows).map(|()| vec![]),
             (_, Ok(_)) => {
                 notes.push(format!("{names} are one-hot, so each is a class (--task regression changes this)"));
                 Ok(targets.iter().map(|column| column.name().to_owned()).collect())
             }
         };
     };
-    let (distinct, fail) = (Distinct::of(target, rows), |message: String| Err(Error::at(table.source(), message)));
-    if distinct.count < 2 {
+    let (counts, fail) = (count_values(target, rows), |message: String| Err(Error::at(table.source(), message)));
+    let count = if counts.is_empty() { labels::used(&target.labels(), rows).len() } else { counts.len() };
+    if count < 2 {
         let only = quote(target.labels().get(rows[0]).unwrap_or_default());
         return fail(format!(
             "the target {names} is {only} in every row, so there is only one class or value and nothing to learn; add \
@@ -108,22 +110,26 @@ pub(super) fn classes(
             notes.push("the subfolders' numbers are taken for classes (--task regression changes this)".into());
             Task::Classification
         }
+        // Digits that look like codes are amounts to a loss or a model of amounts.
+        (None, Kind::Labels) if prefers_numbers(options) && count > 2 && coding::first_misfit(target).is_none() => {
+            Task::Regression
+        }
         (None, Kind::Labels) => Task::Classification,
         (None, Kind::Dates) => {
             return fail(format!(
                 "the target {names} holds dates; predict a number of days, or choose another --target"
             ));
         }
-        (None, Kind::Numbers) => infer(&distinct, options, &names, notes),
+        (None, Kind::Numbers) => infer(table, target, (rows, &counts), options, notes),
     };
     if task == Task::Regression {
-        return Ok(vec![]);
+        return check_scales(table, targets, rows).map(|()| vec![]);
     }
     let remedy = if target.kind() == Kind::Numbers { "pass --task regression" } else { "choose another --target" };
-    let count = distinct.count;
+
     if count > MOST_CLASSES {
         return fail(format!("the target {names} has {count} classes, past the limit of {MOST_CLASSES}; {remedy}"));
-    } else if count > MOST_CODES && 2 * count > rows.len() {
+    } else if count > FEW_CLASSES && 2 * count > rows.len() {
         let rows = rows.len();
         return fail(format!("the target {names} has {count} values in {rows} rows, too many for classes; {remedy}"));
     }
@@ -161,37 +167,57 @@ fn asked(options: &FitOptions) -> Result<Option<Task>> {
     }
 }
 
-/// The task of one column of numbers.
-fn infer(distinct: &Distinct, options: &FitOptions, name: &str, notes: &mut Vec<String>) -> Task {
-    let is_squared = options.loss == Some(Loss::Squared);
-    let fits_numbers = options.model.as_deref().and_then(model_predicts) == Some(Predicts::MainlyNumbers);
-    let (task, reason) = match distinct.count {
-        _ if is_squared => return Task::Regression,
-        2 => (Task::Classification, "two values, taken for classes"),
-        _ if distinct.are_codes && !fits_numbers => (Task::Classification, "a few whole numbers, taken for classes"),
-        _ => (Task::Regression, "numbers, taken for amounts"),
+/// Whether the loss or the model is more usual for numbers, though it takes classes too.
+fn prefers_numbers(options: &FitOptions) -> bool {
+    options.loss == Some(Loss::Squared) || matches!(options.model.as_deref(), Some("least-squares" | "ridge" | "lasso"))
+}
+
+/// The task of one column of numbers, from these rows and the counts of their values.
+fn infer(
+    table: &Table,
+    target: &Column,
+    (rows, counts): (&[usize], &[(f64, usize)]),
+    options: &FitOptions,
+    notes: &mut Vec<String>,
+) -> Task {
+    let are_slots = || {
+        counts.len() <= FEW_CLASSES
+            && rows.len() >= 2 * counts.len()
+            && target.labels().levels.iter().all(|level| level.contains(':'))
     };
-    let other = if task == Task::Regression { Task::Classification } else { Task::Regression };
-    notes.push(format!("{name} holds {reason} (--task {other} changes this)"));
+    let Verdict { are_classes, reason } = match counts.len() {
+        _ if options.loss == Some(Loss::Squared) => return Task::Regression,
+        2 => Verdict { are_classes: true, reason: "two values" },
+        _ if prefers_numbers(options) => Verdict { are_classes: false, reason: "numbers" },
+        _ if are_slots() => Verdict { are_classes: true, reason: "a few times of day" },
+        _ => whole_numbers::judge(table, target, rows, counts),
+    };
+    let (task, noun, other) = match are_classes {
+        true => (Task::Classification, "classes", Task::Regression),
+        false => (Task::Regression, "amounts", Task::Classification),
+    };
+    notes.push(format!("{} holds {reason}, taken for {noun} (--task {other} changes this)", quote(target.name())));
     task
 }
 
-struct Distinct {
-    count: usize,
-    /// Whether the values count from 0 or 1 without a gap, as codes of classes do.
-    are_codes: bool,
+/// Each distinct number of these rows, rising, with the count of its rows. There are none in other columns.
+fn count_values(column: &Column, rows: &[usize]) -> Vec<(f64, usize)> {
+    let Values::Numbers(values) = column.values() else { return vec![] };
+    let mut sorted: Vec<f64> = rows.iter().map(|&row| values[row]).collect();
+    sorted.sort_unstable_by(f64::total_cmp);
+    sorted.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect()
 }
 
-impl Distinct {
-    fn of(column: &Column, rows: &[usize]) -> Self {
-        let Values::Numbers(values) = column.values() else {
-            return Self { count: labels::used(&column.labels(), rows).len(), are_codes: false };
-        };
-        let mut sorted: Vec<f64> = rows.iter().map(|&row| values[row]).collect();
-        sorted.sort_unstable_by(f64::total_cmp);
-        let runs = || sorted.chunk_by(|a, b| a == b);
-        let first = u32::from(sorted[0] != 0.0);
-        let is_code = |(run, code): (&[f64], u32)| run[0] == f64::from(code) && run.len() >= FEWEST_ROWS_OF_A_CODE;
-        Self { count: runs().count(), are_codes: runs().count() <= MOST_CODES && runs().zip(first..).all(is_code) }
+fn check_scales(table: &Table, targets: &[&Column], rows: &[usize]) -> Result<()> {
+    for target in targets {
+        let Values::Numbers(values) = target.values() else { continue };
+        let size = rows.iter().map(|&row| values[row].abs()).fold(0.0, f64::max);
+        if size != 0.0 && !(SCALES[0]..=SCALES[1]).contains(&size) {
+            let (name, too) = (quote(target.name()), if size < 1.0 { "small" } else { "large" });
+            let message =
+                format!("the target {name} reaches {size:.1e}, too {too} to be squared; give it in another unit");
+            return Err(Error::at(table.source(), message));
+        }
     }
+    Ok(())
 }

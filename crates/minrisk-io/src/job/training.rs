@@ -10,7 +10,7 @@ use super::coding::Coder;
 use super::media::{self, Media, Setting};
 use super::partitions::{Place, Store, Task};
 use super::schema::Schema;
-use super::{FitOptions, Memory, inputs, target};
+use super::{FitOptions, Memory, inputs, novelty, target};
 use crate::table::names::quote;
 use crate::table::{ReadOptions, Remarks, Sparse, Table};
 use crate::{Error, Result};
@@ -147,7 +147,7 @@ fn schema(table: &Table, all_rows: Option<usize>, options: &FitOptions, remarks:
     let media = Media::fit(&found, &rows, classes.len().max(targets.len()), options)?;
     remarks.notes.extend(media.iter().map(Media::note));
     inputs.extend(media.iter().map(Media::input));
-    let ReadOptions { missing, dates, decimal, separator, .. } = options.read.clone();
+    let ReadOptions { missing, not_missing, dates, decimal, separator, .. } = options.read.clone();
     let (names, folder) = (table.source_names().to_vec(), table.file(0).is_some());
     Ok(Schema {
         inputs,
@@ -166,5 +166,8 @@ fn schema(table: &Table, all_rows: Option<usize>, options: &FitOptions, remarks:
         dates,
         decimal,
         separator,
+        not_missing,
+        conventions: table.conventions().clone(),
+        gaps: novelty::gaps(table, &rows),
     })
 }

@@ -3,10 +3,17 @@
 use foldhash::HashSet;
 use rayon::prelude::*;
 
+use super::column::Column;
+use super::conventions::Conventions;
+use super::marks::Decimal;
+use super::names;
+use super::options::ReadOptions;
 use super::raw::{RawTable, Remarks};
-use super::totals::Totals;
-use super::typing::{Typer, Wish};
-use super::{Column, Kind, ReadOptions, Table, Values, names};
+use super::screen::Screen;
+use super::typed::Table;
+use super::typing::typer::Typer;
+use super::typing::wish::{Shown, Wish, wishes};
+use super::values::Values;
 use crate::{Error, Result};
 
 /// Gives a table without a header the first of `layouts` that has a name for each of its columns.
@@ -31,11 +38,14 @@ pub(super) struct Assembler {
     wishes: Vec<Option<Wish>>,
     /// Columns that were left out for having no name and no cells.
     blank: Vec<usize>,
-    totals: Totals,
+    screen: Screen,
+    /// The decimal mark that the reader's numbers have proved.
+    decimal: Option<Decimal>,
 }
 
 impl Assembler {
-    pub fn first(mut raw: RawTable, options: &ReadOptions) -> Result<(Table, Self)> {
+    /// If the rows continue a table that lies elsewhere, `above` is what its columns have shown there.
+    pub fn first(mut raw: RawTable, options: &ReadOptions, above: &[Shown]) -> Result<(Table, Self)> {
         let source = raw.places.source().to_owned();
         if raw.places.rows() == 0 {
             let remedy = if raw.header.is_some() { "; if its header is a row of data, pass --no-header" } else { "" };
@@ -58,23 +68,29 @@ impl Assembler {
             return Err(Error::at(source, "every cell is empty"));
         }
 
-        let wishes = wishes(&names, options);
+        let mut wishes = wishes(&names, options);
+        wishes.iter_mut().zip(above).for_each(|(wish, shown)| wish.shown = shown.clone());
         let index = names::Index::new(&names);
         let resolve = |col: &str| index.by_col(col).ok_or_else(|| names::unknown(&names, col, &source));
-        for col in &options.categorical {
+        for col in options.categorical.iter().chain(&options.numeric) {
             resolve(col)?;
         }
         for col in &options.ignore {
             left_out[resolve(col)?] = true;
         }
+        options.keep_spelling.iter().try_for_each(|col| check_unique(&raw, &names, col))?;
         note_renamed(&raw.header, &names, &mut raw.remarks);
         let drop_row_numbers = may_number_rows && !left_out[0] && !wishes[0].keep_spelling;
 
-        let wishes = wishes.into_iter().zip(left_out).map(|(wish, left_out)| (!left_out).then_some(wish)).collect();
-        let (options, has_header, totals) = (options.clone(), raw.header.is_some(), Totals::default());
-        let mut assembler = Self { options, names, has_header, wishes, blank, totals };
+        let mut wishes: Vec<_> =
+            wishes.into_iter().zip(left_out).map(|(wish, left_out)| (!left_out).then_some(wish)).collect();
+        let screen = Screen::new(&raw, &mut wishes, options, !above.is_empty())?;
+        let (options, has_header) = (options.clone(), raw.header.is_some());
+        let mut assembler = Self { options, names, has_header, wishes, blank, screen, decimal: None };
         let mut table = assembler.typed(raw)?;
-        if drop_row_numbers && holds_row_numbers(&table.columns[0]) {
+        if table.rows() == 0 && above.is_empty() {
+            return Err(Error::at(source, "every row repeats the header; add rows of data"));
+        } else if drop_row_numbers && holds_row_numbers(&table.columns[0]) {
             table.columns.remove(0);
             assembler.wishes[0] = None;
             table
@@ -82,7 +98,12 @@ impl Assembler {
                 .notes
                 .push("the unnamed first column numbers the rows and is left out; name it to keep it".into());
         }
-        Ok((assembler.without_totals(table), assembler))
+        Ok((table, assembler))
+    }
+
+    /// What each column has shown so far.
+    pub fn shown(&self) -> Vec<Shown> {
+        self.wishes.iter().map(|wish| wish.as_ref().map(|wish| wish.shown.clone()).unwrap_or_default()).collect()
     }
 
     pub fn later(&mut self, raw: RawTable) -> Result<Table> {
@@ -92,55 +113,57 @@ impl Assembler {
             let message = format!("column {} has no name, and no cells above here; name it or empty it", column + 1);
             return Err(Error::at(raw.places.get(0), message));
         }
-        let table = self.typed(raw)?;
-        Ok(self.without_totals(table))
+        self.typed(raw)
     }
 
-    fn typed(&mut self, raw: RawTable) -> Result<Table> {
-        let RawTable { columns, places, sparse, decimal, mut remarks, .. } = raw;
+    fn typed(&mut self, mut raw: RawTable) -> Result<Table> {
+        self.screen.apply(&mut raw);
+        let RawTable { columns, places, sparse, decimal, customary_decimal, mut remarks, .. } = raw;
+        self.decimal = self.decimal.or(decimal);
         let all = columns.into_iter().zip(&self.names).zip(&mut self.wishes);
         let kept: Vec<_> = all.filter_map(|((raw, name), wish)| Some((raw, name, wish.as_mut()?))).collect();
-        let typer = Typer::new(kept.iter().map(|(raw, ..)| raw), decimal, &places, &self.options);
-        let typed: Vec<_> = kept.into_par_iter().map(|(raw, name, wish)| typer.column(name, raw, wish)).collect();
+        let wished = kept.iter().map(|(raw, _, wish)| (raw, &**wish));
+        let typer = Typer::new(wished, [decimal, customary_decimal], &places, &self.options);
+        let typed: Vec<_> = kept.into_par_iter().map(|(raw, name, wish)| typer.columns(name, raw, wish)).collect();
         let (mut columns, mut of_columns) = (Vec::new(), Remarks::default());
         for result in typed {
-            let (column, its_remarks) = result?;
-            columns.push(column);
+            let (own, its_remarks) = result?;
+            columns.extend(own);
             of_columns.notes.extend(its_remarks.notes);
             of_columns.warnings.extend(its_remarks.warnings);
         }
         remarks.append(of_columns);
-        let (source_names, has_header) = (self.names.clone(), self.has_header);
-        Ok(Table { columns, source_names, has_header, sparse, files: vec![], places, remarks })
-    }
-
-    fn without_totals(&mut self, mut table: Table) -> Table {
-        if !self.options.every_row {
-            self.totals.leave_out(&mut table);
+        let shown = self
+            .names
+            .iter()
+            .zip(&self.wishes)
+            .filter_map(|(name, wish)| Some((name, &wish.as_ref()?.shown.convention)));
+        let mut taken = HashSet::default();
+        if shown.clone().any(|(_, own)| own.list.is_some())
+            && let Some(column) = columns.iter().find(|column| !taken.insert(column.name()))
+        {
+            let message =
+                format!("{} is a column, and a member of a list too; rename one", names::quote(column.name()));
+            return Err(Error::at(places.source(), message));
         }
-        table
+        let (source_names, has_header) = (self.names.clone(), self.has_header);
+        let conventions = Conventions::collect(shown, self.decimal);
+        Ok(Table { columns, source_names, has_header, sparse, files: vec![], places, conventions, remarks })
     }
 }
 
-/// What the options ask of each column. Names that match no column are passed over.
-pub(super) fn wishes(names: &[String], options: &ReadOptions) -> Vec<Wish> {
-    let index = names::Index::new(names);
-    let mut wishes = vec![Wish { may_fail: options.expected.is_empty(), ..Wish::default() }; names.len()];
-    // Exact names go last, so that they overrule loose matches.
-    for exact in [false, true] {
-        for (name, kind) in &options.expected {
-            if let Some(column) = index.by_name(name).filter(|&column| (names[column] == *name) == exact) {
-                wishes[column] = Wish { kind: Some(*kind), may_fail: true, ..Wish::default() };
-            }
-        }
-    }
-    for column in options.categorical.iter().filter_map(|col| index.by_col(col)) {
-        wishes[column].kind = Some(Kind::Labels);
-    }
-    for column in options.keep_spelling.iter().filter_map(|col| index.by_col(col)) {
-        wishes[column].keep_spelling = true;
-    }
-    wishes
+/// An error if COL is a name that the header has twice.
+fn check_unique(raw: &RawTable, names: &[String], col: &str) -> Result<()> {
+    let Some((header, column)) = raw.header.as_ref().zip(names::Index::new(names).by_name(col)) else { return Ok(()) };
+    let mut same =
+        (1..).zip(header).filter(|(_, name)| super::spelling::tidy(name) == *names[column]).map(|(at, _)| at);
+    let Some((first, second)) = same.next().zip(same.next()) else { return Ok(()) };
+    let message = format!(
+        "columns {first} and {second} are both called {}; rename one, or give the position of the one that is meant and \
+         --ignore the other if it is a copy",
+        names::quote(&names[column])
+    );
+    Err(Error::at(raw.places.source(), message))
 }
 
 fn note_renamed(header: &Option<Vec<String>>, names: &[String], remarks: &mut Remarks) {

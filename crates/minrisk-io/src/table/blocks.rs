@@ -1,12 +1,13 @@
 //! A table, a block of rows at a time.
 
+use std::path::Path;
+
 use super::assemble::{self, Assembler};
-use super::source::Reader;
+use super::raw::Cells;
+use super::source::{self, Reader};
+use super::typing::wish::Shown;
 use super::{ReadOptions, Source, Table};
 use crate::Result;
-
-/// The size of a block, in bytes of text or of numbers, where no memory is short.
-pub(crate) const BLOCK: usize = 1 << 24;
 
 /// The first block settles how the table is laid out and what its columns hold.
 pub(crate) struct Blocks {
@@ -28,7 +29,7 @@ impl Blocks {
     ) -> Result<(Table, Self)> {
         let (mut raw, reader) = Reader::open(source, options, first)?;
         assemble::name_by_position(&mut raw, layouts);
-        let (table, assembler) = Assembler::first(raw, options)?;
+        let (table, assembler) = Assembler::first(raw, options, &[])?;
         Ok((table, Self { later: Some((reader, assembler, later)), most_rows: usize::MAX }))
     }
 
@@ -57,5 +58,33 @@ impl Blocks {
             table.in_pieces(others.most_rows, &mut visit)?;
         }
         Ok(())
+    }
+}
+
+impl Table {
+    /// Reads a file, standard input (`-`), or the files of a folder or a glob pattern as one table.
+    pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
+        Self::load(path.as_ref().into(), options)
+    }
+
+    /// Makes a table of named columns in memory, typed by the same rules as a file's.
+    pub fn from_columns(columns: Vec<(String, Cells)>, options: &ReadOptions) -> Result<Self> {
+        Self::load(Source::Columns(columns), options)
+    }
+
+    pub(crate) fn load(source: Source, options: &ReadOptions) -> Result<Self> {
+        Ok(Blocks::open(source, options, &[], [usize::MAX; 2])?.0)
+    }
+
+    /// A part of a table that lies on several machines, and what its columns show. `name` stands for it in messages,
+    /// and `above` is what the first part has shown, unless this is it.
+    pub(crate) fn from_part(
+        name: &str,
+        columns: Vec<(String, Cells)>,
+        options: &ReadOptions,
+        above: &[Shown],
+    ) -> Result<(Self, Vec<Shown>)> {
+        let (table, assembler) = Assembler::first(source::raw_table(name, columns)?, options, above)?;
+        Ok((table, assembler.shown()))
     }
 }

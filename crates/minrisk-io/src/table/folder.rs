@@ -7,16 +7,16 @@ use std::path::{Path, PathBuf};
 use minrisk_media::Medium;
 
 use super::names::list;
-use super::paths::{is_hidden, matches, walk};
+use super::paths::{check_not_splits, is_hidden, is_table, matches, walk};
 use super::place::Places;
-use super::typing::labels::{of_texts, tidy};
+use super::spelling::tidy;
+use super::typing::labels::number_texts;
 use super::{Column, Remarks, Source, Table, Values};
 use crate::{Error, Result};
 
 /// The name of the column of subfolders, unless a model calls its target otherwise.
 pub(crate) const CLASS: &str = "class";
-const TABLES: [&str; 13] =
-    ["csv", "tsv", "gz", "parquet", "arrow", "feather", "jsonl", "xlsx", "xls", "ods", "npy", "npz", "svm"];
+
 /// Files that describe the others.
 const ABOUT: [&str; 5] = ["readme", "license", "licence", "copying", "changelog"];
 
@@ -39,12 +39,19 @@ struct File {
 impl Table {
     /// The files of a folder, a pattern or a path, unless those are the parts of a table. With
     /// `prefers_table`, they are so if there is any part, however many other files lie beside it.
-    pub(crate) fn of_files(source: &Source, expected: Option<Expected>, prefers_table: bool) -> Result<Option<Self>> {
+    pub(crate) fn from_files(source: &Source, expected: Option<Expected>, prefers_table: bool) -> Result<Option<Self>> {
         let Source::Path(root) = source else { return Ok(None) };
         let ((all, unread), loose_texts) =
             (files(root)?, expected.as_ref().is_some_and(|expected| expected.loose_texts));
+        let clips: Vec<&Path> =
+            all.iter().map(|file| &*file.path).filter(|path| Medium::named(path) == Some(Medium::Video)).collect();
+        let wants_videos = expected.as_ref().is_some_and(|expected| expected.medium == Medium::Video);
+        let in_clips = if wants_videos { Medium::Video } else { Medium::held_by_clips(&clips) };
         let medium_of = |file: &File| {
-            Medium::of(&file.path).filter(|medium| *medium != Medium::Text || file.class.is_some() || loose_texts)
+            // A text in a folder such as `region=east` is a part of a table.
+            let is_text = file.class.as_ref().map_or(loose_texts, |class| !(prefers_table && class.contains('=')));
+            let medium = Medium::named(&file.path).filter(|medium| *medium != Medium::Text || is_text)?;
+            Some(if medium == Medium::Video { in_clips } else { medium })
         };
         let mut counts: BTreeMap<Medium, usize> = BTreeMap::new();
         all.iter().filter_map(medium_of).for_each(|medium| *counts.entry(medium).or_default() += 1);
@@ -85,7 +92,7 @@ impl Table {
                 only.display()
             ));
         }
-        let paths = of_texts(used.iter().map(|file| file.path.to_string_lossy()));
+        let paths = number_texts(used.iter().map(|file| file.path.to_string_lossy()));
         let mut columns = vec![Column { name: input, values: Values::Labels(paths), spelling: None }];
         if let Some(name) = target {
             columns.push(classes(name, &used, root)?);
@@ -95,7 +102,8 @@ impl Table {
             columns,
             has_header: true,
             sparse: None,
-            places: Places::of_rows(&root.to_string_lossy(), (1..=used.len()).collect()),
+            conventions: Default::default(),
+            places: Places::from_rows(&root.to_string_lossy(), (1..=used.len()).collect()),
             remarks: skipping(&skipped, medium, root),
             files: used.into_iter().map(|file| file.path.into()).collect(),
         }))
@@ -109,8 +117,9 @@ fn files(root: &Path) -> Result<(Vec<File>, Option<Error>)> {
         let is_shown = |file: &PathBuf| file.is_file() && (file == root || !is_hidden(file));
         let paths: Vec<PathBuf> = matches(root)?.into_iter().filter(is_shown).collect();
         // Texts in several folders are more likely the parts of a table.
-        let has_class =
-            |path: &Path| paths[0].parent() != paths[paths.len() - 1].parent() && Medium::of(path) > Some(Medium::Text);
+        let has_class = |path: &Path| {
+            paths[0].parent() != paths[paths.len() - 1].parent() && Medium::named(path) > Some(Medium::Text)
+        };
         let file = |path: &PathBuf| File {
             class: class(path.parent().and_then(Path::file_name).filter(|_| has_class(path))),
             path: path.clone(),
@@ -121,31 +130,17 @@ fn files(root: &Path) -> Result<(Vec<File>, Option<Error>)> {
     for path in paths {
         let class = class(path.strip_prefix(root).ok().and_then(|within| within.parent()?.iter().next()));
         let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
-        if !ABOUT.contains(&&*stem) || Medium::of(&path).is_some_and(|medium| medium != Medium::Text) {
+        if !ABOUT.contains(&&*stem) || Medium::named(&path).is_some_and(|medium| medium != Medium::Text) {
             files.push(File { path, class });
         }
     }
     Ok((files, unread))
 }
 
-/// Parts may have no extension, or that of a text.
-fn is_table(path: &Path) -> bool {
-    path.extension()
-        .is_none_or(|end| TABLES.iter().chain(&["txt", "data"]).any(|known| end.eq_ignore_ascii_case(known)))
-}
-
 /// Subfolders that are named by numbers can also be amounts.
 fn classes(name: &str, files: &[File], root: &Path) -> Result<Column> {
-    let labels = of_texts(files.iter().map(|file| file.class.as_deref().unwrap_or_default().into()));
-    let called = |names: &[&str]| labels.levels.iter().find(|level| names.contains(&&*level.to_lowercase()));
-    let splits = called(&["train", "training"]).zip(called(&["test", "testing", "val", "valid", "validation"]));
-    if let Some((train, test)) = splits {
-        let [train, test] = [train, test].map(|split| root.join(split).display().to_string());
-        return Err(Error::at(
-            root.display(),
-            format!("its subfolders are splits, and not classes; fit {train} with --test {test}"),
-        ));
-    }
+    let labels = number_texts(files.iter().map(|file| file.class.as_deref().unwrap_or_default().into()));
+    check_not_splits(root, &labels.levels)?;
     let numbers: Option<Vec<f64>> =
         labels.levels.iter().map(|level| level.parse().ok().filter(|x: &f64| x.is_finite())).collect();
     let (values, spelling) = match numbers {
@@ -159,8 +154,9 @@ fn classes(name: &str, files: &[File], root: &Path) -> Result<Column> {
 
 /// Files that could have been examples deserve a warning, and other strays a note.
 fn skipping(files: &[File], medium: Medium, root: &Path) -> Remarks {
-    let (examples, strays): (Vec<&File>, Vec<&File>) =
-        files.iter().partition(|file| Medium::of(&file.path).is_some_and(|own| own == medium || own != Medium::Text));
+    let (examples, strays): (Vec<&File>, Vec<&File>) = files
+        .iter()
+        .partition(|file| Medium::named(&file.path).is_some_and(|own| own == medium || own != Medium::Text));
     let remark = |files: Vec<&File>, why: String| {
         let names = names(files.iter().copied(), root);
         Vec::from_iter((!files.is_empty()).then(|| format!("{}: skipped as {why}: {names}", root.display())))

@@ -5,11 +5,15 @@ use std::cmp::Reverse;
 use foldhash::{HashMap, HashSet};
 
 use super::raw::Remarks;
-use super::typing::{Missing, look};
+use super::typing::look::{look, usual};
+use super::typing::missing::Missing;
 use super::{Kind, ReadOptions, names};
 
 /// How many rows are looked at.
 pub(super) const SAMPLE_ROWS: usize = 200;
+
+/// So many of the rows above a table are known again if they come back among its data.
+const MOST_TITLES: usize = 10;
 
 /// A row that is not blank, with its cells trimmed.
 #[derive(Debug)]
@@ -36,6 +40,8 @@ impl Row {
 
 pub(super) struct Layout {
     pub header: Option<Vec<String>>,
+    /// The last few rows above the table.
+    pub titles: Vec<Vec<String>>,
     pub width: usize,
     /// The index in the sample of the first row of data.
     pub body: usize,
@@ -78,7 +84,8 @@ pub(super) fn find(rows: &[Row], options: &ReadOptions) -> Layout {
             false => "there is no header: the columns are column1, column2, ... (--header changes this)".into(),
         });
     }
-    Layout { header: has_header.then_some(cells), width, body: start + usize::from(has_header), remarks }
+    let titles = rows[start.saturating_sub(MOST_TITLES)..start].iter().map(|row| row.cells.clone()).collect();
+    Layout { header: has_header.then_some(cells), titles, width, body: start + usize::from(has_header), remarks }
 }
 
 struct Sample<'a> {
@@ -102,9 +109,7 @@ impl<'a> Sample<'a> {
         let missing = Missing::new(options);
         let kind = |column: usize| {
             let cells = later.iter().filter_map(|row| row.cells.get(column)).filter(|c| !missing.among_numbers(c));
-            let looks: Vec<Kind> = cells.take(15).map(|cell| look(cell)).collect();
-            let is_most = |kind: &Kind| 2 * looks.iter().filter(|look| *look == kind).count() > looks.len();
-            [Kind::Numbers, Kind::Dates].into_iter().find(is_most).unwrap_or(Kind::Labels)
+            usual(cells.map(|cell| look(cell)))
         };
         let kinds = (0..width).map(kind).collect();
         let usual_fill = commonest(later.iter().map(Row::filled)).unwrap_or(1);
@@ -195,8 +200,11 @@ impl<'a> Sample<'a> {
             return unlike > 0;
         }
         // Only words are left to judge by. A name does not recur in its column, as a category does.
+        // But files that were joined repeat their whole header now and then.
+        let copies = below.iter().filter(|row| row.cells == first.cells).count();
+        let is_data = |row: &&Row| row.cells != first.cells || self.width == 1 || 10 * copies > below.len();
         let recurs = |(column, cell): (usize, &String)| {
-            !cell.is_empty() && below.iter().any(|row| row.cells.get(column) == Some(cell))
+            !cell.is_empty() && below.iter().filter(is_data).any(|row| row.cells.get(column) == Some(cell))
         };
         let fitted_without = expected.first().is_some_and(|(name, _)| names::is_generated(name));
         !fitted_without && !first.cells.iter().enumerate().any(recurs)

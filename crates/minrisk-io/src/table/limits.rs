@@ -74,3 +74,6 @@ pub(super) fn check_spread(place: impl Display, held: u64, spanned: u64, remedy:
     let limit = format!("{FREE_CELLS} cells and {MOST_SPREAD} times those held");
     Err(Error::at(place, format!("it spans {spanned} cells but holds {held}, past the limit of {limit}; {remedy}")))
 }
+
+/// The size of a block, in bytes of text or of numbers, where no memory is short.
+pub(crate) const BLOCK: usize = 1 << 24;

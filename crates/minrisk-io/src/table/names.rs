@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::typing::labels::tidy;
+use super::spelling::tidy;
 use crate::{Error, Result, printable};
 
 /// The name of an unnamed column.

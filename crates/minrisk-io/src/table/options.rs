@@ -6,7 +6,9 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::Kind;
+use super::conventions::Conventions;
+use super::marks::{DateOrder, Decimal};
+use super::values::Kind;
 use crate::{Error, Result};
 
 /// How to read a table. The default infers everything. A COL is a name, a position from 1, or `last`.
@@ -16,10 +18,14 @@ use crate::{Error, Result};
 pub struct ReadOptions {
     /// `--missing`: more spellings of a missing value.
     pub missing: Vec<String>,
+    /// `--not-missing`: usual spellings of a missing value, such as `NA` or `?`, that are values here.
+    pub not_missing: Vec<String>,
     /// `--ignore`: COLs to leave out. Their cells raise no errors.
     pub ignore: Vec<String>,
     /// `--categorical`: COLs to read as labels, whatever they hold.
     pub categorical: Vec<String>,
+    /// `--numeric`: COLs whose digits are amounts, although they look like codes or times.
+    pub numeric: Vec<String>,
     /// `--dates`: how to read `01/02/2024`.
     pub dates: Option<DateOrder>,
     /// `--decimal`: the decimal mark.
@@ -36,61 +42,16 @@ pub struct ReadOptions {
     /// Hugging Face hub. A fitted model finds its own, unless they have moved or are not yet downloaded.
     pub encoders: Vec<String>,
     /// COLs that are typed as usual, but whose [`labels`](super::Column::labels) keep the user's spelling (`+1`,
-    /// `007`) even if they are numbers. This is for targets. A COL that the table lacks is passed over.
-    #[doc(hidden)]
+    /// `007`) even if they are numbers. This is for targets. A COL that the table lacks is passed over,
+    /// and one that it has twice is an error.
     pub keep_spelling: Vec<String>,
     /// The names and kinds of the columns that a model was fitted on. The names help to find the header, and the
     /// kinds are forced. A name that the table lacks is passed over, and other columns raise no errors.
-    #[doc(hidden)]
     pub expected: Vec<(String, Kind)>,
-    /// Keeps rows of empty cells and a row of totals, so that each row of the source can be given an answer.
-    #[doc(hidden)]
+    /// How an earlier table was written, from [`Table::conventions`](super::Table::conventions).
+    pub conventions: Conventions,
+    /// Keeps rows of empty cells and rows of totals, so that each row of the source can be given an answer.
     pub every_row: bool,
-}
-
-/// Which number of `01/02/2024` is the day. Parses from `day-first` or `month-first`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum DateOrder {
-    /// `01/02/2024` is in February.
-    DayFirst,
-    /// `01/02/2024` is in January.
-    MonthFirst,
-}
-
-impl FromStr for DateOrder {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        match text {
-            "day-first" => Ok(Self::DayFirst),
-            "month-first" => Ok(Self::MonthFirst),
-            _ => Err(Error::Input(format!("--dates is day-first or month-first, not '{text}'"))),
-        }
-    }
-}
-
-/// The decimal mark. The other of the two may part thousands. Parses from `point` or `comma`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Decimal {
-    /// `1,234.5`
-    Point,
-    /// `1.234,5`
-    Comma,
-}
-
-impl FromStr for Decimal {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        match text {
-            "point" | "." => Ok(Self::Point),
-            "comma" | "," => Ok(Self::Comma),
-            _ => Err(Error::Input(format!("--decimal is point or comma, not '{text}'"))),
-        }
-    }
 }
 
 /// What parts the fields of a line. Parses from `comma`, `semicolon`, `tab`, `pipe`, `spaces`, `none` or the

@@ -20,6 +20,25 @@ const LEFT: [&str; 8] = [
     "@eaDir",
 ];
 
+/// The extensions of tables. A part may also have none.
+const TABLES: &str = "csv tsv gz parquet arrow feather jsonl xlsx xls ods npy npz svm txt data";
+
+pub(super) fn is_table(path: &Path) -> bool {
+    path.extension().is_none_or(|end| TABLES.split(' ').any(|known| end.eq_ignore_ascii_case(known)))
+}
+
+/// An error if the subfolders of these names hold a training set and a test set.
+pub(super) fn check_not_splits(root: &Path, subfolders: &[String]) -> Result<()> {
+    let called = |names: &[&str]| subfolders.iter().find(|name| names.contains(&&*name.to_lowercase()));
+    let splits = called(&["train", "training"]).zip(called(&["test", "testing", "val", "valid", "validation"]));
+    let Some((train, test)) = splits else { return Ok(()) };
+    let [train, test] = [train, test].map(|split| root.join(split).display().to_string());
+    Err(Error::at(
+        root.display(),
+        format!("its subfolders are splits, and not classes or parts; fit {train} with --test {test}"),
+    ))
+}
+
 /// What a pattern matches, or else the path itself.
 pub(super) fn matches(path: &Path) -> Result<Vec<PathBuf>> {
     let Some(text) = path.to_str().filter(|text| !path.exists() && text.contains(['*', '?', '['])) else {
@@ -43,7 +62,8 @@ pub(super) fn matches(path: &Path) -> Result<Vec<PathBuf>> {
 pub fn is_part_of(output: &Path, input: &Path) -> bool {
     let (output, input) = (resolve(output), if input == Path::new("-") { Path::new("/dev/stdin") } else { input });
     let mut parts = matches(input).into_iter().flatten().chain([input.to_owned()]).map(|part| resolve(&part));
-    parts.any(|part| part == output || (Some(part.as_path()) == output.parent() && !is_model(&output)))
+    let is_within = |part: &Path| Some(part) == output.parent() || (output.starts_with(part) && is_table(&output));
+    parts.any(|part| part == output || (is_within(&part) && !is_model(&output)))
 }
 
 /// The one spelling of a path, whether or not its file exists yet.

@@ -41,11 +41,11 @@ pub(super) struct Places {
 }
 
 impl Places {
-    pub fn of_lines(file: &str, lines: Vec<usize>) -> Self {
+    pub fn from_lines(file: &str, lines: Vec<usize>) -> Self {
         Self { files: vec![File { name: file.to_owned(), has_lines: true, first_row: 0 }], lines }
     }
 
-    pub fn of_rows(file: &str, lines: Vec<usize>) -> Self {
+    pub fn from_rows(file: &str, lines: Vec<usize>) -> Self {
         Self { files: vec![File { name: file.to_owned(), has_lines: false, first_row: 0 }], lines }
     }
 
@@ -83,9 +83,5 @@ impl Places {
             ..file.clone()
         };
         Self { files: self.files.iter().map(moved).collect(), lines: minrisk_core::pick(&self.lines, 1, rows) }
-    }
-
-    pub fn pop(&mut self) {
-        self.lines.pop();
     }
 }

@@ -61,6 +61,7 @@ impl Table {
             sparse: self.sparse.as_ref().map(|sparse| sparse.select(rows)),
             files: rows.iter().filter_map(|&row| self.files.get(row as usize).cloned()).collect(),
             places: self.places.select(rows),
+            conventions: self.conventions.clone(),
             remarks: Remarks::default(),
         }
     }
@@ -70,7 +71,10 @@ impl Table {
         let column = |at: usize| join(&blocks.iter().map(|block| &block.columns[at]).collect::<Vec<_>>());
         let columns = (0..blocks[0].columns.len()).map(column).collect();
         let mut whole = Self { columns, ..blocks.remove(0) };
-        blocks.into_iter().for_each(|block| whole.places.append(block.places));
+        for block in blocks {
+            whole.places.append(block.places);
+            whole.conventions.merge(block.conventions);
+        }
         whole
     }
 }
@@ -103,7 +107,7 @@ fn join(pieces: &[&Column]) -> Column {
     });
     let values: Vec<f64> = values.collect();
     let spelling = pieces.iter().any(|piece| piece.spelling.is_some()).then(spelled);
-    let spelling = spelling.map(|all| labels::of_values(&values, |row| all.get(row).unwrap_or_default().to_owned()));
+    let spelling = spelling.map(|all| labels::spell_values(&values, |row| all.get(row).unwrap_or_default().to_owned()));
     let values = if kind == Some(Kind::Dates) { Values::Dates(values) } else { Values::Numbers(values) };
     Column { name, values, spelling }
 }

@@ -1,12 +1,11 @@
 //! From a path to its files, and from several parts to one table.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::formats::{self, Piece, Pieces};
+use super::formats;
 use super::input::Input;
-use super::paths::{is_model, matches};
-use super::raw::{Raw, RawTable};
+use super::parts::{self, Part};
+use super::raw::{Piece, Pieces, Raw, RawTable};
 use super::{Cells, Kind, ReadOptions, names};
 use crate::{Error, Result};
 
@@ -26,19 +25,20 @@ impl<P: AsRef<Path>> From<P> for Source {
     }
 }
 
-pub(super) fn of_columns(name: &str, columns: Vec<(String, Cells)>) -> Result<RawTable> {
+pub(super) fn raw_table(name: &str, columns: Vec<(String, Cells)>) -> Result<RawTable> {
     let mut table =
         RawTable::from_columns(name, columns.into_iter().map(|(name, cells)| (name, cells.into())).collect())?;
     table.header.take_if(|names| names.iter().all(String::is_empty));
+    table.is_in_memory = true;
     Ok(table)
 }
 
 /// The rows of a source that are not yet read.
 #[derive(Default)]
 pub(super) struct Reader {
-    /// Those of the file that is open.
-    pieces: Option<Pieces>,
-    files: std::vec::IntoIter<PathBuf>,
+    /// The file that is open, and its further pieces.
+    open: Option<(Part, Pieces)>,
+    files: std::vec::IntoIter<Part>,
     options: ReadOptions,
     /// The first file, its columns, and whether it is sparse.
     first: (String, Vec<String>, bool),
@@ -49,9 +49,9 @@ impl Reader {
     pub fn open(source: Source, options: &ReadOptions, size: usize) -> Result<(RawTable, Self)> {
         let path = match source {
             Source::Path(path) => path,
-            Source::Columns(columns) => return Ok((of_columns("the data", columns)?, Self::default())),
+            Source::Columns(columns) => return Ok((raw_table("the data", columns)?, Self::default())),
         };
-        let files = files(&path)?;
+        let (files, skipped) = parts::find(&path, options)?;
         let count = files.len();
         let mut reader = Self { files: files.into_iter(), options: options.clone(), ..Self::default() };
         let Some(piece) = reader.piece(size)? else {
@@ -65,6 +65,7 @@ impl Reader {
             reader.options.expected = first.names().into_iter().zip(first.columns.iter().map(kind)).collect();
         }
         let mut whole = reader.filled(piece, size)?;
+        whole.remarks.notes.extend(skipped);
         if count > 1 {
             whole.remarks.notes.push(format!("{count} files are read as one table, in the order of their names"));
         }
@@ -78,12 +79,16 @@ impl Reader {
     }
 
     fn piece(&mut self, size: usize) -> Result<Option<Piece>> {
-        if let Some(piece) = self.pieces.as_mut().map(|pieces| pieces(size)).transpose()?.flatten() {
+        if let Some((part, pieces)) = &mut self.open
+            && let Some(mut piece) = pieces(size)?
+        {
+            part.add_keys(&mut piece.table);
             return Ok(Some(piece));
         }
-        let Some(file) = self.files.next() else { return Ok(None) };
-        let (piece, pieces) = formats::open(Input::open(&file)?, &self.options, size)?;
-        self.pieces = pieces;
+        let Some(part) = self.files.next() else { return Ok(None) };
+        let (mut piece, pieces) = formats::open(Input::open(&part.path)?, &self.options, size)?;
+        part.add_keys(&mut piece.table);
+        self.open = pieces.map(|pieces| (part, pieces));
         Ok(Some(piece))
     }
 
@@ -102,6 +107,7 @@ impl Reader {
             whole.places.append(part.places);
             whole.remarks.append(part.remarks);
             whole.decimal = whole.decimal.or(part.decimal);
+            whole.customary_decimal = whole.customary_decimal.or(part.customary_decimal);
         }
         whole.columns = columns.into_iter().map(Raw::concat).collect();
         Ok(whole)
@@ -129,21 +135,4 @@ impl Reader {
         }
         Ok(part)
     }
-}
-
-fn files(path: &Path) -> Result<Vec<PathBuf>> {
-    let mut files: Vec<PathBuf> = if path != Path::new("-") && path.is_dir() {
-        let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        entries.map_err(|error| Error::io(path, error))?
-    } else {
-        matches(path)?
-    };
-    if files == [path] {
-        return Ok(files);
-    }
-    // Spark leaves `_SUCCESS` and `.crc` files beside its parts, and Excel a `~$` lock beside an open workbook.
-    let is_aside = |file: &Path| file.file_name().is_some_and(|n| n.to_string_lossy().starts_with(['.', '_', '~']));
-    files.retain(|file| file.is_file() && !is_aside(file) && !is_model(file));
-    files.sort();
-    Ok(files)
 }

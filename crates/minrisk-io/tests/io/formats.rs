@@ -79,7 +79,7 @@ fn every_numpy_type_in_each_version() {
 #[test]
 fn excel_dates_times_and_formulas() {
     let options = |missing: &[&str]| ReadOptions { missing: strings(missing), ..Default::default() };
-    let others = "no_date#20240131,20240201,20240202,20240203 | formula#2,~,~,3";
+    let others = "no_date@2024-01-31,2024-02-01,2024-02-02,2024-02-03 | formula#2,~,~,3";
     let (times, false_day) = ("time#0,0.25,0.5,0.75 | span#0.25,1.5,60,2", "1900-02-29T00:00:00.000");
     assert_eq!(
         show(&Table::read(fixture("dates-1900.xlsx"), &options(&["#DIV/0!", false_day])).unwrap()),
@@ -147,7 +147,12 @@ fn parquet_and_arrow() {
     for name in ["sample.parquet", "sample.arrow", "sample.arrows"] {
         assert_eq!(show(&open(fixture(name)).unwrap()), SAMPLE);
     }
-    assert_bad_input(open(fixture("types.parquet")), &["--ignore 'tags'"]);
+    assert_bad_input(open(fixture("every-type.parquet")), &["--ignore 'record'"]);
+    assert_eq!(open(fixture("types.parquet")).unwrap().column("tags").unwrap().labels().levels, ["[1]", "[2, 3]"]);
+    assert_eq!(
+        show(&open(fixture("lists.parquet")).unwrap()),
+        "list_1#0.5,~ | list_2#2,~ | fixed_1#1,3 | fixed_2#2,4 | factor:2,1"
+    );
     let options = ReadOptions { ignore: strings(&["tags"]), categorical: strings(&["id"]), ..Default::default() };
     assert_eq!(
         show(&Table::read(fixture("types.parquet"), &options).unwrap()),
@@ -169,7 +174,7 @@ fn every_arrow_type() {
         each("decimal32 decimal64 decimal128 decimal256", "#-1.25"),
         each("half", "#1.5"),
         each("large view coded", ":a"),
-        each("coded_number", "#7"),
+        each("coded_number", ":7"),
         each("nothing", "#~"),
         each("unsigned long_decimal", ":18446744073709551615"),
     ];

@@ -112,9 +112,9 @@ fn totals_are_found_above_notes() {
     let table = read("name,x\na,1\nb,2\nc,4\nTotal,7\n,\nSource: our books,\nExported today,\n");
     assert_eq!(show(&table), "name:a,b,c | x#1,2,4");
     assert_says(table.warnings(), &["line 5", "totals", "notes below"]);
-    // A row with a number is data, and so are rows that look like notes but follow no totals.
+    // A row with a number is data even below a total, and so are rows that look like notes but follow none.
     assert_reads(&[
-        ("name,x\na,1\nb,2\nTotal,3\nc,5\n", "name:a,b,Total,c | x#1,2,3,5"),
+        ("name,x\na,1\nb,2\nTotal,3\nc,5\n", "name:a,b,c | x#1,2,5"),
         ("name,x\na,1\nb,2\nc,3\nd,\n", "name:a,b,c,d | x#1,2,3,~"),
     ]);
 }

@@ -63,3 +63,26 @@ pub fn assert_says(messages: &[String], parts: &[&str]) {
 pub fn strings(texts: &[&str]) -> Vec<String> {
     texts.iter().map(|text| text.to_string()).collect()
 }
+
+/// A header, and a line for each of `0..rows`.
+pub fn lines(header: &str, rows: usize, line: impl Fn(usize) -> String) -> String {
+    (0..rows).fold(format!("{header}\n"), |text, row| text + &line(row) + "\n")
+}
+
+/// A number from 0 to 1 that looks random, and is the same for the same row and column.
+pub fn uniform(row: usize, column: usize) -> f64 {
+    ((row as f64 * 12.9898 + column as f64 * 78.233 + 1.0).sin() * 43_758.545_3).rem_euclid(1.0)
+}
+
+pub fn file(text: &str) -> tempfile::NamedTempFile {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    file
+}
+
+/// A quick fit of the last column.
+pub fn fit_last(text: &str, model: &str) -> Result<minrisk_io::Fit> {
+    let mut options = minrisk_io::FitOptions::default();
+    (options.targets, options.model, options.plain_features) = (strings(&["last"]), Some(model.into()), true);
+    minrisk_io::fit(&file(text), &options)
+}

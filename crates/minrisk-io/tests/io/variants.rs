@@ -69,6 +69,7 @@ same_table! {
     group_names: format!("Who,,Order,,,Where\n{CLEAN}"),
     unnamed_row_numbers: CLEAN.lines().zip(["", "0", "1", "5", "3"]).map(|(l, n)| format!("{n},{l}\n")).collect::<String>(),
     r_row_numbers: CLEAN.lines().zip(["", "1,", "2,", "3,", "4,"]).map(|(l, n)| format!("{n}{l}\n")).collect::<String>(),
+    row_of_units: CLEAN.replace("Ann", ",,USD,kg,,\nAnn"),
     boolean_case: CLEAN.replace("45000,true", "45000,TRUE"),
     day_first: with_column(1, ["15/01/2024", "03/02/2024", "25/12/2023", "04/03/2024"]),
     month_first: with_column(1, ["1/15/24", "2/3/24", "12/25/23", "3/4/24"]),
@@ -112,11 +113,6 @@ fn a_bad_number_is_refused_with_its_place_and_remedy() {
     for cell in ["about 9", "#DIV/0!", "inf", "-Infinity", "1e999", "9%", "9 k"] {
         assert_refused(CLEAN.replace("9.99", cell), &["data.csv, line 4", "'price'", &format!("--missing '{cell}'")]);
     }
-}
-
-#[test]
-fn a_row_of_units_is_refused() {
-    assert_refused(CLEAN.replace("Ann", ",,USD,kg,,\nAnn"), &["line 2", "'USD'"]);
 }
 
 #[test]

@@ -25,6 +25,7 @@ pub fn cached(
     embed: impl FnOnce() -> Result<Vec<f32>>,
 ) -> Result<Vec<f32>> {
     let mut hash = Sha256::new_with_prefix([VERSION, usage, ""].join(" "));
+    hash.update(if encoder.follows_settings { "settings " } else { "" });
     encoder.sha256.values().for_each(|checksum| hash.update(checksum));
     match item {
         Item::Text(text) => hash.update(text),

@@ -10,6 +10,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::limits::{MOST_SETTINGS_BYTES, MOST_WEIGHTS_BYTES, check_bytes, past};
+use crate::medium::Medium;
 
 /// Why files are not an encoder.
 pub type Loaded<T> = Result<T, String>;
@@ -18,7 +19,11 @@ pub const CONFIG: &str = "config.json";
 pub const WEIGHTS: &str = "model.safetensors";
 pub const TOKENIZER: &str = "tokenizer.json";
 pub const PREPROCESSOR: &str = "preprocessor_config.json";
-pub const POOLING: &str = "1_Pooling/config.json";
+pub const TOKENIZER_SETTINGS: &str = "tokenizer_config.json";
+pub const MODULES: &str = "modules.json";
+pub const PROMPTS: &str = "config_sentence_transformers.json";
+/// The folder of the pooling's settings, where no modules are listed.
+pub const POOLING: &str = "1_Pooling";
 pub const LENGTH: &str = "sentence_bert_config.json";
 
 const REMEDY: &str = "use a smaller encoder";
@@ -60,7 +65,7 @@ pub fn setting<T: DeserializeOwned>(config: &Value, path: &str) -> Loaded<T> {
 }
 
 pub fn most_bytes(name: &str) -> u64 {
-    if name == WEIGHTS { MOST_WEIGHTS_BYTES } else { MOST_SETTINGS_BYTES }
+    if name.ends_with(WEIGHTS) { MOST_WEIGHTS_BYTES } else { MOST_SETTINGS_BYTES }
 }
 
 pub fn check_size(name: &str, bytes: u64) -> Loaded<()> {
@@ -75,4 +80,23 @@ pub fn at_most(name: &str, count: usize, what: &str, most: usize) -> Loaded<usiz
 /// Puts the file's name before a cause.
 pub fn within<E: Display>(name: &str) -> impl Fn(E) -> String {
     move |cause| format!("{name}: {cause}")
+}
+
+/// What the network of these settings encodes.
+pub fn medium(config: &Value) -> Loaded<Medium> {
+    match config["model_type"].as_str() {
+        Some("bert") if config.get("position_embedding_type").is_none_or(|kind| kind == "absolute") => Ok(Medium::Text),
+        Some("dinov2") => Ok(Medium::Image),
+        Some("whisper") => Ok(Medium::Sound),
+        other => Err(format!(
+            "it is a network of type {}; those that run are bert (such as minilm), dinov2 and whisper",
+            other.unwrap_or("unknown")
+        )),
+    }
+}
+
+/// Whether it is safe as a part of a path and of an address.
+pub fn is_word(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
 }

@@ -1,18 +1,19 @@
-//! Downloading an encoder from the Hugging Face hub, once.
+//! Getting an encoder from the Hugging Face hub, once.
 
-use std::io::Read;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
-use std::{env, fs, io};
 
-use ureq::config::RedirectAuthHeaders;
-use ureq::http::Response;
-use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, Body};
+use serde_json::Value;
 
-use super::files::{self, CONFIG, Files, LENGTH, Loaded, POOLING, PREPROCESSOR, TOKENIZER, WEIGHTS};
-use super::{Encoder, cache, medium_of};
-use crate::Medium;
+use super::cache;
+use super::client::{Client, Fetched, home, variable};
+use super::files::{
+    self, CONFIG, LENGTH, Loaded, MODULES, PREPROCESSOR, PROMPTS, TOKENIZER, TOKENIZER_SETTINGS, WEIGHTS, is_word,
+    within,
+};
+use super::pipeline::modules;
+use crate::medium::Medium;
 
 const SHORT_NAMES: [(&str, &str); 3] = [
     ("minilm", "sentence-transformers/all-MiniLM-L6-v2"),
@@ -21,6 +22,8 @@ const SHORT_NAMES: [(&str, &str); 3] = [
 ];
 /// The file, beside those that were downloaded, that holds their commit.
 const COMMIT: &str = "commit";
+/// An empty file beside those of a text's encoder. It says that the hub was asked for all its settings.
+const WITH_SETTINGS: &str = "with-settings";
 
 pub struct Repository<'a> {
     /// `owner/name`.
@@ -28,6 +31,15 @@ pub struct Repository<'a> {
     revision: Option<&'a str>,
     /// Where it is kept.
     folder: PathBuf,
+}
+
+/// The files of one commit, as they come.
+struct Download<'a> {
+    repository: &'a Repository<'a>,
+    /// There is none where `HF_HUB_OFFLINE` is set.
+    client: Option<Client>,
+    commit: Option<String>,
+    files: Vec<(String, File)>,
 }
 
 impl<'a> Repository<'a> {
@@ -44,111 +56,150 @@ impl<'a> Repository<'a> {
         Ok(Self { name, revision, folder: cache::root().join("encoders").join(owner).join(at(model, revision)) })
     }
 
-    pub fn is_kept(&self) -> bool {
-        self.folder.is_dir()
+    /// `owner/name`, and the revision if one was given.
+    pub fn name(&self) -> String {
+        at(self.name, self.revision)
     }
 
-    /// The copy on this machine.
-    pub fn kept(&self) -> Loaded<Encoder> {
+    pub fn is_kept(&self, with_settings: bool) -> bool {
+        let has = |file: &str| self.folder.join(file).exists();
+        self.folder.is_dir() && (!with_settings || !has(TOKENIZER) || has(WITH_SETTINGS))
+    }
+
+    /// What `read` makes of the copy on this machine, and of its commit.
+    pub fn kept<T>(&self, read: impl Fn(&Path, Option<String>) -> Loaded<T>) -> Loaded<T> {
         let folder = self.folder.display();
-        self.read(&self.folder).map_err(|why| format!("{why}; delete {folder} to have it downloaded again"))
+        read(&self.folder, self.kept_commit())
+            .map_err(|why| format!("{why}; delete {folder} to have it downloaded again"))
     }
 
-    fn read(&self, folder: &Path) -> Loaded<Encoder> {
-        let commit = fs::read_to_string(folder.join(COMMIT)).ok().filter(|commit| is_word(commit));
-        Encoder::read(folder, at(self.name, self.revision), commit)
+    fn kept_commit(&self) -> Option<String> {
+        fs::read_to_string(self.folder.join(COMMIT)).ok().filter(|commit| is_word(commit))
     }
 
-    /// It is kept only if it is whole and runs.
-    pub fn download(&self) -> Loaded<Encoder> {
-        if variable("HF_HUB_OFFLINE").is_some_and(|value| ["1", "on", "yes", "true"].contains(&&*value.to_lowercase()))
-        {
-            return Err("it is not on this machine, and HF_HUB_OFFLINE is set; unset it, or give a folder".into());
-        }
-        let owner = self.folder.parent().expect("an owner's folder");
-        let draft = fs::create_dir_all(owner).and_then(|()| tempfile::tempdir_in(owner)).map_err(unwritable)?;
-        let settings = Agent::config_builder()
-            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
-            .timeout_connect(Some(Duration::from_secs(30)))
-            .timeout_per_read(Some(Duration::from_secs(300)))
-            .http_status_as_error(false)
-            // The hub redirects to itself, where the token is needed, and to its storage, which must not see it.
-            .redirect_auth_headers(RedirectAuthHeaders::SameHost);
-        let agent: Agent = settings.build().into();
-        let fetch = |file: &str| self.fetch(&agent, file, draft.path());
-        fetch(CONFIG)?;
-        let others: &[&str] = match medium_of(&Files::new(draft.path()).json(CONFIG)?)? {
-            Medium::Text => &[TOKENIZER, POOLING, LENGTH, WEIGHTS],
-            Medium::Image => &[PREPROCESSOR, WEIGHTS],
-            _ => &[WEIGHTS],
+    /// Gets the files that are not on this machine. A new copy is kept only if it is whole and can be read.
+    pub fn download<T>(&self, read: impl Fn(&Path, Option<String>) -> Loaded<T>) -> Loaded<T> {
+        let is_offline = variable("HF_HUB_OFFLINE")
+            .is_some_and(|value| ["1", "on", "yes", "true"].contains(&&*value.to_lowercase()));
+        let mut download = Download {
+            repository: self,
+            client: (!is_offline).then(Client::new),
+            commit: self.kept_commit(),
+            files: vec![],
         };
-        others.iter().try_for_each(|file| fetch(file))?;
-        let encoder = self.read(draft.path())?;
+        fs::create_dir_all(self.owner()).map_err(unwritable)?;
+        download.all()?;
+        if self.folder.is_dir() {
+            download.save(&self.folder).map_err(unwritable)?;
+            return self.kept(read);
+        }
+        let draft = tempfile::tempdir_in(self.owner()).map_err(unwritable)?;
+        download.save(draft.path()).map_err(unwritable)?;
+        let found = read(draft.path(), download.commit)?;
         match fs::rename(draft.path(), &self.folder) {
             // Another process may have been quicker.
-            Err(error) if !self.is_kept() => Err(unwritable(error)),
-            _ => Ok(encoder),
+            Err(error) if !self.folder.is_dir() => Err(unwritable(error)),
+            _ => Ok(found),
         }
     }
 
-    /// If a file other than the first is absent, that is for the network's reader to judge.
-    fn fetch(&self, agent: &Agent, file: &str, folder: &Path) -> Loaded<()> {
-        let hub = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
-        let (hub, revision) = (hub.trim_end_matches('/'), self.revision.unwrap_or("main"));
-        let mut request = agent.get(format!("{hub}/{}/resolve/{revision}/{file}", self.name));
-        if let Some(token) = variable("HF_TOKEN") {
-            request = request.header("Authorization", format!("Bearer {token}"));
+    fn owner(&self) -> &Path {
+        self.folder.parent().expect("an owner's folder")
+    }
+
+    /// Where Hugging Face's own libraries keep it.
+    fn their_folder(&self) -> Option<PathBuf> {
+        Some(home("HF_HUB_CACHE", "hub")?.join(format!("models--{}", self.name.replace('/', "--"))))
+    }
+}
+
+impl Download<'_> {
+    fn all(&mut self) -> Loaded<()> {
+        let offline = || "it is not on this machine, and HF_HUB_OFFLINE is set; unset it, or give a folder".to_owned();
+        if self.client.is_none() && self.commit.is_none() {
+            let revision = self.repository.revision.unwrap_or("main");
+            let named = self
+                .repository
+                .their_folder()
+                .and_then(|theirs| fs::read_to_string(theirs.join("refs").join(revision)).ok());
+            self.commit = Some(named.map_or(revision.into(), |commit| commit.trim().into()))
+                .filter(|commit: &String| is_word(commit));
         }
-        let response = request.call();
-        let response =
-            response.map_err(|error| format!("the hub cannot be reached ({error}); try again, or give a folder"))?;
-        match response.status().as_u16() {
-            200 => {}
-            404 if file != CONFIG => return Ok(()),
-            status => return Err(refusal(status, header(&response, "X-Error-Code"))),
+        let config = self.json(CONFIG)?;
+        let others: &[&str] =
+            match files::medium(Some(&config).filter(|config| !config.is_null()).ok_or_else(offline)?)? {
+                Medium::Text => &[TOKENIZER, TOKENIZER_SETTINGS, LENGTH, PROMPTS, WEIGHTS],
+                Medium::Image => &[PREPROCESSOR, WEIGHTS],
+                _ => &[WEIGHTS],
+            };
+        if others.contains(&TOKENIZER) {
+            let listed = self.json(MODULES)?;
+            // Transformers alone fetches no modules, so their absence counts only where it is on record.
+            if self.client.is_none()
+                && listed.is_null()
+                && !self.theirs(".no_exist", MODULES).is_some_and(|path| path.exists())
+            {
+                return Err(offline());
+            }
+            for (kind, folder) in modules(&listed)? {
+                let files = [CONFIG, WEIGHTS]
+                    .into_iter()
+                    .take(usize::from(kind == "Pooling") + 2 * usize::from(kind == "Dense"));
+                files.into_iter().try_for_each(|file| self.fetch(&format!("{folder}/{file}")).map(drop))?;
+            }
         }
-        if let Some(commit) = header(&response, "X-Repo-Commit").filter(|_| file == CONFIG) {
-            fs::write(folder.join(COMMIT), commit).map_err(unwritable)?;
+        others.iter().try_for_each(|file| self.fetch(file).map(drop))
+    }
+
+    /// The place of a file of this commit in a part of their cache.
+    fn theirs(&self, part: &str, file: &str) -> Option<PathBuf> {
+        Some(self.repository.their_folder()?.join(part).join(self.commit.as_ref()?).join(file))
+    }
+
+    /// From our cache, from theirs, or from the hub. The first to come from there settles the commit.
+    fn fetch(&mut self, name: &str) -> Loaded<Option<&mut File>> {
+        let Repository { name: model, revision, folder } = self.repository;
+        let mut file = [Some(folder.join(name)), self.theirs("snapshots", name)]
+            .into_iter()
+            .flatten()
+            .find_map(|path| File::open(path).ok());
+        if let (None, Some(client)) = (&file, &self.client) {
+            let scratch = || tempfile::tempfile_in(self.repository.owner()).map_err(unwritable);
+            let revision = self.commit.as_deref().or(*revision).unwrap_or("main");
+            if let Some(Fetched { file: fetched, commit }) = client.fetch(model, revision, name, scratch)? {
+                file = Some(fetched);
+                self.commit = self.commit.take().or(commit.filter(|_| self.files.is_empty()));
+            }
         }
-        files::check_size(file, response.body().content_length().unwrap_or(0))?;
-        let path = folder.join(file);
-        let mut out = fs::create_dir_all(path.parent().expect("in the folder"))
-            .and_then(|()| fs::File::create(&path))
-            .map_err(unwritable)?;
-        // One byte more is enough to be refused.
-        let mut body = response.into_body().into_reader().take(files::most_bytes(file) + 1);
-        let copied = io::copy(&mut body, &mut out).and_then(|_| out.sync_all());
-        copied.map_err(|error| format!("the download of {file} failed ({error}); try again"))
+        let Some(file) = file else { return Ok(None) };
+        self.files.push((name.into(), file));
+        Ok(self.files.last_mut().map(|(_, file)| file))
+    }
+
+    /// `null` if the file is absent.
+    fn json(&mut self, name: &str) -> Loaded<Value> {
+        let Some(file) = self.fetch(name)? else { return Ok(Value::Null) };
+        files::check_size(name, file.metadata().map_err(within(name))?.len())?;
+        let mut bytes = Vec::new();
+        file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map_err(within(name))?;
+        serde_json::from_slice(&bytes).map_err(within(name))
+    }
+
+    /// Writes the files that the folder lacks.
+    fn save(&mut self, folder: &Path) -> io::Result<()> {
+        for (name, file) in self.files.iter_mut().filter(|(name, _)| !folder.join(name).exists()) {
+            let path = folder.join(name);
+            fs::create_dir_all(path.parent().expect("in the folder"))?;
+            let mut copy = File::create(path)?;
+            file.rewind().and_then(|()| io::copy(file, &mut copy)).and_then(|_| copy.sync_all())?;
+        }
+        self.commit.iter().try_for_each(|commit| fs::write(folder.join(COMMIT), commit))?;
+        fs::write(folder.join(WITH_SETTINGS), "")
     }
 }
 
 fn at(name: &str, revision: Option<&str>) -> String {
     revision.map_or_else(|| name.to_owned(), |revision| format!("{name}@{revision}"))
-}
-
-fn refusal(status: u16, code: Option<&str>) -> String {
-    match (status, code) {
-        (_, Some("GatedRepo")) => "it is gated; accept its terms on the hub, and set HF_TOKEN".into(),
-        (_, Some("RevisionNotFound")) => "the hub has no such revision of it; check what follows the @".into(),
-        (_, Some("EntryNotFound")) => format!("it has no {CONFIG}"),
-        // The hub does not tell a stranger whether a model is absent or private.
-        (401 | 403 | 404, _) => "it is no folder, and no open model on the hub; check the name, and HF_TOKEN".into(),
-        _ => format!("the hub answers with status {status}; try again later, or give a folder"),
-    }
-}
-
-fn header<'r>(response: &'r Response<Body>, name: &str) -> Option<&'r str> {
-    response.headers().get(name)?.to_str().ok()
-}
-
-fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
-}
-
-/// Whether it is safe as a part of a path and of an address.
-fn is_word(word: &str) -> bool {
-    word.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
 }
 
 fn unwritable(error: io::Error) -> String {

@@ -2,9 +2,11 @@
 
 mod bert;
 mod cache;
+mod client;
 mod dino;
 mod files;
 mod hub;
+mod pipeline;
 mod transformer;
 mod weights;
 mod whisper;
@@ -16,7 +18,7 @@ use cache::cached;
 use dino::Dino;
 use files::{CONFIG, Files, Loaded};
 use hub::Repository;
-use serde_json::Value;
+
 pub use transformer::mean;
 use whisper::Whisper;
 
@@ -38,42 +40,58 @@ enum Network {
 }
 
 impl Encoder {
-    /// From a folder, or else by its name on the hub.
-    pub fn open(name: &str) -> Result<Self> {
-        Self::find(name, |repository| repository.download())
+    /// From a folder, or else by its name on the hub. See [`Identity::follows_settings`].
+    pub fn open(name: &str, follows_settings: bool) -> Result<Self> {
+        Self::find(name, follows_settings, None)
     }
 
     /// The one that a model names, if it is on this machine.
     pub fn reopen(saved: &Identity) -> Result<Self> {
-        let pinned = saved.pinned();
-        let name = if Repository::named(&pinned).is_ok_and(|own| own.is_kept()) { &pinned } else { &saved.name };
-        Self::find(name, |_| Err(format!("it is not on this machine; --encoder {pinned} downloads it")))
+        let (pinned, follows_settings) = (saved.pinned(), saved.follows_settings);
+        let name = if Repository::named(&pinned).is_ok_and(|own| own.is_kept(follows_settings)) {
+            &pinned
+        } else {
+            &saved.name
+        };
+        Self::find(name, follows_settings, Some(format!("it is not on this machine; --encoder {pinned} downloads it")))
     }
 
-    fn find(name: &str, absent: impl FnOnce(&Repository) -> Loaded<Self>) -> Result<Self> {
+    /// `if_absent` is the refusal that takes the place of a download.
+    fn find(name: &str, follows_settings: bool, if_absent: Option<String>) -> Result<Self> {
         let found = || match std::path::absolute(name) {
-            Ok(folder) if folder.is_dir() => Self::read(&folder, folder.to_string_lossy().into_owned(), None),
-            _ => Repository::named(name).and_then(|own| if own.is_kept() { own.kept() } else { absent(&own) }),
+            Ok(folder) if folder.is_dir() => {
+                Self::read(&folder, folder.to_string_lossy().into_owned(), None, follows_settings)
+            }
+            _ => {
+                let own = Repository::named(name)?;
+                let read = |folder: &Path, commit| Self::read(folder, own.name(), commit, follows_settings);
+                if own.is_kept(follows_settings) {
+                    own.kept(read)
+                } else {
+                    if_absent.map_or_else(|| own.download(read), Err)
+                }
+            }
         };
         let found = guarded(found).unwrap_or_else(|| Err("its files are damaged".into()));
         found.map_err(|why| Fault::All(format!("the encoder '{name}' cannot be used: {why}")))
     }
 
-    fn read(folder: &Path, name: String, commit: Option<String>) -> Loaded<Self> {
+    fn read(folder: &Path, name: String, commit: Option<String>, follows_settings: bool) -> Loaded<Self> {
         let mut files = Files::new(folder);
         let config = files.json(CONFIG)?;
-        let medium = medium_of(&config)?;
+        let medium = files::medium(&config)?;
         let network = match medium {
-            Medium::Text => Network::Bert(Bert::load(&mut files, &config)?.into()),
+            Medium::Text => Network::Bert(Bert::load(&mut files, &config, follows_settings)?.into()),
             Medium::Image => Network::Dino(Dino::load(&mut files, &config)?),
             _ => Network::Whisper(Whisper::load(&mut files, &config)?),
         };
         let parts = match &network {
-            Network::Bert(bert) => vec![bert.transformer.width()],
+            Network::Bert(bert) => vec![bert.pipeline.width],
             Network::Dino(dino) => vec![dino.transformer.width(); 2],
             Network::Whisper(whisper) => vec![whisper.transformer.width()],
         };
-        Ok(Self { identity: Identity { name, commit, sha256: files.sha256, parts }, medium, network })
+        let follows_settings = follows_settings && medium == Medium::Text;
+        Ok(Self { identity: Identity { name, commit, sha256: files.sha256, parts, follows_settings }, medium, network })
     }
 
     /// Of an item of its own medium.
@@ -101,17 +119,5 @@ impl Encoder {
             }
             Network::Bert(_) => unreachable!("a video has no text"),
         })
-    }
-}
-
-fn medium_of(config: &Value) -> Loaded<Medium> {
-    match config["model_type"].as_str() {
-        Some("bert") if config.get("position_embedding_type").is_none_or(|kind| kind == "absolute") => Ok(Medium::Text),
-        Some("dinov2") => Ok(Medium::Image),
-        Some("whisper") => Ok(Medium::Sound),
-        other => Err(format!(
-            "it is a network of type {}; those that run are bert (such as minilm), dinov2 and whisper",
-            other.unwrap_or("unknown")
-        )),
     }
 }

@@ -50,11 +50,11 @@ impl Dense {
     }
 
     pub fn apply(&self, x: &[f32]) -> Vec<f32> {
-        self.of_windows(x, x.len() / self.inputs, self.inputs)
+        self.apply_to_windows(x, x.len() / self.inputs, self.inputs)
     }
 
     /// Of `count` rows that start `step` apart, and may overlap as a convolution's do.
-    pub fn of_windows(&self, x: &[f32], count: usize, step: usize) -> Vec<f32> {
+    pub fn apply_to_windows(&self, x: &[f32], count: usize, step: usize) -> Vec<f32> {
         let (width, mut out) = (self.bias.len(), self.bias.repeat(count));
         for (columns, panel) in pieces(0..width, PANEL).zip(self.panels.chunks(PANEL * self.inputs)) {
             let (shape, left) = ([count, columns.len(), self.inputs], Strided { values: x, row: step, column: 1 });

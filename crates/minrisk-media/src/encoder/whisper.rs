@@ -56,8 +56,8 @@ impl Whisper {
             levels.resize(2 * tokens * bands, -10.0);
             let floor = levels.iter().copied().fold(f32::MIN, f32::max) - 8.0;
             levels.iter_mut().for_each(|level| *level = (level.max(floor) + 4.0) / 4.0);
-            let frames = gelu(self.convolutions[0].of_windows(&padded(&levels, bands), 2 * tokens, bands));
-            let halved = gelu(self.convolutions[1].of_windows(&padded(&frames, width), tokens, 2 * width));
+            let frames = gelu(self.convolutions[0].apply_to_windows(&padded(&levels, bands), 2 * tokens, bands));
+            let halved = gelu(self.convolutions[1].apply_to_windows(&padded(&frames, width), tokens, 2 * width));
             let mut out = self.transformer.apply(add(halved, &self.positions));
             out.truncate((window.len() / bands).div_ceil(2) * width);
             out

@@ -30,15 +30,15 @@ fn scales(side: usize) -> usize {
     1 + (side / 8).ilog2().min(3) as usize
 }
 
-pub fn of(picture: &Picture, side: usize) -> Vec<f32> {
+pub fn compute(picture: &Picture, side: usize) -> Vec<f32> {
     let (rgb, mut out) = (picture.square(side), Vec::with_capacity(parts(side).iter().sum()));
     let mut pyramid = vec![Plane::grey(&rgb)];
     while pyramid.len() < scales(side) {
         pyramid.push(pyramid[pyramid.len() - 1].halved());
     }
     out.extend(pyramid[0].means(if side <= SMALL { side } else { 8 }));
-    out.extend(Plane::of(&rgb, |[r, g, _]| r - g).means(4));
-    out.extend(Plane::of(&rgb, |[r, g, b]| b - (r + g) / 2.0).means(4));
+    out.extend(Plane::mix(&rgb, |[r, g, _]| r - g).means(4));
+    out.extend(Plane::mix(&rgb, |[r, g, b]| b - (r + g) / 2.0).means(4));
     out.extend(gradients(pyramid.iter().find(|plane| plane.side <= 96).expect("a halved side")));
     out.extend(colours(&rgb));
     out.extend(pyramid.iter().flat_map(texture));
@@ -46,14 +46,14 @@ pub fn of(picture: &Picture, side: usize) -> Vec<f32> {
 }
 
 impl Plane {
-    fn of([red, green, blue]: &Colours, value: impl Fn([f32; 3]) -> f32) -> Self {
+    fn mix([red, green, blue]: &Colours, value: impl Fn([f32; 3]) -> f32) -> Self {
         let values = red.iter().zip(green).zip(blue).map(|((&r, &g), &b)| value([r, g, b])).collect();
         Self { side: red.len().isqrt(), values }
     }
 
     /// The luma of Rec. 601.
     pub fn grey(rgb: &Colours) -> Self {
-        Self::of(rgb, |[r, g, b]| 0.299 * r + 0.587 * g + 0.114 * b)
+        Self::mix(rgb, |[r, g, b]| 0.299 * r + 0.587 * g + 0.114 * b)
     }
 
     #[inline(always)]

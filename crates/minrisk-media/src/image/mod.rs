@@ -67,13 +67,13 @@ impl Picture {
             let opaque = |pixel: &[u8; 4]| U8x3::new(on_white(pixel.map(u32::from), 255).map(|x| x as u8));
             Pixels::Narrow(image.into_rgba8().as_chunks().0.iter().map(opaque).collect())
         } else {
-            return Ok(Self::of_rgb(size, &image.into_rgb8()));
+            return Ok(Self::from_rgb(size, &image.into_rgb8()));
         };
         Ok(Self { size, pixels })
     }
 
     /// From three bytes a pixel.
-    pub fn of_rgb(size: [u32; 2], bytes: &[u8]) -> Self {
+    pub fn from_rgb(size: [u32; 2], bytes: &[u8]) -> Self {
         Self { size, pixels: Pixels::Narrow(bytes.as_chunks().0.iter().map(|&pixel| U8x3::new(pixel)).collect()) }
     }
 

@@ -20,7 +20,7 @@ static COSINES: LazyLock<[[f32; CEPSTRA]; BANDS]> = LazyLock::new(|| {
 
 /// From the power in each band, frame after frame. Silence at both ends is left out, and only the envelope knows
 /// how loud the recording is.
-pub fn of(mut power: Vec<f32>) -> Vec<f32> {
+pub fn compute(mut power: Vec<f32>) -> Vec<f32> {
     power.resize(power.len().max(BANDS), 0.0);
     let frames = power.as_chunks_mut::<BANDS>().0;
     let loudness: Vec<f32> = frames.iter().map(|frame| frame.iter().sum::<f32>() + 1e-12).collect();

@@ -50,6 +50,10 @@ impl<'a> Clip<'a> {
         Ok(Self { path, seconds, picture, has_sound: rate.is_some() })
     }
 
+    pub fn has_picture(&self) -> bool {
+        self.picture.is_some()
+    }
+
     /// Runs of consecutive frames, upright and at most 256 pixels on their shorter side. None is empty.
     pub fn frames(&self) -> Result<Vec<Vec<Picture>>> {
         let stream = self.picture.ok_or_else(|| Fault::damaged("it has no frames"))?;
@@ -105,7 +109,7 @@ fn pictures(out: &mut dyn BufRead) -> io::Result<Vec<Picture>> {
         let [width @ 1..=1024, height @ 1..=1024, 255] = numbers[..] else { return Err(ErrorKind::InvalidData.into()) };
         let mut bytes = vec![0; 3 * (width * height) as usize];
         out.read_exact(&mut bytes)?;
-        all.push(Picture::of_rgb([width, height], &bytes));
+        all.push(Picture::from_rgb([width, height], &bytes));
     }
     Ok(all)
 }

@@ -25,7 +25,7 @@ struct Flow {
     change: f32,
 }
 
-pub fn of(runs: &[Vec<Picture>]) -> Vec<f32> {
+pub fn compute(runs: &[Vec<Picture>]) -> Vec<f32> {
     let pyramid = |picture: &Picture| {
         let fine = Plane::grey(&picture.square(SIDE));
         [fine.halved().halved(), fine.halved(), fine]

@@ -16,7 +16,7 @@ use minrisk_media::{Encoders, Fault, FeatureMap, Item, Medium, Vector};
 /// The built-in features of a file, under a map that was fitted on it.
 fn features(path: &Path) -> Result<Vec<f32>, Fault> {
     let item = Item::File(path);
-    FeatureMap::fit(Medium::of(path).unwrap(), &[item], &Encoders::default(), 0).vector(item).map(dense)
+    FeatureMap::fit(Medium::named(path).unwrap(), &[item], &Encoders::default(), 0).vector(item).map(dense)
 }
 
 fn dense(vector: Vector) -> Vec<f32> {

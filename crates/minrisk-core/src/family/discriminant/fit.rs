@@ -45,11 +45,15 @@ pub fn fit_linear(
         factor = Cholesky::new(covariance, 1e-11);
         w = solve(&factor);
     }
+    Ok((boundaries(w, moments, priors)?, warnings))
+}
+
+/// The scores whose coefficients `w` are S⁻¹·μₖ.
+pub fn boundaries(w: Grid, moments: &ClassMoments, priors: Option<&[f64]>) -> Result<Linear> {
     let priors = log_priors(&moments.weights, priors)?;
     let offsets =
         w.iter().zip(moments.means.iter()).zip(priors).map(|((w, mean), prior)| prior - 0.5 * dot(w, mean)).collect();
-    let linear = Linear { centre: moments.centre.clone(), w, offsets, link: Link::Softmax };
-    Ok((linear, warnings))
+    Ok(Linear { centre: moments.centre.clone(), w, offsets, link: Link::Softmax })
 }
 
 /// A Gaussian for each class.
@@ -113,12 +117,16 @@ pub fn discriminant_axes(mut covariance: Grid, means: &Grid, priors: &[f64]) -> 
     }
     let whitener = factor.whitener();
     let (values, vectors) = singular(&weighted.times(&whitener))?;
-    let mut axes = whitener.times(&vectors).transposed();
+    Ok((oriented(whitener.times(&vectors).transposed(), means), values.iter().map(|value| value * value).collect()))
+}
+
+/// Each axis toward the class that lies farthest out on it.
+pub(super) fn oriented(mut axes: Grid, means: &Grid) -> Grid {
     for axis in 0..axes.rows() {
         let places = means.iter().map(|mean| dot(mean, axes.row(axis)));
         // Of two classes equally far out, the later one.
         let farthest = places.fold(0.0, |far: f64, at| if at.abs() >= far.abs() * (1.0 - 1e-9) { at } else { far });
         axes.row_mut(axis).iter_mut().for_each(|value| *value *= farthest.signum());
     }
-    Ok((axes, values.iter().map(|value| value * value).collect()))
+    axes
 }

@@ -1,10 +1,10 @@
 //! The settings of LDA and QDA, and those that a search tries.
 
 use super::{
-    Gaussian, Shrinkage,
+    Gaussian, Residuals, Shrinkage, boundaries,
     covariances::{ClassScattersPass, FourthMomentsPass, class_scatters},
     fit::quadratic,
-    fit_linear, pooled_moments,
+    fit_linear, is_wide, pooled_moments,
 };
 use crate::{
     dataset::{Dataset, PassReader},
@@ -122,6 +122,12 @@ impl Family for Lda {
     }
 
     fn fit_path(path: &[Self], dataset: &Dataset, _: Option<&Linear>) -> Result<Vec<Result<Fit<Linear>>>> {
+        if is_wide(dataset) {
+            let (moments, residuals) = Residuals::compute(dataset)?;
+            let fit =
+                |own: &Self| boundaries(residuals.solve(&moments.means, own.0.shrinkage)?, &moments, own.priors());
+            return Ok(path.iter().map(|own| fit(own).map(Fit::new)).collect());
+        }
         let moments = pooled_moments(dataset, path[0].0.shrinkage)?;
         let fit = |own: &Self| {
             fit_linear(&moments, own.0.shrinkage, own.priors()).map(|(form, warnings)| Fit { form, warnings })

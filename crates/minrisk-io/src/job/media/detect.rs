@@ -16,7 +16,7 @@ pub fn sample(labels: &Labels) -> impl Iterator<Item = &str> {
 
 /// The medium whose extensions most cells end in.
 pub fn named(labels: &Labels) -> Option<Medium> {
-    let mut found: Vec<Option<Medium>> = sample(labels).map(|cell| Medium::of(Path::new(cell))).collect();
+    let mut found: Vec<Option<Medium>> = sample(labels).map(|cell| Medium::named(Path::new(cell))).collect();
     found.sort_unstable();
     *found.chunk_by(|a, b| a == b).find(|run| 2 * run.len() > found.len())?.first()?
 }

@@ -78,7 +78,9 @@ impl Media {
             let paths: Vec<Option<PathBuf>> = some().map(|row| cells.path(row)).collect();
             let items: Vec<Item> = some().zip(&paths).filter_map(|(row, path)| cells.item(row, path)).collect();
             let terms = (100 * rows.len()).max(50_000).min((1 << 23) / (scores * found.len()));
-            let map = FeatureMap::fit(*medium, &items, &encoders, terms);
+            let files: Vec<&Path> = paths.iter().flatten().map(PathBuf::as_path).collect();
+            let medium = if *medium == Medium::Video { Medium::held_by_clips(&files) } else { *medium };
+            let map = FeatureMap::fit(medium, &items, &encoders, terms);
             Self { column: (*name).into(), files: cells.base.is_some(), map }
         };
         let all: Vec<Self> = found.iter().map(fit).collect();

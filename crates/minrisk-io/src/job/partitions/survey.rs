@@ -47,7 +47,7 @@ impl Survey {
         let (rows, mut survey) = (answered_rows(table, targets), Self::default());
         survey.counts.push((partition, rows.len()));
         survey.cells = [table.cells(), table.rows()];
-        survey.unanswered = Unanswered::of(table, &rows);
+        survey.unanswered = Unanswered::count(table, &rows);
         survey.notes = table.notes().to_vec();
         survey.warnings.add(table.warnings().to_vec());
         let is_target = |column: &Column| targets.iter().any(|target| target.name() == column.name());

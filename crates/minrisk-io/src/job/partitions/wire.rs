@@ -16,7 +16,7 @@ use super::survey::Survey;
 use super::task::{Answer, Store, Task};
 use crate::job::media::Media;
 use crate::job::schema::Schema;
-use crate::table::{Cells, Table};
+use crate::table::{Cells, Shown, Table};
 use crate::{FitOptions, Result};
 
 /// Machines that each hold some [packed partitions](pack_partition).
@@ -44,11 +44,17 @@ pub(super) fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     Ok(postcard::from_bytes(bytes).map_err(|_| garbled())?)
 }
 
-/// The partition with this number, which has at least one row, typed as a fit with these options reads it.
-pub fn pack_partition(partition: usize, columns: Vec<(String, Cells)>, options: &FitOptions) -> Result<Vec<u8>> {
-    // No partition can tell a row of totals.
-    let read = crate::table::ReadOptions { every_row: true, ..options.reading() };
-    Ok(pack(&Table::of_part(&format!("partition {partition}"), columns, &read)?))
+/// The partition with this number, which has at least one row, typed as a fit with these options reads it; and
+/// what it shows of its columns. `first` is what the first partition has shown, unless this is it.
+pub fn pack_partition(
+    partition: usize,
+    columns: Vec<(String, Cells)>,
+    options: &FitOptions,
+    first: Option<&[u8]>,
+) -> Result<(Vec<u8>, Vec<u8>)> {
+    let above: Vec<Shown> = first.map(unpack).transpose()?.unwrap_or_default();
+    let (table, shown) = Table::from_part(&format!("partition {partition}"), columns, &options.reading(), &above)?;
+    Ok((pack(&table), pack(&shown)))
 }
 
 /// A partition's answer to a task.

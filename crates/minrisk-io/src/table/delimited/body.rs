@@ -12,8 +12,14 @@ use rayon::prelude::*;
 use super::records::{BadQuote, Dialect, Records, after_line_end};
 use crate::table::Decimal;
 use crate::table::limits::MOST_COLUMNS;
-use crate::table::raw::{Cell, Mixed, Raw};
-use crate::table::typing::{Missing, number};
+use crate::table::raw::{Cell, Mixed, Raw, may_be_rounded};
+use crate::table::typing::look::look;
+use crate::table::typing::missing::Missing;
+use crate::table::typing::number;
+use crate::table::values::Kind;
+
+/// A title stands at most so many lines above its header.
+const TITLE_LINES: usize = 5;
 
 /// How to read a column.
 #[derive(Clone, Copy, PartialEq)]
@@ -52,6 +58,9 @@ pub(super) struct Rules {
     pub missing: Missing,
     /// Whether a line of separators alone is a row.
     pub every_row: bool,
+    pub header: Option<Vec<String>>,
+    /// The rows of text above the header.
+    pub titles: Vec<Vec<String>>,
 }
 
 pub(super) struct Rows {
@@ -151,6 +160,9 @@ impl<'a> Body<'a> {
                 continue;
             }
             if !fields.get(plans.len()..).is_some_and(are_blank) {
+                if self.is_title(&fields, records.position) {
+                    continue;
+                }
                 return Err(ragged);
             }
             lines.push(line);
@@ -161,12 +173,28 @@ impl<'a> Body<'a> {
         Ok(Chunk { pieces, lines, line_count: records.lines, end: records.position })
     }
 
+    /// Whether a ragged row, which ends at `end`, is the title once more, or words above the header once more.
+    #[cold]
+    fn is_title(&self, fields: &[Cow<str>], end: usize) -> bool {
+        let Rules { header: Some(header), titles, dialect, .. } = self.rules else { return false };
+        let (mut below, mut row) = (Records::new(self.text, end, *dialect), Vec::new());
+        let is_header = |_| below.read(&mut row).is_ok() && row.iter().take(header.len()).eq(header);
+        let first = fields[0].trim_start_matches('\u{feff}');
+        (look(first) == Kind::Labels && !first.is_empty() && titles.iter().any(|title| title[0] == first))
+            || (fields.iter().all(|field| look(field) == Kind::Labels) && (0..TITLE_LINES).any(is_header))
+    }
+
     #[inline]
     fn push(&self, piece: &mut Piece<'a>, field: Cow<'a, str>) {
         match piece {
             Piece::Numbers { values, proves_decimal, is_ambiguous } => {
                 match number::plain(&field, self.rules.decimal) {
-                    Some(value) if value.is_finite() => {
+                    // Digits with a leading zero, or more than a float keeps, may be a code.
+                    Some(value)
+                        if value.is_finite()
+                            && !((number::is_padded(&field) || may_be_rounded(value))
+                                && !field.contains(['.', ',', 'e', 'E'])) =>
+                    {
                         values.push(value);
                         if !self.rules.decimal_is_sure
                             && !*proves_decimal
@@ -201,7 +229,7 @@ impl Piece<'_> {
         match self {
             Self::Numbers { values, .. } => Raw::Numbers(values),
             Self::Text { entries, codes } => {
-                Raw::Mixed(Mixed { entries: entries.into_iter().map(|text| Cell::Text(text.into())).collect(), codes })
+                Raw::Mixed(Mixed::new(entries.into_iter().map(|text| Cell::Text(text.into())).collect(), codes))
             }
             Self::Skipped => Raw::Numbers(Vec::new()),
         }

@@ -6,13 +6,15 @@ mod sample;
 
 use rayon::prelude::*;
 
-use super::formats::{Piece, Pieces, Text};
 use super::layout::{self, Row};
 use super::limits::{self, LONGEST_LINE, MOST_COLUMNS};
+use super::lines::Text;
 use super::place::Places;
+use super::raw::{Piece, Pieces};
 use super::raw::{Raw, RawTable, Remarks};
-use super::typing::{Missing, number};
-use super::{Decimal, Kind, Place, ReadOptions, Separator, assemble, names};
+use super::typing::missing::Missing;
+use super::typing::{number, wish};
+use super::{Decimal, Kind, Place, ReadOptions, Separator, names};
 use crate::{Error, Result};
 use body::{Body, Fault, Flaw, Plan, Rules};
 use records::{BadQuote, Dialect, after_line_end};
@@ -21,11 +23,11 @@ use records::{BadQuote, Dialect, after_line_end};
 struct Delimited {
     file: String,
     text: Text,
-    header: Option<Vec<String>>,
     plans: Vec<Plan>,
     rules: Rules,
-    /// The decimal mark that the separator or the numbers point to.
-    likely_decimal: Option<Decimal>,
+    /// The decimal mark that the numbers prove, and the one that the separator points to.
+    proved_decimal: Option<Decimal>,
+    customary_decimal: Option<Decimal>,
     next_line: usize,
 }
 
@@ -38,7 +40,10 @@ pub(super) fn open(file: &str, lines: String, rest: Text, options: &ReadOptions)
     if !separator.is_usable() {
         return Err(Error::at(file, format!("'{separator}' cannot be a separator; pass another to --separator")));
     }
-    let dialect = Dialect { separator, quoting: true };
+    let tabbed =
+        separator == Separator::Byte(b'\t') && options.separator.is_none() && sample::is_aligned(&text, options);
+    let separator = if tabbed { Separator::Spaces } else { separator };
+    let dialect = Dialect { separator, quoting: true, tabbed };
     let sample = sample::take(&text, start, first_line, dialect);
     if sample.rows.is_empty() {
         return Err(Error::at(file, "the file is empty"));
@@ -55,13 +60,21 @@ pub(super) fn open(file: &str, lines: String, rest: Text, options: &ReadOptions)
     let customary = matches!(separator, Separator::Byte(b',') | Separator::Spaces).then_some(Decimal::Point);
     let shows_commas = rows.iter().flat_map(|row| &row.cells).any(|cell| is_decimal_comma(cell));
     let decimal = options.decimal.unwrap_or(if shows_commas { Decimal::Comma } else { Decimal::Point });
-    let decimal_is_sure = options.decimal.is_some() || customary == Some(decimal);
+    let decimal_is_sure = options.decimal.is_some()
+        || (customary == Some(decimal) && options.conventions.decimal.is_none_or(|trained| trained == decimal));
     let missing = Missing::new(options);
     let plans = plans(rows, layout.header.as_deref(), layout.width, decimal, &missing, options);
-    let rules = Rules { dialect, decimal, decimal_is_sure, missing, every_row: options.every_row };
-    let (file, header) = (file.to_owned(), layout.header);
-    let mut reader =
-        Delimited { file, text: rest, header, plans, rules, likely_decimal: customary, next_line: first_line };
+    let (header, titles) = (layout.header, layout.titles);
+    let rules = Rules { dialect, decimal, decimal_is_sure, missing, every_row: options.every_row, header, titles };
+    let mut reader = Delimited {
+        file: file.to_owned(),
+        text: rest,
+        plans,
+        rules,
+        proved_decimal: None,
+        customary_decimal: customary,
+        next_line: first_line,
+    };
     let first = reader.piece(text, start, layout.remarks)?;
     let next = move |size| match reader.text.is_over {
         true => Ok(None),
@@ -116,14 +129,16 @@ impl Delimited {
 
         self.next_line = rows.next_line;
         if rows.proves_decimal {
-            (self.likely_decimal, self.rules.decimal_is_sure) = (Some(self.rules.decimal), true);
+            (self.proved_decimal, self.rules.decimal_is_sure) = (Some(self.rules.decimal), true);
             let note = "numbers have decimal commas (--decimal point changes this)";
             remarks.notes.extend((self.rules.decimal == Decimal::Comma).then(|| note.into()));
         }
-        remarks.append(std::mem::take(&mut self.text.remarks));
+        remarks.append(self.text.remarks());
         let columns = rows.pieces.into_par_iter().map(Raw::concat).collect();
-        let table = RawTable::new(self.header.clone(), columns, Places::of_lines(&self.file, rows.lines));
-        Ok(Piece { table: RawTable { decimal: self.likely_decimal, remarks, ..table }, bytes })
+        let table = RawTable::new(self.rules.header.clone(), columns, Places::from_lines(&self.file, rows.lines));
+        let (decimal, customary_decimal, titles) =
+            (self.proved_decimal, self.customary_decimal, self.rules.titles.clone());
+        Ok(Piece { table: RawTable { titles, decimal, customary_decimal, remarks, ..table }, bytes })
     }
 }
 
@@ -145,10 +160,12 @@ fn plans(
     // `last` passes over empty columns at the end.
     let is_used = |&column: &usize| cells(column).chain(header.get(column)).any(|cell| !cell.is_empty());
     let used = (0..width).rfind(is_used).map_or(0, |last| last + 1);
-    let wishes = assemble::wishes(&names::complete(header, used), options);
+    let wishes = wish::wishes(&names::complete(header, used), options);
     let plan = |column: usize| {
-        let may_parse =
-            wishes.get(column).is_some_and(|w| !w.keep_spelling && matches!(w.kind, None | Some(Kind::Numbers)));
+        let may_parse = wishes.get(column).is_some_and(|wish| {
+            let is_numbers = matches!(wish.kind, None | Some(Kind::Numbers)) || wish.shown.convention.stamp.is_some();
+            is_numbers && !wish.keep_spelling && wish.remembered.0.is_none()
+        });
         let mut present = cells(column).filter(|cell| !missing.among_numbers(cell)).peekable();
         let is_plain = present.peek().is_some() && present.all(|cell| number::plain(cell, decimal).is_some());
         if may_parse && is_plain { Plan::Numbers } else { Plan::Text }

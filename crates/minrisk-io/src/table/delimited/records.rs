@@ -8,14 +8,16 @@ use std::borrow::Cow;
 use memchr::{memchr, memchr2, memchr3};
 
 use crate::table::Separator;
-use crate::table::formats::line_ends;
 use crate::table::limits::MOST_COLUMNS;
+use crate::table::lines::line_ends;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Dialect {
     pub separator: Separator,
     /// If not, quotation marks are plain text.
     pub quoting: bool,
+    /// Between runs of spaces: whether a field that follows a tab may hold spaces.
+    pub tabbed: bool,
 }
 
 /// A field opens a quote that does not close at a field's end.
@@ -84,6 +86,9 @@ impl<'a> Records<'a> {
         let rest = &self.text.as_bytes()[start..];
         let length = match self.dialect.separator {
             Separator::Byte(separator) => memchr3(separator, b'\n', b'\r', rest),
+            Separator::Spaces if self.dialect.tabbed && self.text[..start].trim_end_matches(' ').ends_with('\t') => {
+                memchr3(b'\t', b'\n', b'\r', rest)
+            }
             Separator::Spaces => rest.iter().position(|byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r')),
             Separator::None => memchr2(b'\n', b'\r', rest),
         };

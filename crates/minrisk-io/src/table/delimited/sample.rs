@@ -2,7 +2,7 @@
 
 use super::records::{Dialect, Records, after_line_end};
 use crate::table::layout::{Row, SAMPLE_ROWS, commonest};
-use crate::table::typing::look;
+use crate::table::typing::look::look;
 use crate::table::{Decimal, Kind, ReadOptions, Separator};
 
 pub(super) struct Sample {
@@ -43,9 +43,33 @@ pub(super) fn declared(text: &str) -> Option<(Separator, usize)> {
     Some((rest.get(..1)?.parse().ok()?, end))
 }
 
+/// Whether the field before the first tab is really several columns of numbers, aligned by spaces.
+pub(super) fn is_aligned(text: &str, options: &ReadOptions) -> bool {
+    let rows = |separator| take(text, 0, 1, Dialect { separator, quoting: true, tabbed: true }).rows;
+    // Telephone numbers and thousands have single spaces and no points.
+    let has_numbers = |row: &&Row| {
+        let (field, parts) = (&row.cells[0], row.cells[0].split_whitespace());
+        let numbers = parts.clone().filter(|part| look(part) == Kind::Numbers).count();
+        numbers > 1
+            && 2 * numbers > parts.count()
+            && (field.contains("  ") || field.contains('.'))
+            && look(field) == Kind::Labels
+    };
+    let takes_numbers = options.expected.is_empty() || options.expected.iter().any(|(_, kind)| *kind != Kind::Labels);
+    let by_tabs = rows(Separator::Byte(b'\t'));
+    takes_numbers && 2 * by_tabs.iter().filter(has_numbers).count() >= by_tabs.len() && {
+        let by_spaces = rows(Separator::Spaces);
+        let share = |rows: &[Row]| {
+            let width = commonest(rows.iter().map(|row| row.cells.len()));
+            rows.iter().filter(|row| Some(row.cells.len()) == width).count()
+        };
+        share(&by_spaces) >= share(&by_tabs)
+    }
+}
+
 /// The separator that gives the most rows the same number of fields.
 pub(super) fn separator(text: &str, options: &ReadOptions) -> Separator {
-    let rows = |separator| take(text, 0, 1, Dialect { separator, quoting: true }).rows;
+    let rows = |separator| take(text, 0, 1, Dialect { separator, quoting: true, tabbed: false }).rows;
     let lines = rows(Separator::None);
     let is_value = |row: &Row| look(&row.cells[0]) != Kind::Labels;
     let values_only = lines.len() > 1 && lines[1..].iter().all(is_value);

@@ -36,8 +36,8 @@ pub(super) fn read(file: &str, text: &str) -> Result<RawTable> {
     let column = |(name, cells): (String, Mixed)| (name, Raw::Mixed(cells.padded(lines.len())));
     let (header, columns) = columns.cells.into_iter().map(column).unzip();
     Ok(RawTable {
-        decimal: Some(Decimal::Point),
-        ..RawTable::new(Some(header), columns, Places::of_lines(file, lines))
+        customary_decimal: Some(Decimal::Point),
+        ..RawTable::new(Some(header), columns, Places::from_lines(file, lines))
     })
 }
 

@@ -60,8 +60,8 @@ pub(super) fn read(file: &str, text: &str) -> Result<RawTable> {
         lines.push(line);
     }
     let labels = vec![Raw::Mixed(labels.into_iter().collect())];
-    let mut table = RawTable::new(Some(vec!["label".into()]), labels, Places::of_lines(file, lines));
-    (table.sparse, table.decimal) = (Some(sparse), Some(Decimal::Point));
+    let mut table = RawTable::new(Some(vec!["label".into()]), labels, Places::from_lines(file, lines));
+    (table.sparse, table.customary_decimal) = (Some(sparse), Some(Decimal::Point));
     table.remarks.notes.push("the file is read as LIBSVM (--separator spaces reads it as a table)".into());
     Ok(table)
 }

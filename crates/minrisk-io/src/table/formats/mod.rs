@@ -8,14 +8,12 @@ mod libsvm;
 mod numpy;
 #[cfg(feature = "spreadsheets")]
 mod spreadsheet;
-mod text;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-pub(super) use text::{Text, line_ends};
-
 use super::input::Input;
-use super::raw::{Raw, RawTable};
+use super::lines::{self, Text};
+use super::raw::{Piece, Pieces, RawTable};
 use super::{ReadOptions, delimited};
 use crate::{Error, Result};
 
@@ -25,21 +23,6 @@ type Decoded<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// Known only to be named in an error.
 const OTHER_COMPRESSIONS: [(&[u8], &str); 4] =
     [(b"BZh91AY&", "bzip2"), (b"\xfd7zXZ\0", "xz"), (b"\x28\xb5\x2f\xfd", "zstd"), (b"7z\xbc\xaf", "7-Zip")];
-
-/// Some rows of a file, and about how many bytes they took.
-pub(super) struct Piece {
-    pub table: RawTable,
-    pub bytes: usize,
-}
-
-/// Gives the next piece of a file, of about so many bytes.
-pub(super) type Pieces = Box<dyn FnMut(usize) -> Result<Option<Piece>> + Send>;
-
-impl From<RawTable> for Piece {
-    fn from(table: RawTable) -> Self {
-        Self { bytes: table.columns.iter().map(Raw::bytes).sum(), table }
-    }
-}
 
 /// The first piece, of about `size` bytes, and the others. Only delimited text, Parquet and Arrow have others.
 pub(super) fn open(mut input: Input, options: &ReadOptions, size: usize) -> Result<(Piece, Option<Pieces>)> {
@@ -79,7 +62,7 @@ pub(super) fn open(mut input: Input, options: &ReadOptions, size: usize) -> Resu
 
 fn open_text(file: &str, mut text: Text, options: &ReadOptions, size: usize) -> Result<(Piece, Option<Pieces>)> {
     let lines = text.lines(size, 1)?;
-    text::check(file, &lines)?;
+    lines::check(file, &lines)?;
     let read = match options.separator {
         None if json_lines::starts(&lines) => json_lines::read,
         None if libsvm::starts(&lines) => libsvm::read,
@@ -87,7 +70,7 @@ fn open_text(file: &str, mut text: Text, options: &ReadOptions, size: usize) -> 
     };
     text.put_back(lines);
     let mut table = read(file, &text.lines(usize::MAX, 1)?)?;
-    table.remarks.append(text.remarks);
+    table.remarks.append(text.remarks());
     Ok((table.into(), None))
 }
 

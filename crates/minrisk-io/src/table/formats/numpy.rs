@@ -100,7 +100,7 @@ fn columns(place: &str, bytes: &[u8]) -> Decoded<Vec<Raw>> {
 }
 
 fn texts(texts: Vec<impl AsRef<str>>) -> Raw {
-    Raw::Mixed(Mixed::of_texts(texts.iter().map(AsRef::as_ref)))
+    Raw::Mixed(Mixed::from_texts(texts.iter().map(AsRef::as_ref)))
 }
 
 fn integers(values: Vec<i128>) -> Raw {

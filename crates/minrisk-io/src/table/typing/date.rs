@@ -3,7 +3,7 @@
 use jiff::civil::{Date, DateTime, Time, date};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::table::DateOrder;
+use crate::table::marks::DateOrder;
 
 const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
 const SECONDS_A_DAY: f64 = 86_400.0;
@@ -36,6 +36,10 @@ pub(in crate::table) fn parse(text: &str, order: DateOrder) -> Option<f64> {
         None => (text, 0.0),
     };
     Some((DateTime::from(calendar_day(day, order)?).duration_since(EPOCH).as_secs_f64() + time) / SECONDS_A_DAY)
+}
+
+pub(super) fn days_since_1970(day: Date) -> f64 {
+    DateTime::from(day).duration_since(EPOCH).as_secs_f64() / SECONDS_A_DAY
 }
 
 /// The only order in which the text is a date, if there is just one.

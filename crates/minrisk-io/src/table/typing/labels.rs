@@ -7,22 +7,15 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use unicode_normalization::UnicodeNormalization;
 
-use super::Missing;
+use super::missing::Missing;
+use crate::table::names;
 use crate::table::raw::{Cell, Mixed};
-use crate::table::{Labels, names};
+use crate::table::spelling::tidy;
+use crate::table::values::Labels;
 
 const BOOLEANS: [&str; 8] = ["true", "false", "t", "f", "yes", "no", "y", "n"];
 
-/// A text without the differences that cannot be seen: padding, no-break spaces, and how accents are stored.
-pub(in crate::table) fn tidy(text: &str) -> Cow<'_, str> {
-    let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\0' || c == '\u{feff}');
-    match text.is_ascii() {
-        true => text.into(),
-        false => text.nfc().map(|c| if c == '\u{a0}' { ' ' } else { c }).collect::<String>().into(),
-    }
-}
-
-pub(super) fn of_cells(cells: &Mixed, missing: &Missing) -> Labels {
+pub(super) fn spell_cells(cells: &Mixed, missing: &Missing, keeps_na: bool) -> Labels {
     let mut levels: IndexSet<Cow<str>, RandomState> = IndexSet::default();
     let mut by_entry = Vec::with_capacity(cells.entries.len());
     for cell in &cells.entries {
@@ -31,14 +24,15 @@ pub(super) fn of_cells(cells: &Mixed, missing: &Missing) -> Labels {
             Cell::Number(value) if missing.number(*value) => "".into(),
             _ => cell.to_string().into(),
         };
-        by_entry.push(if missing.among_labels(&text) { Labels::MISSING } else { levels.insert_full(text).0 as u32 });
+        let is_missing = missing.among_labels(&text) && !(keeps_na && text == "NA");
+        by_entry.push(if is_missing { Labels::MISSING } else { levels.insert_full(text).0 as u32 });
     }
     let levels = settled(levels, &mut by_entry);
     Labels { levels, codes: cells.spread(&by_entry) }
 }
 
 /// Texts as they are.
-pub(in crate::table) fn of_texts<'a>(texts: impl Iterator<Item = Cow<'a, str>>) -> Labels {
+pub(in crate::table) fn number_texts<'a>(texts: impl Iterator<Item = Cow<'a, str>>) -> Labels {
     let mut levels: IndexSet<Cow<str>, RandomState> = IndexSet::default();
     let codes = texts.map(|text| levels.insert_full(text).0 as u32).collect();
     Labels { levels: levels.into_iter().map(Cow::into_owned).collect(), codes }
@@ -75,7 +69,7 @@ fn merge_letter_cases(levels: &mut Vec<String>, codes: &mut [u32]) {
 }
 
 /// One label for each distinct value, spelled as in the first row that has it.
-pub(in crate::table) fn of_values(values: &[f64], spell_row: impl Fn(usize) -> String) -> Labels {
+pub(in crate::table) fn spell_values(values: &[f64], spell_row: impl Fn(usize) -> String) -> Labels {
     let mut code_of: HashMap<u64, u32> = HashMap::default();
     let mut labels = Labels::default();
     for (row, value) in values.iter().enumerate() {

@@ -4,7 +4,10 @@ use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::table::Decimal;
+use crate::table::marks::Decimal;
+
+/// The unit of a time of day or a duration, whose value is in days.
+pub(super) const CLOCK: &str = "h:mm";
 
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::table) struct Number {
@@ -16,6 +19,42 @@ pub(in crate::table) struct Number {
 
 pub(super) fn is_currency(c: char) -> bool {
     matches!(c, '$' | '£' | '¥' | '¢' | '\u{20a0}'..='\u{20c0}')
+}
+
+/// Whether a value in this unit is read as a share of something, so that a bare number has two readings.
+pub(super) fn is_fraction(unit: &str) -> bool {
+    unit == "%" || unit == CLOCK
+}
+
+/// Whether it starts with a zero that no number needs.
+#[inline]
+pub(in crate::table) fn is_padded(text: &str) -> bool {
+    // Without a branch on the first digit, which the processor could not foresee.
+    text.as_bytes().first_chunk().is_some_and(|[first, second]| (*first == b'0') & second.is_ascii_digit())
+}
+
+/// What follows the sign in `<0.5` or `≥20`.
+pub(super) fn after_bound(text: &str) -> Option<&str> {
+    text.strip_prefix(['<', '>', '≤', '≥']).map(|rest| rest.strip_prefix('=').unwrap_or(rest).trim_start())
+}
+
+/// The days in `9:30`, `36:00:15.5` or `9 PM`.
+fn clock(text: &str) -> Option<f64> {
+    let (time, end) = text.split_at_checked(text.len().saturating_sub(2))?;
+    let half = ["am", "pm"].iter().position(|half| half.eq_ignore_ascii_case(end));
+    let time = if half.is_some() { time.trim_end() } else { text };
+    let (hours, rest) = time.split_once(':').or(half.map(|_| (time, "00")))?;
+    let (minutes, seconds) = rest.split_once(':').unwrap_or((rest, "00"));
+    let digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit()).then(|| text.parse::<u16>().ok())?;
+    let sixtieths = |text: &str| digits(text).filter(|&count| text.len() == 2 && count < 60);
+    let hours = match (digits(hours)?, half) {
+        (hours @ 1..=12, Some(half)) => hours % 12 + 12 * half as u16,
+        (hours, None) => hours,
+        _ => return None,
+    };
+    sixtieths(seconds.split('.').next()?)?;
+    let minutes = 60.0 * f64::from(hours) + f64::from(sixtieths(minutes)?);
+    Some((60.0 * minutes + seconds.parse::<f64>().ok()?) / 86_400.0)
 }
 
 /// A number as a program writes it: no unit and no thousands separators. It may be infinite or NaN.
@@ -45,7 +84,11 @@ pub(in crate::table) fn parse(text: &str, decimal: Decimal) -> Option<Number> {
     }
     // This turns full-width digits and no-break spaces into their ASCII forms.
     let text: Cow<str> = if text.is_ascii() { text.into() } else { text.nfkc().collect::<String>().into() };
-    let (text, mut sign) = take_sign(text.trim());
+    let text = text.trim();
+    if let Some(value) = clock(text) {
+        return Some(Number { value, unit: CLOCK.into() });
+    }
+    let (text, mut sign) = take_sign(after_bound(text).unwrap_or(text));
     let (mut text, unit) = take_unit(text);
     if sign.is_none() {
         (text, sign) = take_sign(text);

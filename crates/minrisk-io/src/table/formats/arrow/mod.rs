@@ -73,10 +73,9 @@ impl Rows {
         let fields = batch.schema_ref().fields().iter().zip(batch.columns());
         // pandas stores a frame's unnamed row labels under such names.
         let fields = fields.filter(|(field, _)| !field.name().starts_with("__index_level_"));
-        let (names, columns) =
-            fields.map(|(field, array)| Ok((field.name().clone(), types::raw(array)?))).collect::<Decoded<_>>()?;
-        let places = Places::of_rows(&self.file, (self.above + 1..=self.above + rows).collect());
+        let (names, columns) = fields.map(|(field, array)| (field.name().clone(), types::raw(array))).unzip();
+        let places = Places::from_rows(&self.file, (self.above + 1..=self.above + rows).collect());
         self.above += rows;
-        Ok(RawTable { decimal: Some(Decimal::Point), ..RawTable::new(Some(names), columns, places) }.into())
+        Ok(RawTable { customary_decimal: Some(Decimal::Point), ..RawTable::new(Some(names), columns, places) }.into())
     }
 }

@@ -9,7 +9,7 @@ use parquet::file::metadata::ParquetMetaData;
 use parquet::file::reader::ChunkReader;
 use parquet::schema::types::Type;
 
-use super::{Batches, Decoded, REMEDY, rows_at_once, types};
+use super::{Batches, Decoded, REMEDY, rows_at_once};
 use crate::table::limits;
 
 pub(super) fn batches(file: &str, bytes: impl ChunkReader + 'static, size: usize) -> Decoded<Batches> {
@@ -33,8 +33,12 @@ fn unpacked(metadata: &ParquetMetaData) -> u64 {
 
 fn read_as(field: &Field, stored: &Type) -> Field {
     field.clone().with_data_type(match field.data_type() {
+        // Narrower keys may not reach all the values of several row groups.
+        DataType::Dictionary(_, values) if values.is_string() => {
+            DataType::Dictionary(DataType::Int32.into(), DataType::Utf8.into())
+        }
         // Views share a text that many rows repeat.
-        kind if types::is_text(kind) => DataType::Utf8View,
+        kind if kind.is_string() => DataType::Utf8View,
         // Spark's timestamps would wrap around as nanoseconds, outside the years 1678 to 2261.
         _ if stored.is_primitive() && stored.get_physical_type() == Physical::INT96 => {
             DataType::Timestamp(TimeUnit::Microsecond, None)

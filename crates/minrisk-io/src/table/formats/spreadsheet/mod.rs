@@ -24,7 +24,7 @@ const REMEDY: &str = "delete the cells that lie far from the table, or save it a
 
 /// `archive` is that of `bytes`, unless they are an xls file.
 pub(super) fn read(file: &str, bytes: &[u8], archive: Option<Archive>, options: &ReadOptions) -> Decoded<RawTable> {
-    let mut workbook = open(file, Cursor::new(bytes), archive)?;
+    let (mut workbook, mut merged) = open(file, Cursor::new(bytes), archive)?;
     let sheets = workbook.sheet_names();
     let listed = names::list(sheets.iter(), 12);
     let candidates: Vec<String> = match &options.sheet {
@@ -43,6 +43,15 @@ pub(super) fn read(file: &str, bytes: &[u8], archive: Option<Archive>, options: 
     for name in &candidates {
         let mut sheet = Sheet::new(file, name, bytes.len());
         fill(&mut sheet, &mut workbook, name)?;
+        let ranges = match &mut workbook {
+            Sheets::Xlsx(workbook) => workbook.merge_cells_by_sheet_name(name)?,
+            Sheets::Xlsb(workbook) => workbook.merge_cells_by_sheet_name(name)?,
+            Sheets::Xls(workbook) => workbook.merge_cells_by_sheet_name(name)?,
+            Sheets::Ods(_) => {
+                sheets.iter().position(|own| own == name).and_then(|at| merged.remove(&at)).unwrap_or_default()
+            }
+        };
+        sheet.merged = ranges.iter().map(|range| [range.start, range.end]).collect();
         let Some(table) = sheet.table(options)? else { continue };
         let columns = table.names();
         let index = names::Index::new(&columns);
@@ -63,17 +72,20 @@ pub(super) fn read(file: &str, bytes: &[u8], archive: Option<Archive>, options: 
     Ok(table)
 }
 
-fn open<'a>(file: &str, bytes: Cursor<&'a [u8]>, archive: Option<Archive>) -> Decoded<Workbook<'a>> {
-    Ok(match archive {
+/// With the merged ranges that the library does not tell.
+fn open<'a>(file: &str, bytes: Cursor<&'a [u8]>, archive: Option<Archive>) -> Decoded<(Workbook<'a>, ods::Merged)> {
+    let mut merged = ods::Merged::new();
+    let workbook = match archive {
         Some(archive) if archive::holds(&archive, "workbook.bin") => Sheets::Xlsb(Xlsb::new(bytes)?),
         Some(archive) if archive::holds(&archive, "[Content_Types].xml") => Sheets::Xlsx(Xlsx::new(bytes)?),
         Some(mut archive) if archive::holds(&archive, "content.xml") => {
-            ods::check(file, archive.by_name("content.xml")?, bytes.get_ref().len())?;
+            merged = ods::scan(file, archive.by_name("content.xml")?, bytes.get_ref().len())?;
             Sheets::Ods(Ods::new(bytes)?)
         }
         Some(_) => return Err(Error::at(file, "this zip archive is not a workbook; unpack it first").into()),
         None => Sheets::Xls(open_xls(file, bytes)?),
-    })
+    };
+    Ok((workbook, merged))
 }
 
 /// The library lays out every sheet as it opens the file, with 32 bytes for each cell that the sheet spans.

@@ -1,11 +1,16 @@
-//! Measuring an OpenDocument workbook before the library writes out its repeated rows and cells.
+//! A first pass over an OpenDocument workbook: its size once its repeats are written out, and its merged cells.
 
+use std::collections::HashMap;
 use std::io::{BufReader, Read};
 
+use calamine::Dimensions;
 use quick_xml::events::{BytesStart, Event};
 
 use super::{Decoded, REMEDY};
 use crate::table::limits;
+
+/// The merged ranges of each sheet, by its position.
+pub(super) type Merged = HashMap<usize, Vec<Dimensions>>;
 
 /// A row, or a sheet, as far as it has been read.
 #[derive(Default)]
@@ -28,7 +33,8 @@ impl Extent {
 }
 
 /// `content` is the member `content.xml` of a file of `packed` bytes.
-pub(super) fn check(file: &str, content: impl Read, packed: usize) -> Decoded<()> {
+pub(super) fn scan(file: &str, content: impl Read, packed: usize) -> Decoded<Merged> {
+    let (mut merged, mut sheets) = (Merged::new(), 0);
     let (mut xml, mut buffer) = (quick_xml::Reader::from_reader(BufReader::new(content)), Vec::new());
     xml.config_mut().expand_empty_elements = true;
     let (mut sheet, mut row, mut cell_bytes) = (Extent::default(), Extent::default(), 0u64);
@@ -43,6 +49,13 @@ pub(super) fn check(file: &str, content: impl Read, packed: usize) -> Decoded<()
             }
             Event::Start(tag) if is_cell(tag.name().0) => {
                 cell_repeats = count(&tag, "table:number-columns-repeated")?;
+                let spans = (count(&tag, "table:number-rows-spanned")?, count(&tag, "table:number-columns-spanned")?);
+                if spans != (1, 1) {
+                    let at = |start: u64, span: u64| start.saturating_add(span - 1).try_into().unwrap_or(u32::MAX);
+                    let [start, end] =
+                        [(1, 1), spans].map(|(rows, columns)| (at(sheet.passed, rows), at(row.passed, columns)));
+                    merged.entry(sheets).or_default().push(Dimensions { start, end });
+                }
                 let attributes = tag.attributes().flatten();
                 let values = attributes.filter(|a| a.key.0.starts_with("office:") || a.key.0 == "table:formula");
                 cell_bytes = values.map(|attribute| attribute.value.len() as u64).sum();
@@ -62,14 +75,15 @@ pub(super) fn check(file: &str, content: impl Read, packed: usize) -> Decoded<()
             }
             Event::End(tag) if tag.name().0 == "table:table" => {
                 in_earlier_sheets = in_earlier_sheets.saturating_add(sheet.used.saturating_mul(width));
-                (sheet, width) = (Extent { bytes: sheet.bytes, ..Extent::default() }, 0);
+                (sheet, width, sheets) = (Extent { bytes: sheet.bytes, ..Extent::default() }, 0, sheets + 1);
             }
             Event::Eof => break,
             _ => {}
         }
     }
     limits::check_spread(file, held, in_earlier_sheets.saturating_add(sheet.used.saturating_mul(width)), REMEDY)?;
-    Ok(limits::check_expansion(file, packed as u64, sheet.bytes, "if it is sound, save it as CSV")?)
+    limits::check_expansion(file, packed as u64, sheet.bytes, "if it is sound, save it as CSV")?;
+    Ok(merged)
 }
 
 fn count(tag: &BytesStart, attribute: &str) -> Decoded<u64> {

@@ -4,12 +4,12 @@ use calamine::Data;
 use jiff::{Span, SpanRelativeTo, Unit};
 
 use super::REMEDY;
-use crate::Result;
 use crate::table::layout::{self, Row, SAMPLE_ROWS};
 use crate::table::place::Places;
 use crate::table::raw::{Cell, Mixed, Raw, RawTable};
 use crate::table::typing::date;
 use crate::table::{DateOrder, ReadOptions, limits, names};
+use crate::{Error, Result};
 
 /// The serial number of the day after 9999-12-31, where Excel's calendar ends.
 const END_OF_DATES: f64 = 2_958_466.0;
@@ -27,12 +27,14 @@ pub(super) struct Sheet<'a> {
     unpacked: usize,
     /// The first formula that was saved without its value.
     unsolved: Option<Position>,
+    /// The first and the last cell of each merged range.
+    pub merged: Vec<[Position; 2]>,
 }
 
 impl<'a> Sheet<'a> {
     pub fn new(file: &'a str, name: &str, packed: usize) -> Self {
         let place = format!("{file}, sheet {}", names::quote(name));
-        Self { file, place, cells: Vec::new(), packed, unpacked: 0, unsolved: None }
+        Self { file, place, cells: Vec::new(), packed, unpacked: 0, unsolved: None, merged: Vec::new() }
     }
 
     pub fn add(&mut self, position: Position, data: &Data) -> Result<()> {
@@ -84,10 +86,39 @@ impl<'a> Sheet<'a> {
                 address(formula)
             )
         }));
-        let columns = columns.into_iter().map(|cells| Raw::Mixed(cells.padded(lines.len()))).collect();
-        let table = RawTable::new(layout.header, columns, Places::of_rows(self.file, lines));
-        Ok(Some(RawTable { remarks: layout.remarks, ..table }))
+        let mut columns: Vec<Mixed> = columns.into_iter().map(|cells| cells.padded(lines.len())).collect();
+        if !self.merged.is_empty() {
+            spread_merged(&self.merged, &mut columns, &lines, left).ok_or_else(|| {
+                Error::at(&self.place, "its merged ranges overlap; open the workbook and save it again")
+            })?;
+            columns = columns.into_iter().map(Mixed::compacted).collect();
+        }
+        let columns = columns.into_iter().map(Raw::Mixed).collect();
+        let table = RawTable::new(layout.header, columns, Places::from_rows(self.file, lines));
+        Ok(Some(RawTable { titles: layout.titles, remarks: layout.remarks, ..table }))
     }
+}
+
+/// Gives each cell of a merged range the value of its first. `lines` are those of the rows, and `left` is the sheet's
+/// column of the first of `columns`. It fails if the ranges cover more cells than there are.
+fn spread_merged(ranges: &[[Position; 2]], columns: &mut [Mixed], lines: &[usize], left: u32) -> Option<()> {
+    let (width, mut uncovered) = (columns.len(), columns.len() * lines.len());
+    for &[(top, first), (bottom, last)] in ranges {
+        let (Ok(row), Some(first)) = (lines.binary_search(&(top as usize + 1)), first.checked_sub(left)) else {
+            continue;
+        };
+        let rows = row..lines.partition_point(|&line| line <= bottom as usize + 1);
+        let across = first as usize..width.min(last.saturating_sub(left) as usize + 1);
+        uncovered = uncovered.checked_sub(rows.len() * across.len())?;
+        // A heading or a note is merged across a row only to centre it.
+        let is_alone =
+            || rows.len() == 1 && columns.iter().filter(|cells| !cells.cell(row).is_empty()).nth(1).is_none();
+        if !across.is_empty() && !(columns[across.start].cell(row).text().is_some() && is_alone()) {
+            let cell = columns[across.start].cell(row).clone();
+            columns[across].iter_mut().for_each(|cells| cells.set(rows.clone(), cell.clone()));
+        }
+    }
+    Some(())
 }
 
 /// Such as `AB12`.

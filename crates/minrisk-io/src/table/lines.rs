@@ -1,8 +1,6 @@
-//! Bytes to text.
+//! A text, in stretches of whole lines.
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Decoder, UTF_8};
-use rayon::prelude::*;
+use minrisk_media::TextDecoder;
 
 use crate::table::Place;
 use crate::table::input::Input;
@@ -10,23 +8,17 @@ use crate::table::limits::{self, LONGEST_LINE};
 use crate::table::raw::Remarks;
 use crate::{Error, Result};
 
-/// The detector is slow beyond ASCII, so it sees only the blocks of this size around the first byte that is not.
-const WINDOW: usize = 1 << 15;
-
-/// A text, in stretches of whole lines.
-pub(in crate::table) struct Text {
+pub(super) struct Text {
     input: Input,
-    /// There is none for as long as all bytes are ASCII.
-    decoder: Option<Decoder>,
+    decoder: TextDecoder,
     /// What has been decoded but not used.
     rest: String,
     pub is_over: bool,
-    pub remarks: Remarks,
 }
 
 impl Text {
     pub fn new(input: Input) -> Self {
-        Self { input, decoder: None, rest: String::new(), is_over: false, remarks: Remarks::default() }
+        Self { input, decoder: TextDecoder::default(), rest: String::new(), is_over: false }
     }
 
     /// The lines that end in the next `size` bytes, or else the first one. They start on `first_line`.
@@ -37,7 +29,13 @@ impl Text {
             let most = self.input.stride().min(if wanted > 0 { wanted } else { size });
             ((bytes, self.is_over), before) = (self.input.read(most)?, text.len());
             wanted = wanted.saturating_sub(bytes.len());
-            self.decode(bytes, &mut text);
+            let decoded = self.decoder.decode(bytes, self.is_over);
+            // Keeping the buffer spares a copy of the whole file.
+            if text.is_empty() {
+                text = decoded
+            } else {
+                text.push_str(&decoded)
+            }
             // Going from each line to the last that starts within the limit looks at few bytes.
             while let Some(stretch) = text.as_bytes().get(checked..=checked + LONGEST_LINE) {
                 let end = memchr::memrchr2(b'\n', b'\r', stretch);
@@ -66,41 +64,20 @@ impl Text {
         self.rest = unused + &self.rest;
     }
 
-    fn decode(&mut self, bytes: Vec<u8>, text: &mut String) {
-        if self.decoder.is_none()
-            && let Some(foreign) = bytes.par_chunks(WINDOW).position_first(|block| !block.is_ascii())
-        {
-            let (start, end) = (foreign.saturating_sub(1) * WINDOW, bytes.len().min((foreign + 2) * WINDOW));
-            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-            detector.feed(&bytes[start..end], self.is_over && end == bytes.len());
-            // A byte-order mark overrules the guess.
-            self.decoder = Some(detector.guess(None, Utf8Detection::Allow).new_decoder());
+    /// On the encoding of the lines so far.
+    pub fn remarks(&self) -> Remarks {
+        let (file, encoding) = (&self.input.name, self.decoder.encoding());
+        let note = format!("the text is read as {encoding}; if it looks wrong, save it as UTF-8");
+        let warning = format!("{file}: some bytes are not valid {encoding} and are read as \u{fffd}");
+        Remarks {
+            notes: Vec::from_iter((encoding != "UTF-8").then_some(note)),
+            warnings: Vec::from_iter(self.decoder.has_replaced().then_some(warning)),
         }
-        let Some(decoder) = &mut self.decoder else {
-            let ascii = String::from_utf8(bytes).expect("ASCII");
-            // Keeping the buffer spares a copy of the whole file.
-            return if text.is_empty() { *text = ascii } else { text.push_str(&ascii) };
-        };
-        let mut is_damaged = false;
-        for (index, window) in bytes.chunks(WINDOW).enumerate() {
-            text.reserve(decoder.max_utf8_buffer_length(window.len()).expect("a short window"));
-            is_damaged |= decoder.decode_to_string(window, text, self.is_over && (index + 1) * WINDOW >= bytes.len()).2;
-        }
-        let (file, encoding, mut remarks) = (&self.input.name, decoder.encoding(), Remarks::default());
-        if encoding != UTF_8 {
-            let note = format!("the text is read as {}; if it looks wrong, save it as UTF-8", encoding.name());
-            remarks.notes.push(note);
-        }
-        if is_damaged {
-            let warning = format!("{file}: some bytes are not valid {} and are read as \u{fffd}", encoding.name());
-            remarks.warnings.push(warning);
-        }
-        self.remarks.append(remarks);
     }
 }
 
 /// How many of LF, CRLF and CR a text holds.
-pub(in crate::table) fn line_ends(text: &str) -> usize {
+pub(super) fn line_ends(text: &str) -> usize {
     text.matches(['\n', '\r']).count() - text.matches("\r\n").count()
 }
 

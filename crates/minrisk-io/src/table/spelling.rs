@@ -1,0 +1,22 @@
+//! Comparing texts as people read them.
+
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+
+/// A text without the differences that cannot be seen: padding, no-break spaces, and how accents are stored.
+pub(super) fn tidy(text: &str) -> Cow<'_, str> {
+    let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\0' || c == '\u{feff}');
+    match text.is_ascii() {
+        true => text.into(),
+        false => text.nfc().map(|c| if c == '\u{a0}' { ' ' } else { c }).collect::<String>().into(),
+    }
+}
+
+/// The words of `customer_id`, `Customer ID` or `customerId`, in lower case.
+pub(crate) fn words(name: &str) -> Vec<String> {
+    let letters: Vec<char> = name.chars().collect();
+    let runs =
+        letters.chunk_by(|a, b| a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase()));
+    runs.filter(|run| run[0].is_alphabetic()).map(|run| run.iter().collect::<String>().to_lowercase()).collect()
+}
