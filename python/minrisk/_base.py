@@ -24,6 +24,10 @@ class Estimator(Saved, BaseEstimator):
     _fitted: ClassVar[str]
     # The attributes that a fit may leave unset. A subclass's own attributes are not ours to forget.
     _optional: ClassVar[tuple[str, ...]] = ()
+    # Whether a target may be a vector.
+    _several_outputs: ClassVar[bool] = False
+    # Whether NaN in X is a missing value, and not an error.
+    _takes_missing: ClassVar[bool] = False
 
     n_features_in_: int
     feature_names_in_: Array
@@ -62,6 +66,13 @@ class Estimator(Saved, BaseEstimator):
         x = self._inputs(X, reset=reset)
         _input.same_rows(x, y)
         return Examples(x, y, labels, _input.weights(sample_weight, len(y)))
+
+    def _numbered(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike) -> Dataset:
+        if is_dask(X):
+            return self._on_workers(
+                X, _partitions.of(X, y, sample_weight, classes=False, several=self._several_outputs)
+            )
+        return self._examples(X, _input.numbers(y, several=self._several_outputs), [], sample_weight)
 
     def _learn_columns(self, X: ArrayLike, rows: Partitions) -> None:
         """What `_inputs` learns with `reset`, from a Dask collection."""
@@ -110,3 +121,19 @@ class Classifier(Accuracy, Estimator):
             raise ValueError(f"y holds only one class, {only}; {type(self).__name__} needs two")
         self.classes_ = classes
         return examples
+
+    def _class_weighted(self, examples: Dataset, class_weight: str | dict[Any, float] | None) -> Dataset:
+        if class_weight is None:
+            return examples
+        classes = self.classes_.tolist()
+        totals = examples.class_weights
+        if isinstance(class_weight, dict):
+            # As in scikit-learn, a key that is no class is taken for a slip only if some class has no key.
+            if (strays := class_weight.keys() - classes) and classes - class_weight.keys():
+                raise ValueError(f"class_weight names {strays}, but the classes are {classes}")
+            factors = np.array([class_weight.get(label, 1) for label in classes], float)
+        else:
+            factors = totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, 1)
+        if factors.min() < 0 or not 0 < factors @ totals < np.inf:
+            raise ValueError(f"class_weight must be finite, not negative and not all zero, not {class_weight}")
+        return examples.reweighted(factors)

@@ -5,9 +5,9 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from . import _core, _input, _partitions
+from . import _core
 from ._base import Classifier, Estimator
-from ._dask import is_dask, lazily
+from ._dask import lazily
 from ._input import Array, ArrayLike, Floats
 from ._partitions import Dataset
 from ._scores import Explained
@@ -91,13 +91,6 @@ class LinearRegressor(Explained, Linear):
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = self._several_outputs
         return tags
-
-    def _numbered(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike) -> Dataset:
-        if is_dask(X):
-            return self._on_workers(
-                X, _partitions.of(X, y, sample_weight, classes=False, several=self._several_outputs)
-            )
-        return self._examples(X, _input.numbers(y, several=self._several_outputs), [], sample_weight)
 
     def _keep(self, coefficients: "_core.Coefficients", target_shape: tuple[int, ...]) -> None:
         coef, intercept, self._centred = coefficients

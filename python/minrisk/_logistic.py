@@ -88,7 +88,7 @@ class LogisticRegression(LinearClassifier):
         """Maximises the penalised likelihood."""
         start = self._warm_start()
         self._begin_fit()
-        examples = self._class_weighted(self._classified(X, y, sample_weight, least=2))
+        examples = self._class_weighted(self._classified(X, y, sample_weight, least=2), self.class_weight)
         if self.penalty is None and self.C not in (1, np.inf):
             warn(f"penalty=None overrides C={self.C}")
         C = np.inf if self.penalty is None else self.C
@@ -121,22 +121,6 @@ class LogisticRegression(LinearClassifier):
         if given and given != ratio:
             warn(f"penalty={self.penalty!r} overrides the l1_ratio {given}")
         return ratio
-
-    def _class_weighted(self, examples: Dataset) -> Dataset:
-        if self.class_weight is None:
-            return examples
-        classes = self.classes_.tolist()
-        totals = examples.class_weights
-        if isinstance(self.class_weight, dict):
-            # As in scikit-learn, a key that is no class is taken for a slip only if some class has no key.
-            if (strays := self.class_weight.keys() - classes) and classes - self.class_weight.keys():
-                raise ValueError(f"class_weight names {strays}, but the classes are {classes}")
-            factors = np.array([self.class_weight.get(label, 1) for label in classes], float)
-        else:
-            factors = totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, 1)
-        if factors.min() < 0 or not 0 < factors @ totals < np.inf:
-            raise ValueError(f"class_weight must be finite, not negative and not all zero, not {self.class_weight}")
-        return examples.reweighted(factors)
 
 
 class LogisticRegressionCV(Tuned, LogisticRegression):
@@ -221,7 +205,7 @@ class LogisticRegressionCV(Tuned, LogisticRegression):
         _input.require_at_hand(self, X)
         examples = cast(Examples, self._classified(X, y, sample_weight, least=2))
         routed = self._routed("fit", examples.weights, params)
-        examples = cast(Examples, self._class_weighted(examples))
+        examples = cast(Examples, self._class_weighted(examples, self.class_weight))
         listed = self.l1_ratios is not None and not isinstance(self.l1_ratios, str)
         self.Cs_ = np.logspace(-4, 4, self.Cs) if np.ndim(self.Cs) == 0 else np.asarray(self.Cs, float)
         self.l1_ratios_ = np.asarray(self.l1_ratios if listed else [None])

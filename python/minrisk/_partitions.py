@@ -102,7 +102,10 @@ class OnWorkers:
         self.labels = [] if rows.classes is None else _input.labels(rows.classes)
         setting = _dask.shared(_Setting(self._estimator, rows.classes, self.labels, factors))
         self.remote = _core.Remote(
-            functools.partial(_ask, setting, rows.parts), self.labels, math.prod(rows.target_shape)
+            functools.partial(_ask, setting, rows.parts),
+            self.labels,
+            math.prod(rows.target_shape),
+            estimator._takes_missing,
         )
         self.total_weight, self.class_weights = self.remote.total_weight(), np.array(self.remote.class_weights())
 

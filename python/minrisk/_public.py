@@ -1,9 +1,11 @@
 """Every public name."""
 
+from ._boosting import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from ._core import __version__
 from ._decision import BayesDecision
 from ._discriminant import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from ._fit import fit
+from ._forest import RandomForestClassifier, RandomForestRegressor
 from ._logistic import LogisticRegression, LogisticRegressionCV
 from ._mixed import MixedNB
 from ._model import Model, load
@@ -23,6 +25,8 @@ __all__ = [
     "Figures",
     "Fit",
     "GaussianNB",
+    "HistGradientBoostingClassifier",
+    "HistGradientBoostingRegressor",
     "Inspection",
     "KNeighborsClassifier",
     "KNeighborsRegressor",
@@ -37,6 +41,8 @@ __all__ = [
     "PoissonRegressor",
     "QuadraticDiscriminantAnalysis",
     "QuantileRegressor",
+    "RandomForestClassifier",
+    "RandomForestRegressor",
     "Ridge",
     "RidgeCV",
     "Sample",

@@ -4,7 +4,7 @@ import inspect
 from pathlib import Path
 
 import pytest
-from sklearn import discriminant_analysis, linear_model, naive_bayes, neighbors
+from sklearn import discriminant_analysis, ensemble, linear_model, naive_bayes, neighbors
 from sklearn.base import BaseEstimator
 
 import minrisk as mr
@@ -17,7 +17,7 @@ PUBLIC = {name: getattr(mr, name) for name in mr.__all__}
 CLASSES = [value for value in PUBLIC.values() if inspect.isclass(value) and issubclass(value, BaseEstimator)]
 TWINS = {
     name: getattr(module, name)
-    for module in (discriminant_analysis, linear_model, naive_bayes, neighbors)
+    for module in (discriminant_analysis, ensemble, linear_model, naive_bayes, neighbors)
     for name in PUBLIC
     if name in module.__all__
 }

@@ -47,7 +47,7 @@ const SHARED_PASSES: &[PassReader] = &[
 ///
 /// let block = |x: f64| Ok((Data::numbers(Matrix::by_rows(vec![x], 1)?, vec![2.0 * x])?, State::new(0)));
 /// let blocks = Blocks([1.0, 2.0, 4.0].into_iter().map(block).collect::<Result<_>>()?);
-/// let dataset = Dataset::from_partitions(&blocks, Census::take(&blocks, &[], 1)?);
+/// let dataset = Dataset::from_partitions(&blocks, Census::take(&blocks, &[], 1, false)?);
 /// let model = fit_dataset(&Learner::least_squares(), &dataset)?;
 /// assert!((model.coefficients()[1].estimate - 2.0).abs() < 1e-12);
 /// # Ok::<(), minrisk_core::Error>(())
@@ -75,7 +75,9 @@ impl View {
 
     /// The dataset of this view of all partitions, whose targets are these classes or else this many outputs.
     pub fn dataset<'a>(self, partitions: &'a dyn Partitions, labels: &[String], outputs: usize) -> Result<Dataset<'a>> {
-        let census = Census::from_sums(&self.clone().sum(partitions, CensusPass)?, labels, outputs)?;
+        // The features have filled in whatever their model cannot take as missing.
+        let census =
+            Census::from_sums(&self.clone().sum(partitions, CensusPass { allows_missing: true })?, labels, outputs)?;
         Ok(self.with_census(partitions, census))
     }
 
@@ -91,8 +93,13 @@ impl View {
 
 impl Census {
     /// One pass over all partitions, whose targets are these classes or else this many outputs.
-    pub fn take(partitions: &dyn Partitions, labels: &[String], outputs: usize) -> Result<Self> {
-        Self::from_sums(&View::new(Features::Identity, None).sum(partitions, CensusPass)?, labels, outputs)
+    /// NaN in their inputs is an error, unless it `allows_missing` values.
+    pub fn take(partitions: &dyn Partitions, labels: &[String], outputs: usize, allows_missing: bool) -> Result<Self> {
+        Self::from_sums(
+            &View::new(Features::Identity, None).sum(partitions, CensusPass { allows_missing })?,
+            labels,
+            outputs,
+        )
     }
 }
 

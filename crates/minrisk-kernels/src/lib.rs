@@ -12,12 +12,14 @@
 
 #![allow(unsafe_code)]
 
+pub mod histogram;
 mod isa;
 mod lanes;
 pub mod math;
 pub mod parallel;
 pub mod pool;
 mod products;
+pub mod sets;
 mod shortlist;
 mod transpose;
 

@@ -76,6 +76,35 @@ pub fn fill<T: Send>(out: &mut [T], width: usize, block: usize, write: impl Fn(R
     }
 }
 
+/// [`fill`], where each block also gives a statistic. They are merged as in [`sweep`].
+pub fn fill_and_merge<T: Send, S: Merge>(
+    out: &mut [T],
+    width: usize,
+    block: usize,
+    write: impl Fn(Range<usize>, &mut [T]) -> S + Sync,
+) -> S {
+    type Write<'a, T, S> = &'a (dyn Fn(Range<usize>, &mut [T]) -> S + Sync);
+    fn halve<T: Send, S: Merge>(first: usize, out: &mut [T], [width, block]: [usize; 2], write: Write<T, S>) -> S {
+        let rows = out.len() / width;
+        if rows <= block {
+            checkpoint();
+            return write(first..first + rows, out);
+        }
+        let ((early, late), sizes) = (out.split_at_mut(rows / 2 * width), [width, block]);
+        let (mut early, late) = in_pool(|| {
+            rayon::join(|| halve(first, early, sizes, write), || halve(first + rows / 2, late, sizes, write))
+        });
+        early.merge(late);
+        early
+    }
+    halve(0, out, [width.max(1), block.max(1)], &write)
+}
+
+/// The threads that share the present job. Only work whose result is exact may be cut by it.
+pub fn threads() -> usize {
+    in_pool(rayon::current_num_threads)
+}
+
 /// `job(0)`, `job(1)` and so on, computed side by side.
 pub fn each<T: Send>(count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
     let job: &(dyn Fn(usize) -> T + Sync) = &job;

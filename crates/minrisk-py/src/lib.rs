@@ -15,6 +15,7 @@ mod neighbors;
 mod remote;
 mod run;
 mod tables;
+mod trees;
 
 #[pyo3::pymodule]
 mod _core {
@@ -31,6 +32,7 @@ mod _core {
         neighbors::{Index, closeness, local_means, local_shares, nearest},
         remote::Remote,
         run::printable,
+        trees::{Trees, fit_boosting, fit_forest},
     };
 
     /// A panic becomes an exception, and some are only a reader's way to refuse a damaged file, so none is printed.

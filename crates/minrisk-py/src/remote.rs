@@ -34,9 +34,13 @@ impl Remote {
 impl Remote {
     /// `ask` gives the merged answers to a request. The targets are these classes, or else this many outputs.
     #[new]
-    fn new(py: Python, ask: Callback, labels: Vec<String>, outputs: usize) -> PyResult<Self> {
-        let census = run(py, None, LARGE, || Census::take(&ask, &labels, outputs))?;
+    fn new(py: Python, ask: Callback, labels: Vec<String>, outputs: usize, allows_missing: bool) -> PyResult<Self> {
+        let census = run(py, None, LARGE, || Census::take(&ask, &labels, outputs, allows_missing))?;
         Ok(Self { ask, census })
+    }
+
+    fn rows(&self) -> usize {
+        self.dataset().rows()
     }
 
     fn total_weight(&self) -> f64 {

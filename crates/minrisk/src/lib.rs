@@ -17,7 +17,7 @@
 
 pub use minrisk_core::{
     Column, Costs, Data, Datafit, Distribution, Error, Learner, Loss, LossFunction, Matrix, Metric, Model, Predictions,
-    Result, Risk, Search, Simulation, Threads, Values, Warning,
+    Result, Risk, Search, Simulation, Threads, Values, Warning, family::trees::TreeLoss,
 };
 
 /// The plain records that a [`Model`] reports.

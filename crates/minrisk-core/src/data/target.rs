@@ -64,6 +64,14 @@ impl Target<'_> {
         }
     }
 
+    /// A copy that borrows nothing.
+    pub fn copied(&self) -> Target<'static> {
+        match self {
+            Self::Classes { codes, labels } => Target::Classes { codes: codes.to_vec().into(), labels: labels.clone() },
+            Self::Numbers { values, outputs } => Target::Numbers { values: values.to_vec().into(), outputs: *outputs },
+        }
+    }
+
     pub fn select(&self, rows: &[u32]) -> Target<'static> {
         match self {
             Self::Classes { codes, labels } => {

@@ -31,7 +31,10 @@ pub struct Census {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct CensusPass;
+pub struct CensusPass {
+    /// Whether NaN is a missing value, which counts as 0 here.
+    pub allows_missing: bool,
+}
 
 impl Pass for CensusPass {
     const NAME: &str = "census";
@@ -55,6 +58,7 @@ impl Pass for CensusPass {
                 let (class, weight) = (codes.get(i).map_or(0, |&code| code as usize), data.weight(i));
                 let (sums, highs, lows) = (sums.row_mut(class), highs.row_mut(class), lows.row_mut(class));
                 let mut add = |j: usize, x: f64| {
+                    let x = if self.allows_missing & x.is_nan() { 0.0 } else { x };
                     sums[j] += weight * x;
                     highs[j] = if x > highs[j] { x } else { highs[j] };
                     lows[j] = if -x > lows[j] { -x } else { lows[j] };
@@ -78,7 +82,11 @@ impl Pass for CensusPass {
         }
         let is_usable = |grid: &Grid, most: f64| grid.iter().flatten().all(|&value| value <= most);
         if !is_usable(&sums.added[1], f64::INFINITY) || !sums.highest.iter().all(|ends| is_usable(ends, 1e150)) {
-            return Err(x.why_not_finite());
+            return Err(x
+                .check_finite_or_missing()
+                .err()
+                .filter(|_| self.allows_missing)
+                .unwrap_or_else(|| x.why_not_finite()));
         }
         Ok(sums)
     }

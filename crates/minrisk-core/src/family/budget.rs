@@ -13,6 +13,11 @@ const BYTES_OF_A_PRODUCT: usize = 64;
 /// What a fold holds for each cell of its rows, with their splines.
 const BYTES_OF_A_CELL: usize = 240;
 
+/// What trees keep for a row beside its bins and its scores: its target, its weight, its key and its place.
+const BYTES_OF_A_BINNED_ROW: usize = 40;
+/// The partitions may keep one part in so many of the memory between passes.
+pub const STATES_SHARE: usize = 4;
+
 #[derive(Clone, Copy)]
 pub struct Budget<'a> {
     pub bytes: Option<usize>,
@@ -34,6 +39,20 @@ impl Budget<'_> {
         let megabytes = needed.div_ceil(1_000_000);
         Err(Error::Memory(format!(
             "{model} needs about {megabytes} MB for the products of {width} features; allow more memory, or ignore some columns"
+        )))
+    }
+
+    /// An error unless the partitions may keep the bins and the scores of their rows between passes.
+    pub fn check_bins(&self, model: &str, features: usize, scores: usize) -> Result<()> {
+        let needed = self
+            .partitioned
+            .map_or(0, |all| all.rows.saturating_mul(2 * features + 24 * scores + BYTES_OF_A_BINNED_ROW));
+        if needed <= self.bytes() / STATES_SHARE {
+            return Ok(());
+        }
+        let megabytes = needed.saturating_mul(STATES_SHARE).div_ceil(1_000_000);
+        Err(Error::Memory(format!(
+            "{model} needs about {megabytes} MB to keep all rows as bins; allow more memory, or ignore some columns"
         )))
     }
 

@@ -52,7 +52,7 @@ pub trait Family: Clone + Send + Sync + Sized {
 
     fn estimate(&self) -> Estimate;
 
-    /// Takes what it must know of the columns of a [coded](super::Representation::Coded) representation.
+    /// Takes what it must know of the columns of a representation that has codes for categories.
     fn learn_codings(&mut self, _codings: &[Coding], _spans: &[Span]) {}
 
     /// P(y), if the user gave it.
@@ -78,6 +78,11 @@ pub trait Form: Any + Send + Sync {
 
     /// What it knows of P(y | x), for rows of that many columns.
     fn conditional(&self, x: &Matrix) -> Result<Conditional>;
+
+    /// As much of that as this rule needs.
+    fn conditional_for(&self, x: &Matrix, _rule: &Rule) -> Result<Conditional> {
+        self.conditional(x)
+    }
 
     /// Whether it answers numbers with a whole distribution, and so serves any loss.
     fn gives_distribution(&self) -> bool;
@@ -153,7 +158,7 @@ pub enum Precision {
     Rough,
 }
 
-/// The setting that varies along a path. More of it makes a simpler model.
+/// The setting that varies along a path.
 pub struct Tuned {
     pub name: &'static str,
     pub value: f64,

@@ -7,7 +7,7 @@ use std::{
 
 use super::{
     Estimate, Family, Fit, Form, NamedModel, Plan, Precision, Predicts, Recipe, Tuned, discriminant, linear,
-    naive_bayes, neighbors,
+    naive_bayes, neighbors, trees,
 };
 use crate::{
     dataset::{Dataset, PassReader},
@@ -85,6 +85,8 @@ families! {
     Qda(discriminant::Qda) => Gaussian(discriminant::Gaussian),
     NaiveBayes(naive_bayes::NaiveBayes) => Naive(naive_bayes::Naive),
     Knn(neighbors::Knn) => Neighbors(neighbors::Neighbors),
+    Boosting(trees::Boosting) => Trees(trees::Trees),
+    Forest(trees::ForestSettings),
 }
 
 /// `auto`, and then the name of each model.

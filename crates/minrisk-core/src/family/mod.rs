@@ -4,6 +4,7 @@ pub mod discriminant;
 pub mod linear;
 pub mod naive_bayes;
 pub mod neighbors;
+pub mod trees;
 
 mod budget;
 mod interface;

@@ -11,6 +11,8 @@ pub enum Representation {
     Standard,
     /// One number for each column, for naive Bayes.
     Coded,
+    /// For trees: numbers as they are, missing or not, and the codes of categories.
+    Unfilled,
     /// A slow curve of each column.
     Coarse,
     /// A curve of each column.
@@ -70,7 +72,8 @@ impl<S> Recipe<S> {
             Representation::AsGiven
             | Representation::Textbook { .. }
             | Representation::Standard
-            | Representation::Coded => "plain",
+            | Representation::Coded
+            | Representation::Unfilled => "plain",
         };
         let vectors = if self.sees_vectors == Some(false) { ", numbers and categories only" } else { "" };
         format!("{features}{vectors}{}", if self.log_shift.is_some() { ", log target" } else { "" })

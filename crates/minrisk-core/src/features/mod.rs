@@ -12,6 +12,7 @@ mod overview;
 mod profile;
 mod scales;
 mod term;
+mod unfilled;
 mod vectors;
 mod weighing;
 

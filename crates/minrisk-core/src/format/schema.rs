@@ -12,7 +12,7 @@ use crate::{
     data,
     decide::{self, Costs, LossFunction, Rule},
     error::{self, Result},
-    family::{self, discriminant, linear, naive_bayes},
+    family::{self, discriminant, linear, naive_bayes, trees},
     features, model, neighbors, objective, risk,
 };
 
@@ -58,6 +58,18 @@ records! {
     Source = features::Source { column: usize, part: Part }
     KernelMap = features::KernelMap { bandwidth: f64, landmarks: Grid, whitener: Grid }
     ClassGaussian = discriminant::ClassGaussian { mean: Floats, whitener: Grid, offset: Figure }
+
+    TreeArrays = trees::TreeArrays {
+        columns: usize,
+        inputs: Array<u32>,
+        cuts: Floats,
+        roots: Array<u32>,
+        forks: Array<u32>,
+        sets: Array<u32>,
+        values: Floats,
+        draws: Floats,
+        rows: Array<u32>,
+    }
 
     Calibration = risk::Calibration { offset: f64, slopes: [f64; 3] }
     Scores = risk::Scores { rows: usize, values: Floats }
@@ -117,7 +129,7 @@ choices! {
         "day-of-year" DayOfYear {} => [DayOfYear],
     }
     Basis = features::Basis {
-        "line" Line { centre: f64, fill: f64 } => [Line { centre, fill }],
+        "line" Line { centre: f64, fill: Figure } => [Line { centre, fill }],
         "curve" Curve { knots: Floats, values: Floats } => [Curve { knots, values }],
         "hats" Hats { knots: Floats } => [Hats(knots)],
         "values" Values { values: Floats } => [Values(values)],
@@ -136,6 +148,8 @@ choices! {
             => [Gaussian(discriminant::Gaussian { centre, classes })],
         "neighbors" Neighbors { index: Index, target: Target, weights: Option<Floats>, count: usize, by_distance: bool }
             => [Neighbors(family::neighbors::Neighbors { index, target, weights, count, by_distance })],
+        "trees" Trees { ensemble: TreeArrays, offsets: Floats, link: Link }
+            => [Trees(trees::Trees { ensemble, offsets, link })],
     }
     Link = objective::Link {
         "identity" Identity {} => [Identity],
@@ -166,6 +180,16 @@ choices! {
         "separation" Separation {} => [Separation],
         "not-converged" NotConverged {} => [NotConverged],
         "data" Data { message: String } => [Data(message)],
+    }
+}
+
+impl Stores<Arc<trees::Ensemble>> for TreeArrays {
+    fn store(ensemble: &Arc<trees::Ensemble>, arrays: &mut Vec<u8>) -> Self {
+        Self::store(&ensemble.arrays, arrays)
+    }
+
+    fn load(self, arrays: &mut Reader) -> Result<Arc<trees::Ensemble>> {
+        trees::Ensemble::new(self.load(arrays)?).map(Arc::new)
     }
 }
 

@@ -244,7 +244,16 @@ impl Matrix<'_> {
 
     /// An error that names the first value that is NaN, infinite or too large to square.
     pub(crate) fn check_finite(&self) -> Result<()> {
-        let usable = |x: f64| x.abs() <= LARGEST;
+        self.check_values(false)
+    }
+
+    /// The same, where NaN is a missing value.
+    pub(crate) fn check_finite_or_missing(&self) -> Result<()> {
+        self.check_values(true)
+    }
+
+    fn check_values(&self, allows_nan: bool) -> Result<()> {
+        let usable = |x: f64| (x.abs() <= LARGEST) | (allows_nan & x.is_nan());
         let faults = sweep(self.rows, block_rows(self.row_length(), 0), |rows| {
             let mut faults = 0u64;
             vectorized!(rows.for_each(|i| self.entries(i, |_, x| faults += u64::from(!usable(x)))));

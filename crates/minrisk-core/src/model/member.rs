@@ -27,7 +27,7 @@ impl Member {
 
     /// Class probabilities, or the Bayes action for numbers.
     pub fn answer(&self, x: &Matrix, rule: &Rule) -> Result<Conditional> {
-        let answer = settled(self.predictor.answer(&self.features.apply(x))?, rule, self.shift);
+        let answer = settled(self.predictor.conditional_for(&self.features.apply(x), rule)?, rule, self.shift);
         Ok(self.calibration.as_ref().map(|calibration| calibration.apply(&answer)).unwrap_or(answer))
     }
 }

@@ -32,6 +32,18 @@ pub trait Objective: Send + Sync {
     /// Replaces a single score by its second derivative, and several by the p whose Hessian is diag(p) − p·pᵀ.
     fn hessians(&self, targets: &[f64], scores: &mut Grid);
 
+    /// Replaces the scores by the gradient, and writes the diagonal of the Hessian, which has their shape.
+    fn gradients_and_hessians(&self, targets: &[f64], scores: &mut Grid, hessians: &mut Grid) {
+        hessians.row_mut(0).copy_from_slice(scores.row(0));
+        self.hessians(targets, hessians);
+        self.values_and_gradients(targets, scores, &mut vec![0.0; targets.len()]);
+    }
+
+    /// If the best constant for some rows is a quantile of their residuals, and not Newton's step: its level.
+    fn quantile_level(&self) -> Option<f64> {
+        None
+    }
+
     /// The second derivative, if it is the same everywhere and so takes no pass.
     fn constant_hessian(&self) -> Option<f64> {
         None

@@ -1,6 +1,9 @@
 //! −ln P(y), with P(1) = 1/(1 + e^−η).
 
-use minrisk_kernels::math::{exp, ln_1p};
+use minrisk_kernels::{
+    math::{exp, ln_1p},
+    vectorized,
+};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -56,5 +59,15 @@ impl Objective for Logistic {
                 odds / ((1.0 + odds) * (1.0 + odds))
             },
         );
+    }
+
+    /// One exponential serves both.
+    fn gradients_and_hessians(&self, targets: &[f64], scores: &mut Grid, hessians: &mut Grid) {
+        vectorized!(for ((&y, score), hessian) in targets.iter().zip(scores.row_mut(0)).zip(hessians.row_mut(0)) {
+            let odds = exp(-score.abs());
+            let smaller = odds / (1.0 + odds);
+            *score = f64::from(*score > 0.0) - y + if *score > 0.0 { -smaller } else { smaller };
+            *hessian = smaller * (1.0 - smaller);
+        });
     }
 }

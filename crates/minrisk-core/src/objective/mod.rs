@@ -4,6 +4,7 @@ mod datafit;
 mod interface;
 mod link;
 mod logistic;
+mod pinball;
 mod poisson;
 mod softmax;
 mod squared;
@@ -55,6 +56,7 @@ objectives! {
     logistic::Logistic,
     softmax::Softmax,
     poisson::Poisson,
+    pinball::Pinball,
 }
 
 impl AnyObjective {

@@ -33,4 +33,12 @@ impl Objective for Softmax {
     fn hessians(&self, _: &[f64], scores: &mut Grid) {
         softmax(scores, &[], &mut vec![0.0; scores.columns()]);
     }
+
+    fn gradients_and_hessians(&self, targets: &[f64], scores: &mut Grid, hessians: &mut Grid) {
+        self.hessians(targets, scores);
+        for class in 0..scores.rows() {
+            hessians.row_mut(class).iter_mut().zip(scores.row(class)).for_each(|(hessian, p)| *hessian = p * (1.0 - p));
+        }
+        targets.iter().enumerate().for_each(|(i, &class)| scores[(class as usize, i)] -= 1.0);
+    }
 }

@@ -88,8 +88,9 @@ impl Recipe<Settings> {
             Representation::AsGiven => Features::Identity,
             Representation::Textbook { with_reference } => beside_spans(inputs.plain(false, with_reference)),
             Representation::Standard => beside_spans(inputs.plain(true, false)),
-            Representation::Coded => {
-                let (terms, codings) = inputs.coded();
+            Representation::Coded | Representation::Unfilled => {
+                let is_coded = self.representation == Representation::Coded;
+                let (terms, codings) = if is_coded { inputs.coded() } else { inputs.unfilled(self.encodes) };
                 path.iter_mut().for_each(|settings| settings.learn_codings(&codings, spans));
                 beside_spans(terms)
             }

@@ -35,7 +35,7 @@ impl<'a> Workers<'a> {
     }
 
     fn census(&self) -> Result<Census> {
-        Census::take(self, self.partitions[0].0.labels(), self.outputs)
+        Census::take(self, self.partitions[0].0.labels(), self.outputs, false)
     }
 
     fn fit(&self, learner: &Learner) -> Result<Model> {
@@ -157,5 +157,5 @@ fn messages_of_another_release_or_pass_are_refused() {
         (0..bytes.len()).for_each(|end| assert_refused(Sums::from_bytes(&bytes[..end]), &["does not fit"]));
         narrow.ask(request)
     });
-    assert_refused(Census::take(&checking, &["a", "b", "c"].map(String::from), 0), &["does not fit"]);
+    assert_refused(Census::take(&checking, &["a", "b", "c"].map(String::from), 0, false), &["does not fit"]);
 }

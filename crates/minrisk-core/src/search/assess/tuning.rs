@@ -38,7 +38,7 @@ pub fn tuning(validation: &Validation, winner: &Winner) -> Result<Tuning> {
         Some((at, [tuned.value, seen.mean(&losses), risk]))
     };
     let mut points: Vec<(usize, [f64; 3])> = trial.risks.iter().filter_map(point).collect();
-    points.sort_by(|a, b| b.1[0].total_cmp(&a.1[0]));
+    points.sort_by_key(|(at, _)| *at);
     let chosen = points.iter().position(|(at, _)| path[*at].setting() == trial.settings.setting()).unwrap_or(0);
     let (model, setting) = (trial.settings.name().into(), path[0].tuned(&path[path.len() - 1]).name);
     Ok(Tuning { model, setting, points: points.into_iter().map(|(_, point)| point).collect(), chosen })

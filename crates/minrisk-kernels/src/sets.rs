@@ -1,0 +1,166 @@
+//! Sets of bins, and the split of rows by one.
+
+use crate::{Isa, isa::Level};
+
+/// A bit for each value of a byte.
+pub type BinSet = [u64; 4];
+
+/// The rows whose sides are found before any of them is moved, so that no load waits for the address of a store.
+const STEP: usize = 64;
+
+/// A bit for each of these bins, set if it is in the set.
+#[inline(always)]
+pub fn members(isa: Isa, set: &BinSet, bins: &[u8; STEP]) -> u64 {
+    match isa.0 {
+        Level::Portable => {
+            (0..STEP).fold(0, |bits, at| bits | (set[usize::from(bins[at] / 64)] >> (bins[at] % 64) & 1) << at)
+        }
+        // SAFETY: an `Isa` is only made for a level that the processor has, and each of these has AVX2.
+        #[cfg(target_arch = "x86_64")]
+        _ => unsafe { avx2::members(set, bins) },
+    }
+}
+
+/// Moves the rows whose bin is in the set to a new vector, with room for `expected` of them. Both keep their order.
+/// `column` has a bin for each row.
+///
+/// # Panics
+///
+/// If a row is past the last.
+pub fn split_off(isa: Isa, rows: &mut Vec<u32>, column: &[u8], set: &BinSet, expected: usize) -> Vec<u32> {
+    isa.run(
+        #[inline(always)]
+        move || {
+            let (mut away, count) = (Vec::<u32>::with_capacity(expected.min(rows.len()) + STEP), rows.len());
+            let (all, mut bins, mut kept) = (&mut rows[..], [0; STEP], 0);
+            for first in (0..count).step_by(STEP) {
+                let own = first..count.min(first + STEP);
+                if let Some(step) = all[first..].first_chunk::<STEP>() {
+                    assert!((step.iter().fold(0, |last, &row| row.max(last)) as usize) < column.len());
+                    for at in 0..STEP {
+                        // SAFETY: just checked.
+                        bins[at] = unsafe { *column.get_unchecked(step[at] as usize) };
+                    }
+                } else {
+                    bins.iter_mut().zip(&all[first..]).for_each(|(bin, &row)| *bin = column[row as usize]);
+                }
+                let goes = members(isa, set, &bins) & u64::MAX >> (STEP - own.len());
+                away.reserve(STEP);
+                let (start, gone) = (all.as_mut_ptr(), away.len());
+                // SAFETY: `kept` ≤ `first`, the rows lie within `all`, and `away` has room for a whole step.
+                unsafe {
+                    divide(isa, start.add(first), own.len(), goes, [start.add(kept), away.as_mut_ptr().add(gone)]);
+                    away.set_len(gone + goes.count_ones() as usize);
+                }
+                kept += own.len() - goes.count_ones() as usize;
+            }
+            rows.truncate(kept);
+            away
+        },
+    )
+}
+
+/// Writes each of `count` rows to the side that its bit names.
+///
+/// # Safety
+///
+/// The rows can be read, and each side has room for as many. The first side may overlap them, but starts no later.
+#[inline(always)]
+unsafe fn divide(isa: Isa, mut rows: *const u32, mut count: usize, mut bits: u64, mut sides: [*mut u32; 2]) {
+    // SAFETY: a side moves on by no more than the rows do, and a row is read before its place is written.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        while isa.0 != Level::Portable && count >= 8 {
+            let ones = avx2::divide(rows, bits as u8, sides);
+            (rows, count, bits, sides) =
+                (rows.add(8), count - 8, bits >> 8, [sides[0].add(8 - ones), sides[1].add(ones)]);
+        }
+        // Writing to both sides and counting one needs no branch.
+        for _ in 0..count {
+            let (row, one) = (*rows, bits as usize & 1);
+            (*sides[0], *sides[1]) = (row, row);
+            (rows, bits, sides) = (rows.add(1), bits >> 1, [sides[0].add(1 - one), sides[1].add(one)]);
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx2 {
+    use std::arch::x86_64::*;
+
+    use super::{BinSet, STEP};
+
+    /// For each byte: the positions of its bits that are set, and last the number of them.
+    static ONES: [[u8; 9]; 256] = {
+        let (mut all, mut at) = ([[0; 9]; 256], 0);
+        while at < 256 * 8 {
+            let (byte, bit) = (at / 8, at % 8);
+            if byte >> bit & 1 == 1 {
+                all[byte][all[byte][8] as usize] = bit as u8;
+                all[byte][8] += 1;
+            }
+            at += 1;
+        }
+        all
+    };
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub fn members(set: &BinSet, bins: &[u8; STEP]) -> u64 {
+        let half = |at: usize| _mm256_broadcastsi128_si256(_mm_set_epi64x(set[at + 1] as i64, set[at] as i64));
+        let (low, high, powers) = (half(0), half(2), _mm256_set1_epi64x(0x8040_2010_0804_0201_u64 as i64));
+        let mut bits = 0;
+        for (at, bins) in bins.as_chunks::<32>().0.iter().enumerate() {
+            // SAFETY: it reads these 32 bytes.
+            let bins = unsafe { _mm256_loadu_si256(bins.as_ptr().cast()) };
+            // A bin's top bit chooses the half of the set, the next four its byte there, and the last three its bit.
+            let byte = _mm256_and_si256(_mm256_srli_epi16::<3>(bins), _mm256_set1_epi8(15));
+            let bytes = _mm256_blendv_epi8(_mm256_shuffle_epi8(low, byte), _mm256_shuffle_epi8(high, byte), bins);
+            let bit = _mm256_shuffle_epi8(powers, _mm256_and_si256(bins, _mm256_set1_epi8(7)));
+            bits |= u64::from(_mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_and_si256(bytes, bit), bit)) as u32)
+                << (32 * at);
+        }
+        bits
+    }
+
+    /// [`super::divide`] for eight rows. It gives the number of bits that are set.
+    ///
+    /// # Safety
+    ///
+    /// Eight rows can be read, and written to each side.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub unsafe fn divide(rows: *const u32, bits: u8, sides: [*mut u32; 2]) -> usize {
+        // SAFETY: by the caller's promise, and each entry of the table has eight positions.
+        unsafe {
+            let order = |bits: u8| _mm256_cvtepu8_epi32(_mm_loadl_epi64(ONES[usize::from(bits)].as_ptr().cast()));
+            let (rows, orders) = (_mm256_loadu_si256(rows.cast()), [order(!bits), order(bits)]);
+            _mm256_storeu_si256(sides[0].cast(), _mm256_permutevar8x32_epi32(rows, orders[0]));
+            _mm256_storeu_si256(sides[1].cast(), _mm256_permutevar8x32_epi32(rows, orders[1]));
+        }
+        bits.count_ones() as usize
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+
+    use super::*;
+
+    #[test]
+    fn every_instruction_set_splits_as_a_plain_loop() {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+        let column: Vec<u8> = (0..3000).map(|_| random.random()).collect();
+        for (isa, count) in
+            Isa::available().into_iter().flat_map(|isa| [0, 1, 9, 64, 100, 3000].map(|count| (isa, count)))
+        {
+            let (set, rows): (BinSet, Vec<u32>) =
+                (random.random(), (0..count).map(|_| random.random_range(0..3000)).collect());
+            let mut kept = rows.clone();
+            let away = split_off(isa, &mut kept, &column, &set, 3);
+            let goes = |&row: &u32| set[usize::from(column[row as usize]) / 64] >> (column[row as usize] % 64) & 1 == 1;
+            assert_eq!((away, kept), rows.into_iter().partition(goes));
+        }
+    }
+}
