@@ -58,7 +58,9 @@ def read(given: Reading, ignore: Names = (), categorical: Names = (), numeric: N
     rest: dict[str, Any] = dict(given)
     missing, sheet, encoders = rest.pop("missing", ()), rest.pop("sheet", None), rest.pop("encoder", None) or ()
     kept = names(rest.pop("not_missing", ()))
-    return Read(names(ignore), names(categorical), names(numeric), names(missing), kept, name(sheet), names(encoders), **rest)
+    return Read(
+        names(ignore), names(categorical), names(numeric), names(missing), kept, name(sheet), names(encoders), **rest
+    )
 
 
 def names(given: Names) -> list[str]:
@@ -131,7 +133,9 @@ def _as_array(values: Any) -> Array:
 
 def _text(value: Any) -> str:
     """A vector is a list with all its digits, which NumPy would round and cut short."""
-    return str(np.asarray(value).tolist() if isinstance(value, (list, tuple, np.ndarray)) and _is_vector(value) else value)
+    return str(
+        np.asarray(value).tolist() if isinstance(value, (list, tuple, np.ndarray)) and _is_vector(value) else value
+    )
 
 
 def _is_vector(values: Any) -> bool:

@@ -1,13 +1,14 @@
 //! The dense vectors: built-in features of images, sounds and videos, and embeddings.
 
 use std::path::Path;
+use std::sync::Arc;
 
 pub use crate::encoder::Encoder;
 use crate::encoder::mean;
 use crate::image::{self, Picture};
 use crate::limits::SIDES;
 use crate::video::{Clip, motion};
-use crate::{Encoders, Item, Medium, Result, guarded, sound};
+use crate::{Item, Medium, Result, guarded, sound};
 
 /// The frames of a video whose appearance is averaged.
 const FRAMES: usize = 4;
@@ -34,9 +35,10 @@ pub fn parts(medium: Medium, side: usize) -> Vec<usize> {
     }
 }
 
-pub fn vector(medium: Medium, item: Item, side: usize, encoders: &Encoders) -> Result<Vec<f32>> {
+pub fn vector(medium: Medium, item: Item, side: usize, encoders: &[Arc<Encoder>]) -> Result<Vec<f32>> {
+    let find = |medium: Medium| encoders.iter().find(|encoder| encoder.medium == medium);
     let bands = sound::features::BANDS;
-    match (medium, item, encoders.find(medium)) {
+    match (medium, item, find(medium)) {
         (_, _, Some(encoder)) => encoder.embed(item),
         (Medium::Image, Item::File(path), _) => Ok(image::features::compute(&Picture::read(path)?, side)),
         (Medium::Sound, Item::File(path), _) => Ok(sound::features::compute(sound::read(path, bands, false)?)),
@@ -45,8 +47,7 @@ pub fn vector(medium: Medium, item: Item, side: usize, encoders: &Encoders) -> R
             let runs = clip.frames()?;
             let all: Vec<&Picture> = runs.iter().flatten().collect();
             let frames: [_; FRAMES] = std::array::from_fn(|at| all[(2 * at + 1) * all.len() / (2 * FRAMES)]);
-            let embedded =
-                |medium: Medium| encoders.find(medium).map(|encoder| encoder.embed_video(item, &clip, &frames));
+            let embedded = |medium: Medium| find(medium).map(|encoder| encoder.embed_video(item, &clip, &frames));
             let appearance = embedded(Medium::Image).unwrap_or_else(|| {
                 let each = frames.map(|frame| image::features::compute(frame, side));
                 Ok(mean(&each.concat(), each[0].len()))

@@ -2,7 +2,7 @@
 
 use crate::limits::SIDES;
 use crate::recipe::Identity;
-use crate::{Encoders, Fault, Item, Medium, Result};
+use crate::{Fault, Item, Medium, Result};
 
 pub struct Encoder {
     pub identity: Identity,
@@ -27,7 +27,7 @@ pub fn parts(_: Medium, _: usize) -> Vec<usize> {
     vec![1]
 }
 
-pub fn vector(_: Medium, _: Item, _: usize, _: &Encoders) -> Result<Vec<f32>> {
+pub fn vector(_: Medium, _: Item, _: usize, _: &[std::sync::Arc<Encoder>]) -> Result<Vec<f32>> {
     Err(absent())
 }
 

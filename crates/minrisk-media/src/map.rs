@@ -62,7 +62,7 @@ impl Encoders {
         }
     }
 
-    pub(crate) fn find(&self, medium: Medium) -> Option<&Arc<Encoder>> {
+    fn find(&self, medium: Medium) -> Option<&Arc<Encoder>> {
         self.0.iter().find(|encoder| encoder.medium == medium)
     }
 
@@ -139,7 +139,7 @@ impl FeatureMap {
             let vocabulary = self.vocabulary.get_or_init(|| Vocabulary::new(n_grams));
             return Ok(Vector::Sparse(vocabulary.vector(&text::read(item)?)));
         }
-        match guarded(|| dense::vector(self.medium(), item, self.recipe.side(), &self.loaded)) {
+        match guarded(|| dense::vector(self.medium(), item, self.recipe.side(), &self.loaded.0)) {
             Some(Ok(values)) if values.iter().all(|x| x.is_finite()) => Ok(Vector::Dense(values)),
             Some(Ok(_)) => Err(Fault::damaged("its features are not finite")),
             Some(Err(fault)) => Err(fault),

@@ -235,7 +235,7 @@ fn hub() -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
+        for (mut stream, asked) in listener.incoming().flatten().zip(0..) {
             let request: Vec<String> =
                 BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
             let path: Vec<&str> = request[0].split(' ').nth(1).unwrap().splitn(6, '/').collect();
@@ -245,7 +245,11 @@ fn hub() -> String {
             let is_weights = file == "model.safetensors";
             let head = match name {
                 "other" => "401 X".into(),
-                "busy" => "429 X".into(),
+                "busy" => "429 X\r\nRetry-After: 0".into(),
+                "moody" if asked % 2 == 0 => "429 X\r\nRateLimit: \"resolvers\";r=0;t=0".into(),
+                // As on the real hub, the redirect has the commit, and the file does not.
+                "moody" => format!("307 X\r\nX-Repo-Commit: c1\r\nLocation: /tiny/stored/resolve/c1/{file}"),
+                "stored" if !body.is_empty() => "200 X".into(),
                 "gated" if !has_token => "403 X\r\nX-Error-Code: GatedRepo".into(),
                 "gated" if revision == "main" => format!("307 X\r\nLocation: /tiny/gated/resolve/c1/{file}"),
                 _ if !["main", "c1"].contains(&revision) => "404 X\r\nX-Error-Code: RevisionNotFound".into(),
@@ -269,6 +273,7 @@ fn hub() -> String {
 
 fn near_hub() -> Folder {
     let folder = Folder::new().with("HF_ENDPOINT", &hub()).with("HF_TOKEN", "").with("HF_HUB_OFFLINE", "0");
+    let folder = folder.with("HF_HOME", "home").with("HF_HUB_CACHE", "").with("HF_TOKEN_PATH", "");
     pets(&folder);
     folder.write("cache/.keep", "");
     folder
@@ -297,6 +302,62 @@ fn each_failure_of_the_hub_is_told_and_leaves_nothing() {
     folder.refuses(&fit("tiny/bert"), &["HF_HUB_OFFLINE is set"]);
     fs::remove_file(folder.path("cache/encoders/tiny/gated/tokenizer.json")).unwrap();
     folder.refuses(&fit("tiny/gated"), &["it has no tokenizer.json; delete ", "cache/encoders/tiny/gated"]);
+}
+
+#[test]
+fn the_hub_is_used_as_its_own_libraries_use_it() {
+    let (folder, fit) = (near_hub(), |name: &str| format!("fit pets.csv --target pet --model ridge --encoder {name}"));
+    folder.run(&fit("tiny/moody"));
+    assert_eq!(folder.read("cache/encoders/tiny/moody/commit"), b"c1");
+    folder.write("home/token", "open\n");
+    folder.run(&fit("tiny/gated"));
+
+    let (folder, theirs) = (folder.with("HF_HUB_OFFLINE", "1"), "home/hub/models--tiny--local");
+    folder.write(&format!("{theirs}/refs/main"), "c7");
+    for file in ["config.json", "tokenizer.json", "model.safetensors"] {
+        folder.write(&format!("{theirs}/snapshots/c7/{file}"), fs::read(format!("{NETWORKS}/bert/{file}")).unwrap());
+    }
+    folder.refuses(&fit("tiny/local"), &["HF_HUB_OFFLINE"]);
+    folder.write(&format!("{theirs}/.no_exist/c7/modules.json"), "");
+    folder.run(&fit("tiny/local"));
+    assert_eq!(folder.read("cache/encoders/tiny/local/commit"), b"c7");
+}
+
+#[test]
+fn clips_without_a_picture_are_sounds() {
+    let folder = Folder::new();
+    let mut ffmpeg = std::process::Command::new("ffmpeg");
+    ffmpeg.current_dir(folder.path("")).args([
+        "-v",
+        "error",
+        "-f",
+        "lavfi",
+        "-i",
+        "sine=300:d=0.3",
+        "-f",
+        "lavfi",
+        "-i",
+        "sine=2000:d=0.3",
+    ]);
+    let name = |row: usize| format!("{}/{row}.{}", ["low", "high"][row % 2], ["mkv", "mp4"][row / 2 % 2]);
+    for row in 0..6 {
+        folder.write(&format!("clips/{}/.keep", ["low", "high"][row % 2]), "");
+        ffmpeg.args([
+            "-map",
+            &(row % 2).to_string(),
+            "-c:a",
+            "aac",
+            "-af",
+            &format!("volume=0.{}", row + 3),
+            &format!("clips/{}", name(row)),
+        ]);
+    }
+    assert!(ffmpeg.status().unwrap().success());
+    folder.write("list.csv", lines("clip,pitch", 6, |row| format!("clips/{},p{}", name(row), row % 2)));
+    for data in ["clips", "list.csv --target pitch"] {
+        assert_says(&folder.run(&format!("fit {data} --model ridge")).out, &["holds sounds"]);
+    }
+    assert_eq!(folder.run("predict clips.minrisk clips/low").column("prediction"), ["low"; 3]);
 }
 
 #[test]

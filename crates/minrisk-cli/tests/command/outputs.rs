@@ -27,6 +27,23 @@ fn an_output_may_not_be_an_input_or_out_of_reach() {
 }
 
 #[test]
+fn a_fit_replaces_only_a_model_and_by_default_only_one_of_its_target() {
+    let folder = Folder::new();
+    folder.write("notes.txt", "precious");
+    folder.refuses(&format!("{FIT_PENGUINS} -o notes.txt"), &["notes.txt", "no model"]);
+    folder.run(FIT_PENGUINS);
+    let (species, of_sex) = (folder.read("penguins.minrisk"), FIT_PENGUINS.replace("species", "sex"));
+    folder.write("penguins-sex.minrisk", "precious");
+    for _ in 0..2 {
+        assert_says(&folder.run(&of_sex).out, &["Saved the model as penguins-sex-2.minrisk"]);
+    }
+    assert!(folder.read("penguins.minrisk") == species && folder.read("penguins-sex.minrisk") == b"precious");
+    assert_says(&folder.run(FIT_PENGUINS).out, &["Saved the model as penguins.minrisk"]);
+    folder.run(&format!("{of_sex} -o penguins.minrisk"));
+    assert!(folder.read("penguins.minrisk") == folder.read("penguins-sex-2.minrisk"));
+}
+
+#[test]
 fn a_file_holds_what_standard_output_would() {
     let folder = Folder::new();
     folder.run(FIT_PENGUINS);
@@ -41,7 +58,7 @@ fn a_file_holds_what_standard_output_would() {
 #[test]
 fn links_are_followed() {
     let folder = Folder::new();
-    folder.write("real", "old");
+    folder.write("real", "");
     std::os::unix::fs::symlink("real", folder.path("link")).unwrap();
     std::os::unix::fs::symlink("penguins.csv", folder.path("alias")).unwrap();
     folder.run(&format!("{FIT_PENGUINS} -o link"));
@@ -72,8 +89,8 @@ fn a_kill_or_a_full_disk_leaves_the_old_file_whole() {
             assert!(folder.read("old.minrisk") == folder.read("penguins.minrisk"), "{script}");
             if status.is_some() {
                 assert_says(&String::from_utf8_lossy(&output.stderr), &["error: old.minrisk", "too large"]);
-                assert_eq!(count(), before);
             }
+            assert!(count() == before || (status.is_none() && !cfg!(target_os = "linux")), "{script} left a draft");
         }
     }
 }

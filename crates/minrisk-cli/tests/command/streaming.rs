@@ -203,7 +203,7 @@ fn predict_and_evaluate_join_their_blocks() {
     folder.write("long.csv", lines("x,kind,who,y,notes", ROWS, |at| format!("{},{}", row(at), "z".repeat(2000))));
     let [short, long] = ["short", "long"].map(|name| folder.run(&format!("predict m {name}.csv --proba")));
     assert!(short.out == long.out);
-    assert_says(&long.err, &["'r' did not occur in training", "likewise in 1 later block"]);
+    assert_says(&long.err, &["'r' did not occur in training", "(3000 of 9000 rows)"]);
     let [short, long] = ["short", "long"].map(|name| folder.json(&format!("evaluate m {name}.csv --against m")));
     for key in ["rows", "risk", "classes", "against"] {
         assert_eq!(short[key], long[key]);

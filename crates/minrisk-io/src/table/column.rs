@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::raw::Cell;
+use super::cell::Cell;
 use super::typing::labels;
 use super::values::{Kind, Labels, Values};
 

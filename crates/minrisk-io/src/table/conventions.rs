@@ -24,6 +24,8 @@ use super::typing::stamp::Stamp;
 #[serde(default, deny_unknown_fields)]
 pub struct Conventions {
     // These fields are part of the model file's format.
+    /// Whether they come from a table at all, so that a column without a unit here had none.
+    pub(super) are_known: bool,
     pub(super) decimal: Option<Decimal>,
     pub(super) order: Option<DateOrder>,
     /// By the name of each column that has any of its own.
@@ -71,7 +73,7 @@ impl Conventions {
             };
             (own != Convention::default()).then(|| (name.clone(), own))
         };
-        Self { decimal, order, columns: columns.filter_map(unusual).collect() }
+        Self { are_known: true, decimal, order, columns: columns.filter_map(unusual).collect() }
     }
 
     /// Adds what later rows of the same table have shown.

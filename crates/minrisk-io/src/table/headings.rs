@@ -1,6 +1,7 @@
 //! Rows among the data that only head it: a row of units, and the header or a title once more.
 
-use super::raw::{Cell, Raw, RawTable};
+use super::cell::Cell;
+use super::raw::{Raw, RawTable};
 use super::spelling::tidy;
 use super::typing::look::{look_at, usual_in};
 use super::typing::missing::Missing;
@@ -13,8 +14,8 @@ const MOST_TITLES: usize = 3;
 /// A word that comes again within so many rows is a value of its column.
 const NEAR_ROWS: usize = 200;
 /// Units that show a row of units by themselves, as do brackets and a slash. Letter case does not count.
-const UNITS: &str = "% $ € £ ° °c °f degc degf deg m km cm mm um µm nm ft in g kg mg t lb lbs l ml s ms sec min h hr \
-    days years yr pa kpa hpa mpa bar psi v mv ma w kw mw kwh mwh kj hz khz mph ppm ppb db rpm mol usd eur gbp pcs";
+const UNITS: &str = "% $ € £ ° °c °f degc degf deg m km cm mm um µm nm ft in g kg mg lb lbs ml s ms sec min hr \
+    days years yr pa kpa hpa mpa bar psi mv ma kw mw kwh mwh kj hz khz mph ppm ppb db rpm mol usd eur gbp pcs";
 
 /// A text for each column, or `None` where any will do.
 type Pattern = Vec<Option<String>>;
@@ -95,7 +96,14 @@ fn subhead(raw: &RawTable, row: usize, kinds: &[Option<Kind>], missing: &Missing
     let recurs = |below: usize| {
         let same =
             raw.columns.iter().zip(&pattern).filter(|(column, text)| text.is_some() && holds(column, below, text));
-        (1..words.len()).contains(&same.count())
+        // The same row may head another file, or follow the header once more.
+        let heads = || {
+            let header = raw.columns.iter().zip(raw.header.iter().flatten());
+            let mut named = header.filter(|(_, name)| !name.is_empty());
+            raw.places.get(below).line == raw.places.get(row).line
+                || named.any(|(column, name)| holds(column, below - row - 1, &Some(tidy(name).into())))
+        };
+        same.count() > 0 && !heads()
     };
     let mut near = (row + 1..raw.places.rows()).take(NEAR_ROWS);
     ((differ || words.iter().any(|word| is_unit(word))) && !near.any(recurs)).then_some(pattern)

@@ -15,6 +15,7 @@
 
 mod assemble;
 mod blocks;
+mod cell;
 mod column;
 mod conventions;
 mod delimited;

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 
+use super::cell::{Cell, Mixed};
 use super::names::{self, list};
 use super::options::ReadOptions;
 use super::paths::{check_not_splits, is_model, is_table, matches, walk};
-use super::raw::{Cell, Mixed, Raw, RawTable};
+use super::raw::{Raw, RawTable};
 use crate::{Error, Result};
 
 /// What Hive, Spark and Arrow call the folder of a missing value.
@@ -46,16 +47,14 @@ pub(super) fn find(path: &Path, options: &ReadOptions) -> Result<(Vec<Part>, Opt
     }
     if is_folder {
         // Subfolders may also hold the texts or images that a column names.
+        let is_text = |file: &Path| file.extension().is_some_and(|end| end.eq_ignore_ascii_case("txt"));
+        let parts_are_texts = files.iter().filter(|file| file.parent() == Some(path)).all(|file| is_text(file));
         let is_part = |file: &PathBuf| {
-            let is_text = file.extension().is_some_and(|end| end.eq_ignore_ascii_case("txt"));
-            let like_the_top =
-                || files.iter().any(|top| top.parent() == Some(path) && top.extension() == file.extension());
             file.parent() == Some(path)
-                || (is_table(file) && !is_text)
+                || (is_table(file) && (parts_are_texts || !is_text(file)))
                 || keys(file, depth).next().is_some()
-                || (is_text && like_the_top())
         };
-        (files, strays) = files.iter().cloned().partition(is_part);
+        (files, strays) = files.into_iter().partition(is_part);
         let subfolders: BTreeSet<String> =
             files.iter().filter_map(|file| Some(file.parent()?.iter().nth(depth)?.to_string_lossy().into())).collect();
         check_not_splits(path, &Vec::from_iter(subfolders))?;

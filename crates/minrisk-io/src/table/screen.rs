@@ -1,9 +1,10 @@
 //! Leaving out the rows that are no examples, before any column is typed.
 
+use super::cell::Cell;
 use super::headings::Headings;
 use super::names::quote;
 use super::options::ReadOptions;
-use super::raw::{Cell, Raw, RawTable};
+use super::raw::{Raw, RawTable};
 use super::totals::Totals;
 use super::typing::look::look_at;
 use super::typing::missing::Missing;

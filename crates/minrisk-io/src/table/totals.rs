@@ -6,9 +6,10 @@ use std::ops::Range;
 use foldhash::HashSet;
 use rayon::prelude::*;
 
+use super::cell::Cell;
 use super::headings::is_note;
 use super::marks::{Decimal, winner};
-use super::raw::{Cell, Raw, RawTable};
+use super::raw::{Raw, RawTable};
 use super::spelling::words;
 use super::typing::look::{look_at, usual_in};
 use super::typing::missing::Missing;

@@ -15,6 +15,7 @@ fn a_row_of_units_is_no_example() {
         ("q1,q2\nHow old?,How tall?\nyears,cm\n1,2\n3,4\n5,7\n", "q1#1,3,5 | q2#2,4,7"),
     ]);
     assert_refused("x,y\nunknown,a\n1,b\n2,c\n3,d\n", &["line 2", "--missing 'unknown'"]);
+    assert_refused("x,y\nm,a\n1,b\nm,c\n3,d\n4,e\n", &["line 2", "--missing 'm'"]);
     let column = |name: &str, cells: [&str; 3]| (name.into(), Cells::Text(cells.map(|cell| Some(cell.into())).into()));
     let frame = || vec![column("x", ["kg", "1", "2"]), column("y", ["cm", "3", "4"])];
     assert_eq!(show(&Table::from_columns(frame(), &ReadOptions::default()).unwrap()), "x#1,2 | y#3,4");

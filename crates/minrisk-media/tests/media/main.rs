@@ -4,6 +4,7 @@
 
 mod encoders;
 mod images;
+mod pipelines;
 mod sounds;
 mod texts;
 mod videos;
@@ -28,6 +29,20 @@ fn dense(vector: Vector) -> Vec<f32> {
 fn distance(a: &[f32], b: &[f32]) -> f32 {
     assert_eq!(a.len(), b.len());
     (a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f32>() / a.iter().map(|a| a * a).sum::<f32>()).sqrt()
+}
+
+/// A kept embedding would hide a change in the code, so a test of encoders runs itself again with an empty cache.
+/// This is whether it now does.
+fn has_empty_cache() -> bool {
+    if std::env::var_os("MINRISK_TEST_CHILD").is_some() {
+        return true;
+    }
+    let (cache, mut again) = (tempfile::tempdir().unwrap(), Command::new(std::env::current_exe().unwrap()));
+    again.arg(std::thread::current().name().unwrap()).env("MINRISK_TEST_CHILD", "1").env("MINRISK_CACHE", cache.path());
+    let output = again.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+    assert!(cache.path().join("embeddings").is_dir());
+    false
 }
 
 fn ffmpeg(folder: &Path, line: &str) {

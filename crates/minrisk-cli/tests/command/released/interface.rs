@@ -57,7 +57,11 @@ fn the_json_keys_are_those_released() {
         ("noise", "--target y --model lda --features plain"),
         ("parted", "--target y --model logistic --penalty 0"),
     ] {
-        keys(&folder.json(&format!("fit {data}.csv {flags} --test {data}.csv")), "fit | ", &mut found);
+        keys(
+            &folder.json(&format!("fit {data}.csv {flags} --test {data}.csv -o {data}.minrisk")),
+            "fit | ",
+            &mut found,
+        );
         keys(&folder.json(&format!("inspect {data}.minrisk")), "inspect | ", &mut found);
         keys(
             &folder.json(&format!("evaluate {data}.minrisk {data}.csv --against {data}.minrisk")),

@@ -11,8 +11,9 @@ use rayon::prelude::*;
 
 use super::records::{BadQuote, Dialect, Records, after_line_end};
 use crate::table::Decimal;
+use crate::table::cell::{Cell, Mixed, may_be_rounded};
 use crate::table::limits::MOST_COLUMNS;
-use crate::table::raw::{Cell, Mixed, Raw, may_be_rounded};
+use crate::table::raw::Raw;
 use crate::table::typing::look::look;
 use crate::table::typing::missing::Missing;
 use crate::table::typing::number;

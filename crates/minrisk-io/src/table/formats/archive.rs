@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use zip::ZipArchive;
 
-use super::Decoded;
+use super::decoded::Decoded;
 use crate::table::limits;
 
 pub(super) type Archive<'a> = ZipArchive<Cursor<&'a [u8]>>;

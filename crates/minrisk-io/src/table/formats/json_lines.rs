@@ -4,9 +4,10 @@ use indexmap::IndexMap;
 use indexmap::map::Entry;
 use serde_json::Value;
 
+use crate::table::cell::{Cell, Mixed};
 use crate::table::limits::{self, Width};
 use crate::table::place::Places;
-use crate::table::raw::{Cell, Mixed, Raw, RawTable};
+use crate::table::raw::{Raw, RawTable};
 use crate::table::{Decimal, Place};
 use crate::{Error, Result};
 

@@ -1,9 +1,10 @@
 //! LIBSVM and SVMlight text: `label index:value index:value ...`.
 
+use crate::table::cell::Cell;
 use crate::table::limits::HIGHEST_INDEX;
 use crate::table::names::quote;
 use crate::table::place::Places;
-use crate::table::raw::{Cell, Raw, RawTable};
+use crate::table::raw::{Raw, RawTable};
 use crate::table::{Decimal, Place, Sparse};
 use crate::{Error, Result};
 

@@ -3,22 +3,20 @@
 mod archive;
 #[cfg(feature = "arrow")]
 mod arrow;
+mod decoded;
 mod json_lines;
 mod libsvm;
 mod numpy;
 #[cfg(feature = "spreadsheets")]
 mod spreadsheet;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use decoded::decode;
 
 use super::input::Input;
 use super::lines::{self, Text};
 use super::raw::{Piece, Pieces, RawTable};
 use super::{ReadOptions, delimited};
 use crate::{Error, Result};
-
-/// What a format's library may fail with.
-type Decoded<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Known only to be named in an error.
 const OTHER_COMPRESSIONS: [(&[u8], &str); 4] =
@@ -72,13 +70,4 @@ fn open_text(file: &str, mut text: Text, options: &ReadOptions, size: usize) -> 
     let mut table = read(file, &text.lines(usize::MAX, 1)?)?;
     table.remarks.append(text.remarks());
     Ok((table.into(), None))
-}
-
-/// Runs a binary format's reader. The libraries can panic on a damaged file, which is bad input all the same.
-fn decode<T>(file: &str, format: &str, reader: impl FnOnce() -> Decoded<T>) -> Result<T> {
-    let outcome = catch_unwind(AssertUnwindSafe(reader)).unwrap_or_else(|_| Err("it is damaged".into()));
-    outcome.map_err(|error| match error.downcast::<Error>() {
-        Ok(ours) => *ours,
-        Err(theirs) => Error::at(file, format!("it cannot be read as {format} ({theirs}); save or copy it again")),
-    })
 }

@@ -7,11 +7,12 @@ use jiff::civil::date;
 use npyz::half::f16;
 use npyz::{DType, Deserialize, NpyFile, Order, TimeUnits, TypeChar};
 
-use super::Decoded;
 use super::archive::Archive;
+use super::decoded::Decoded;
 use crate::Error;
+use crate::table::cell::{Cell, Mixed, may_be_rounded};
 use crate::table::limits::{self, LONGEST_NPY_HEADER, Width};
-use crate::table::raw::{Cell, Mixed, Raw, RawTable, may_be_rounded};
+use crate::table::raw::{Raw, RawTable};
 use crate::table::{Cells, names};
 
 pub(super) fn read_npy(file: &str, bytes: &[u8]) -> Decoded<RawTable> {

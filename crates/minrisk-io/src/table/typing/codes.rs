@@ -3,8 +3,8 @@
 use foldhash::HashSet;
 
 use super::number;
+use crate::table::cell::{Cell, Mixed, Present, may_be_rounded};
 use crate::table::marks::Decimal;
-use crate::table::raw::{Cell, Mixed, Present, may_be_rounded};
 
 /// With fewer rows, values may all differ and still be categories.
 const FEWEST_ROWS_OF_AMOUNTS: usize = 20;

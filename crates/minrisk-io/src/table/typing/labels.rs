@@ -8,8 +8,8 @@ use indexmap::IndexSet;
 use unicode_normalization::UnicodeNormalization;
 
 use super::missing::Missing;
+use crate::table::cell::{Cell, Mixed};
 use crate::table::names;
-use crate::table::raw::{Cell, Mixed};
 use crate::table::spelling::tidy;
 use crate::table::values::Labels;
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::missing::Missing;
-use crate::table::raw::{Cell, Mixed};
+use crate::table::cell::{Cell, Mixed};
 
 /// The entry that is no list of the column's length, and that length.
 pub(super) struct Misfit {

@@ -1,8 +1,9 @@
 //! What a cell looks like, under any convention.
 
 use super::{date, number};
+use crate::table::cell::Cell;
 use crate::table::marks::{DateOrder, Decimal};
-use crate::table::raw::{Cell, Raw};
+use crate::table::raw::Raw;
 use crate::table::values::Kind;
 
 /// So many cells that are not missing show what a column holds.

@@ -1,9 +1,9 @@
 //! The spellings of a missing value.
 
 use super::number;
+use crate::table::cell::Cell;
 use crate::table::marks::Decimal;
 use crate::table::options::ReadOptions;
-use crate::table::raw::Cell;
 
 pub(crate) const ANYWHERE: [&str; 11] = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "?"];
 

@@ -8,11 +8,12 @@ use super::date;
 use super::look::look;
 use super::number::{self, CLOCK, Number};
 use super::wish::Wish;
+use crate::table::cell::{Cell, Present};
 use crate::table::conventions::Convention;
 use crate::table::marks::{DateOrder, Decimal, winner};
 use crate::table::names::quote;
 use crate::table::options::ReadOptions;
-use crate::table::raw::{Cell, Present, Raw};
+use crate::table::raw::Raw;
 use crate::table::values::Kind;
 
 /// So many of each column's texts vote on the table's marks.
@@ -39,6 +40,7 @@ pub(super) struct Marks {
     given_order: Option<DateOrder>,
     table_decimal: Option<Decimal>,
     table_order: Option<DateOrder>,
+    knows_units: bool,
 }
 
 /// Each text with its entry.
@@ -65,6 +67,7 @@ impl Marks {
         Self {
             given_decimal: options.decimal,
             given_order: options.dates,
+            knows_units: training.are_known,
             table_decimal: decimal.or(proved).or(training.decimal).or(customary),
             table_order: winner(typed.iter().filter_map(|text| date::proves(text))).or(training.order),
         }
@@ -105,8 +108,10 @@ impl Marks {
         if let Some((entry, unit)) = commonest_unit(&numbers, cells)
             && convention.known_unit().is_none_or(|known| known == unit)
         {
-            let message = format!("the numbers are in {}; the model knows no unit for them, so check it", quote(unit));
-            let is_new = wish.is_expected && convention.known_unit().is_none() && !number::is_fraction(unit);
+            let message =
+                format!("the numbers are in {}, but had no unit in training; check that it was the same", quote(unit));
+            let is_new =
+                self.knows_units && wish.is_expected && convention.known_unit().is_none() && !number::is_fraction(unit);
             doubt = doubt.or(is_new.then_some(Doubt { entry, message, is_fatal: false }));
             convention.unit = Some(unit.to_owned());
         }

@@ -9,8 +9,9 @@ use crate::table::marks::DateOrder;
 use crate::table::spelling::words;
 
 /// Words by which a column's name says that it holds times, in the languages that spreadsheets most often have.
-const TIME_WORDS: &str = "time timestamp datetime date day dt ts unix unixtime epoch utc at created updated modified \
-    when born dob birthday birthdate datum zeit fecha";
+const TIME_WORDS: &str = "time day ts unix unixtime epoch utc at created updated modified when zeit";
+/// Those that say so even beside other words and of amounts as common as serial numbers, which `per_day` does not.
+const DATE_WORDS: &str = "date datetime timestamp dt born dob birthday birthdate datum fecha";
 /// Days since 1970 of the years 1900 and 2200. A number that stands for a day beyond them is no date.
 const CALENDAR: std::ops::Range<f64> = -25_567.0..84_006.0;
 /// The years 1950 to 2060: those in which a serial number is taken for a date.
@@ -42,7 +43,8 @@ impl Stamp {
     /// Each way in which all of a column's numbers are times, as far as they and its name are evidence of that.
     pub fn candidates(name: &str, numbers: &[f64]) -> Vec<Self> {
         let present = || numbers.iter().copied().filter(|number| !number.is_nan());
-        let is_named = || words(name).iter().any(|word| TIME_WORDS.split(' ').any(|known| known == word));
+        let says = |known: &str| words(name).iter().any(|word| known.split(' ').any(|known| known == word));
+        let is_named = || says(DATE_WORDS) || says(TIME_WORDS);
         let is_varied = || {
             let mut seen = HashSet::default();
             present().any(|number| seen.insert(number.to_bits()) && seen.len() >= FEWEST_VALUES)
@@ -57,7 +59,7 @@ impl Stamp {
             };
             match stamp {
                 Self::Unix(_) => all_in(UNIX_YEARS) && (is_named() || (is_varied() && UNIX_SPAN.contains(&span()))),
-                Self::Serial => all_in(SERIAL_YEARS) && is_named(),
+                Self::Serial => (says(DATE_WORDS) || (words(name).len() == 1 && is_named())) && all_in(SERIAL_YEARS),
                 _ => all_in(CALENDAR) && (is_named() || is_varied()),
             }
         };

@@ -8,13 +8,14 @@ use super::reading::{Marks, Reading};
 use super::stamp::Stamp;
 use super::wish::Wish;
 use super::{codes, labels, lists, number};
+use crate::table::cell::{Cell, Mixed, Present};
 use crate::table::column::Column;
 use crate::table::limits::{self, LONGEST_CELL};
 use crate::table::marks::Decimal;
 use crate::table::names::quote;
 use crate::table::options::ReadOptions;
 use crate::table::place::Places;
-use crate::table::raw::{Cell, Mixed, Present, Raw, Remarks};
+use crate::table::raw::{Raw, Remarks};
 use crate::table::values::{Kind, Labels, Values};
 use crate::{Error, Result};
 

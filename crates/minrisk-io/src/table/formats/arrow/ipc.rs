@@ -4,7 +4,8 @@ use std::io::{Read, Seek, SeekFrom};
 
 use arrow_ipc::reader::{FileReader, StreamReader, read_footer_length};
 
-use super::{Batches, Decoded, REMEDY};
+use super::batches::{Batches, REMEDY};
+use crate::table::formats::decoded::Decoded;
 use crate::table::limits;
 
 pub(super) fn batches(file: &str, mut reader: impl Read + Seek + Send + 'static) -> Decoded<Batches> {

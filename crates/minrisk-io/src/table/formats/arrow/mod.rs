@@ -1,5 +1,6 @@
 //! Parquet, and Arrow IPC files and streams: both give batches of Arrow arrays.
 
+mod batches;
 mod ipc;
 mod parquet;
 mod types;
@@ -8,17 +9,13 @@ use std::io::{BufReader, Cursor};
 
 use arrow_array::{RecordBatch, RecordBatchReader};
 
-use super::{Decoded, Piece, Pieces, decode};
+use super::decoded::{Decoded, decode};
 use crate::Result;
 use crate::table::input::Input;
 use crate::table::place::Places;
-use crate::table::raw::RawTable;
-use crate::table::{BLOCK, Decimal, limits};
-
-type Batches = Box<dyn RecordBatchReader + Send>;
-
-/// For a file that unpacks to too much.
-const REMEDY: &str = "if it is sound, save it as CSV";
+use crate::table::raw::{Piece, Pieces, RawTable};
+use crate::table::{Decimal, limits};
+use batches::{Batches, rows_at_once};
 
 pub(super) fn open(mut input: Input, is_parquet: bool, size: usize) -> Result<(Piece, Option<Pieces>)> {
     let (name, format) = (input.name.clone(), if is_parquet { "Parquet" } else { "Arrow" });
@@ -39,11 +36,6 @@ pub(super) fn open(mut input: Input, is_parquet: bool, size: usize) -> Result<(P
     let mut rows = Rows { file: name.clone(), batches, unused, most, above: 0 };
     let first = decode(&name, format, || rows.next()?.map_or_else(|| rows.piece(), Ok))?;
     Ok((first, Some(Box::new(move |_| decode(&name, format, || rows.next())))))
-}
-
-/// A piece costs something for each column, so even a wide one has dozens of rows.
-fn rows_at_once(size: usize, columns: usize) -> usize {
-    (size.min(BLOCK) / 32 / columns.max(1)).clamp(32, 1 << 16)
 }
 
 /// Cuts batches, which may be of any length, into pieces.

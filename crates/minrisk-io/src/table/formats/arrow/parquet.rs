@@ -9,7 +9,8 @@ use parquet::file::metadata::ParquetMetaData;
 use parquet::file::reader::ChunkReader;
 use parquet::schema::types::Type;
 
-use super::{Batches, Decoded, REMEDY, rows_at_once};
+use super::batches::{Batches, REMEDY, rows_at_once};
+use crate::table::formats::decoded::Decoded;
 use crate::table::limits;
 
 pub(super) fn batches(file: &str, bytes: impl ChunkReader + 'static, size: usize) -> Decoded<Batches> {

@@ -5,7 +5,8 @@ use arrow_array::types::{self as arrow, DecimalType};
 use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, downcast_integer_array, downcast_run_array};
 use arrow_schema::{DataType, TimeUnit};
 
-use crate::table::raw::{Cell, Cells, Mixed, Raw, may_be_rounded};
+use crate::table::cell::{Cell, Mixed, may_be_rounded};
+use crate::table::raw::{Cells, Raw};
 
 pub(super) fn raw(array: &dyn Array) -> Raw {
     use DataType as Type;

@@ -9,18 +9,15 @@ use calamine::{
     DataRef, Ods, Reader, SheetType, SheetVisible, Sheets, Xls, XlsError, XlsOptions, Xlsb, Xlsx, XlsxError,
 };
 
-use super::Decoded;
 use super::archive::{self, Archive};
+use super::decoded::Decoded;
 use crate::Error;
 use crate::table::limits::FREE_CELLS;
 use crate::table::raw::RawTable;
 use crate::table::{ReadOptions, names};
-use sheet::Sheet;
+use sheet::{REMEDY, Sheet};
 
 type Workbook<'a> = Sheets<Cursor<&'a [u8]>>;
-
-/// For a sheet that spans far more cells than it holds.
-const REMEDY: &str = "delete the cells that lie far from the table, or save it as CSV";
 
 /// `archive` is that of `bytes`, unless they are an xls file.
 pub(super) fn read(file: &str, bytes: &[u8], archive: Option<Archive>, options: &ReadOptions) -> Decoded<RawTable> {

@@ -6,7 +6,8 @@ use std::io::{BufReader, Read};
 use calamine::Dimensions;
 use quick_xml::events::{BytesStart, Event};
 
-use super::{Decoded, REMEDY};
+use super::sheet::REMEDY;
+use crate::table::formats::decoded::Decoded;
 use crate::table::limits;
 
 /// The merged ranges of each sheet, by its position.

@@ -3,13 +3,16 @@
 use calamine::Data;
 use jiff::{Span, SpanRelativeTo, Unit};
 
-use super::REMEDY;
+use crate::table::cell::{Cell, Mixed};
 use crate::table::layout::{self, Row, SAMPLE_ROWS};
 use crate::table::place::Places;
-use crate::table::raw::{Cell, Mixed, Raw, RawTable};
+use crate::table::raw::{Raw, RawTable};
 use crate::table::typing::date;
 use crate::table::{DateOrder, ReadOptions, limits, names};
 use crate::{Error, Result};
+
+/// For a sheet that spans far more cells than it holds.
+pub(super) const REMEDY: &str = "delete the cells that lie far from the table, or save it as CSV";
 
 /// The serial number of the day after 9999-12-31, where Excel's calendar ends.
 const END_OF_DATES: f64 = 2_958_466.0;
