@@ -6,15 +6,18 @@ from typing import Any
 
 import faiss
 import glum
+import lightgbm
 import numpy as np
 import scipy.sparse
 import scipy.spatial
 import scipy.special
+import sklearnex.ensemble
 import sklearnex.linear_model
 import sklearnex.neighbors
 import statsmodels.api
+import xgboost
 from racing import Race, ladder, once, rust_peers
-from sklearn import discriminant_analysis, linear_model, naive_bayes, neighbors
+from sklearn import discriminant_analysis, ensemble, linear_model, metrics, naive_bayes, neighbors
 
 import minrisk
 
@@ -225,6 +228,58 @@ def nearest(random: Random, n: int, d: int, queries: int, form: str = "") -> Rac
     )
 
 
+def interacting(random: Random, n: int, d: int, classes: int) -> tuple[Any, Any, Any, Callable[[Any], float]]:
+    """Training rows whose targets have thresholds and interactions, as many test rows, and a model's loss on those."""
+    X = columns(random, n + min(max(n, 20_000), 200_000), d, "f32")
+    scores = signal(random, np.c_[np.sin(2 * X[:, :3]) * X[:, 3:6], np.abs(X[:, 6:9]), X[:, :3] > 0.5], max(classes, 1))
+    y = (scores + random.gumbel(size=scores.shape)).argmax(1) if classes else scores[:, 0] + random.normal(size=len(X))
+
+    def loss(model: Any) -> float:
+        if classes:
+            return metrics.log_loss(y[n:], model.predict_proba(X[n:]))
+        return metrics.mean_squared_error(y[n:], model.predict(X[n:]))
+
+    return X[:n], y[:n], X[n:], loss
+
+
+def boosting(
+    random: Random, n: int, d: int, rounds: int, leaves: int, classes: int = 2, predicts: bool = False
+) -> Race:
+    """A test loss within 1% of LightGBM's, at the same settings. Binning is part of a fit."""
+    X, y, queries, loss = interacting(random, n, d, classes)
+    kind, settings = "Classifier" if classes else "Regressor", {"max_leaf_nodes": leaves, "early_stopping": False}
+    models = {
+        "minrisk": getattr(minrisk, f"HistGradientBoosting{kind}")(max_iter=rounds, **settings),
+        "LightGBM": getattr(lightgbm, f"LGBM{kind}")(n_estimators=rounds, num_leaves=leaves, verbose=-1),
+        "XGBoost": getattr(xgboost, f"XGB{kind}")(
+            n_estimators=rounds, learning_rate=0.1, max_leaves=leaves, max_depth=0, grow_policy="lossguide"
+        ),
+        "scikit-learn": getattr(ensemble, f"HistGradientBoosting{kind}")(max_iter=rounds, **settings),
+    }
+
+    def answering(model: Any) -> Any:
+        model.predict_proba(queries)
+        return model
+
+    good = within(loss, models["LightGBM"].fit(X, y), 0.01)
+    if predicts:
+        return Race(good, {name: once(partial(answering, model.fit(X, y))) for name, model in models.items()})
+    return Race(good, {name: once(partial(model.fit, X, y)) for name, model in models.items()})
+
+
+def forest(random: Random, n: int, d: int, classes: int = 2) -> Race:
+    """A test loss within 2% of scikit-learn's, at the same settings."""
+    X, y, _, loss = interacting(random, n, d, classes)
+    name = "RandomForestClassifier" if classes else "RandomForestRegressor"
+    modules = {"minrisk": minrisk, "intelex": sklearnex.ensemble, "scikit-learn": ensemble}
+    models = {
+        peer: getattr(module, name)(min_samples_leaf=5, max_features=0.33, n_jobs=-1)
+        for peer, module in modules.items()
+    }
+    good = within(loss, models["scikit-learn"].fit(X, y), 0.02)
+    return Race(good, {peer: once(partial(model.fit, X, y)) for peer, model in models.items()})
+
+
 NB, LDA, QDA = "GaussianNB", "LinearDiscriminantAnalysis", "QuadraticDiscriminantAnalysis"
 
 # The model, a word on the shape, and the problem: a function with its arguments.
@@ -272,4 +327,12 @@ WORKLOADS: list[tuple[str, str, Callable[..., Race], dict[str, Any]]] = [
     ("k-NN", "f32", nearest, {"n": 50_000, "d": 384, "queries": 5000, "form": "f32"}),
     ("k-NN", "scales", nearest, {"n": 100_000, "d": 30, "queries": 10_000, "form": "scales"}),
     ("k-NN", "small", nearest, {"n": 2000, "d": 12, "queries": 2000}),
+    ("boosting", "", boosting, {"n": 1_000_000, "d": 28, "rounds": 100, "leaves": 63}),
+    ("boosting", "small", boosting, {"n": 2000, "d": 12, "rounds": 100, "leaves": 15}),
+    ("boosting", "wide", boosting, {"n": 10_000, "d": 500, "rounds": 50, "leaves": 31}),
+    ("boosting", "numbers", boosting, {"n": 50_000, "d": 12, "rounds": 500, "leaves": 63, "classes": 0}),
+    ("boosting", "10 classes", boosting, {"n": 50_000, "d": 50, "rounds": 50, "leaves": 31, "classes": 10}),
+    ("boosting", "prediction", boosting, {"n": 200_000, "d": 28, "rounds": 500, "leaves": 31, "predicts": True}),
+    ("forest", "", forest, {"n": 50_000, "d": 28}),
+    ("forest", "numbers", forest, {"n": 20_000, "d": 12, "classes": 0}),
 ]

@@ -3,7 +3,7 @@
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from sklearn.utils import check_random_state
+
 
 from . import _core
 from ._base import Estimator
@@ -69,7 +69,7 @@ class TreeEstimator(Estimator):
     def _growth(self) -> Growth:
         directions, seed = self._directions(), self.random_state or 0
         if isinstance(seed, np.random.RandomState):
-            seed = check_random_state(seed).randint(2**31)
+            seed = seed.randint(2**31)
         increasing, decreasing = (np.flatnonzero(directions == sign).tolist() for sign in (1, -1))
         return Growth(self.max_leaf_nodes, self.max_depth, increasing, decreasing, int(seed), [])
 

@@ -40,6 +40,10 @@ CASES = {
     "qda": ("three", {"model": "qda"}),
     "tied neighbours": ("three", {"model": "knn", "neighbors": 4, "ignore": ["x", "y", "when"], **PLAIN}),
     "classes": ("three", {}),
+    "boosting": ("curved", {"model": "boosting"}),
+    "boosting of classes": ("three", {"model": "boosting"}),
+    "forest of two": ("two", {"model": "forest", "costs": REVIEW}),
+    "quantile of a forest": ("skewed", {"model": "forest", "loss": "pinball:0.8"}),
 }
 
 

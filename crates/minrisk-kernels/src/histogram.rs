@@ -5,13 +5,16 @@
 
 use std::mem::MaybeUninit;
 
-use crate::{Isa, prefetch};
+use crate::{Isa, isa::prefetch_at};
 
 /// The values that a byte has.
 pub const BINS: usize = 256;
 
-/// The lanes that are gathered at once: 16 kB, so that they stay in the first cache beside four histograms.
+/// The lanes that are gathered at once: 16 kB, so that they stay in the first cache.
 const BLOCK_LANES: usize = 2048;
+
+/// Bins of up to so many bytes stay in a near cache.
+const CACHED_BYTES: usize = 1 << 19;
 
 /// Where a feature's bin lies in a row, and where its cells start in a histogram.
 #[derive(Clone, Copy)]
@@ -40,9 +43,11 @@ pub struct BinnedRows<'a> {
 /// The cell of one row.
 #[inline(always)]
 pub fn cell<const LANES: usize>(gradients: &[i32; LANES], count_bits: u32) -> [i64; LANES] {
-    let mut cell = gradients.map(i64::from);
-    cell[LANES - 1] = cell[LANES - 1] << count_bits | 1;
-    cell
+    // The same steps in every lane, so that they are those of one vector.
+    let is_last = |lane: usize| u32::from(lane + 1 == LANES);
+    std::array::from_fn(|lane| {
+        i64::from(gradients[lane]) << (is_last(lane) * count_bits % 64) | i64::from(is_last(lane))
+    })
 }
 
 /// Adds the cell of each of `rows` to its bin of each of these features.
@@ -79,45 +84,64 @@ fn accumulate_lanes<const LANES: usize>(
 ) {
     let BinnedRows { bins, stride, count_bits, .. } = all;
     let (Some(first), gradients) = (places.first(), all.gradients.as_chunks::<LANES>().0) else { return };
-    let (gradients, first) = (&gradients[..gradients.len().min(bins.len() / stride)], first.byte as usize);
+    let (gradients, ends) = (
+        &gradients[..gradients.len().min(bins.len() / stride)],
+        [first, &places[places.len() - 1]].map(|place| place.byte as usize),
+    );
     let (mut block, mut words) =
-        (Block([MaybeUninit::uninit(); BLOCK_LANES]), [MaybeUninit::<u32>::uninit(); BLOCK_LANES / 2]);
-    for rows in rows.chunks(BLOCK_LANES / LANES) {
+        (Block([MaybeUninit::uninit(); BLOCK_LANES]), [MaybeUninit::<u64>::uninit(); BLOCK_LANES / 2]);
+    // Rows that are far apart are fetched while the block before them is summed.
+    let is_scattered = bins.len() > CACHED_BYTES && 2 * rows.len() < gradients.len();
+    let fetch = move |row: u32| {
+        prefetch_at(gradients.as_ptr().wrapping_add(row as usize));
+        ends.into_iter().for_each(|byte| prefetch_at(bins.as_ptr().wrapping_add(row as usize * stride + byte)));
+    };
+    let mut blocks = rows.chunks(BLOCK_LANES / LANES).peekable();
+    while let Some(rows) = blocks.next() {
+        let mut ahead = blocks.peek().copied().filter(|_| is_scattered).unwrap_or_default();
+        assert!((rows.iter().fold(0, |last, &row| row.max(last)) as usize) < gradients.len());
         for (&i, out) in rows.iter().zip(block.0.as_chunks_mut::<LANES>().0) {
-            *out = cell(&gradients[i as usize], count_bits).map(MaybeUninit::new);
-            // SAFETY: the row has gradients, so it has bins too, and the byte lies within it.
-            prefetch(std::slice::from_ref(unsafe { bins.get_unchecked(i as usize * stride + first) }));
+            // SAFETY: just checked.
+            *out = cell(unsafe { gradients.get_unchecked(i as usize) }, count_bits).map(MaybeUninit::new);
         }
         // SAFETY: the loop above has written a cell for each of these rows.
         let cells = unsafe { std::slice::from_raw_parts(block.0.as_ptr().cast::<[i64; LANES]>(), rows.len()) };
         // Several features at a time hide the wait for a bin that the row before has just changed.
         let mut rest = places;
         while !rest.is_empty() {
-            let (group, later) = rest.split_at(rest.len().div_ceil(rest.len().div_ceil(4)));
-            let bytes: [usize; 4] = std::array::from_fn(|at| group[at.min(group.len() - 1)].byte as usize);
-            let start = bytes[0].min(stride.saturating_sub(4));
-            if stride >= 4 && (0..group.len()).all(|at| bytes[at] == bytes[0] + at) {
-                for (&i, word) in rows.iter().zip(&mut words) {
-                    // SAFETY: the rows were checked above, and four bytes from `start` on lie within a row.
-                    let four = unsafe { bins.as_ptr().add(i as usize * stride + start).cast::<[u8; 4]>().read() };
-                    word.write(u32::from_le_bytes(four) >> (8 * (bytes[0] - start)));
-                }
-            } else {
-                for (&i, word) in rows.iter().zip(&mut words) {
-                    // SAFETY: the rows were checked above, and each byte lies within a row.
-                    word.write(u32::from_le_bytes(
-                        bytes.map(|byte| unsafe { *bins.get_unchecked(i as usize * stride + byte) }),
-                    ));
+            let (group, later) =
+                rest.split_at(rest.len().div_ceil(rest.len().div_ceil(if LANES == 2 { 8 } else { 4 })));
+            let bytes: [usize; 8] = std::array::from_fn(|at| group[at.min(group.len() - 1)].byte as usize);
+            let (start, pairs) = (bytes[0].min(stride.saturating_sub(8)), rows.iter().zip(&mut words));
+            // SAFETY: the rows have gradients, so they have bins too, and all these bytes lie within a row.
+            unsafe {
+                let row = |i: u32| bins.as_ptr().add(i as usize * stride);
+                let four = |i: u32, first: usize| {
+                    u64::from(u32::from_le_bytes([0, 1, 2, 3].map(|at| *row(i).add(bytes[first + at]))))
+                };
+                if stride >= 8 && (0..group.len()).all(|at| bytes[at] == bytes[0] + at) {
+                    for (&i, word) in pairs {
+                        word.write(u64::from_le_bytes(*row(i).add(start).cast()) >> (8 * (bytes[0] - start)));
+                    }
+                } else {
+                    for (&i, word) in pairs {
+                        word.write(four(i, 0) | if group.len() > 4 { four(i, 4) << 32 } else { 0 });
+                    }
                 }
             }
+            let fetched = ahead.split_off(..ahead.len().min(rows.len() / 2)).unwrap_or_default();
             // SAFETY: a word has been written for each row, and the places have been checked.
             unsafe {
-                let words = std::slice::from_raw_parts(words.as_ptr().cast::<u32>(), rows.len());
-                match *group {
-                    [a] => add_rows([a], cells, words, histogram),
-                    [a, b] => add_rows([a, b], cells, words, histogram),
-                    [a, b, c] => add_rows([a, b, c], cells, words, histogram),
-                    _ => add_rows([group[0], group[1], group[2], group[3]], cells, words, histogram),
+                let block = (cells, std::slice::from_raw_parts(words.as_ptr().cast::<u64>(), rows.len()), fetched);
+                match group.len() {
+                    1 => add_rows::<LANES, 1>(group, block, fetch, histogram),
+                    2 => add_rows::<LANES, 2>(group, block, fetch, histogram),
+                    3 => add_rows::<LANES, 3>(group, block, fetch, histogram),
+                    5 if LANES == 2 => add_rows::<LANES, 5>(group, block, fetch, histogram),
+                    6 if LANES == 2 => add_rows::<LANES, 6>(group, block, fetch, histogram),
+                    7 if LANES == 2 => add_rows::<LANES, 7>(group, block, fetch, histogram),
+                    8 if LANES == 2 => add_rows::<LANES, 8>(group, block, fetch, histogram),
+                    _ => add_rows::<LANES, 4>(group, block, fetch, histogram),
                 }
             }
             rest = later;
@@ -125,9 +149,9 @@ fn accumulate_lanes<const LANES: usize>(
     }
 }
 
-/// Each row's word has a byte for each place.
+/// Each row's word has a byte for each place. With every two rows, one of `fetched` is fetched.
 ///
-/// Many virtual machines let no load pass a store whose address is not known yet. So the bins of four rows are loaded
+/// Many virtual machines let no load pass a store whose address is not known yet. So the bins of two rows are loaded
 /// together, a step before they are used, and no address waits for a load.
 ///
 /// # Safety
@@ -135,36 +159,34 @@ fn accumulate_lanes<const LANES: usize>(
 /// The histogram has [`BINS`] cells from each place's first on.
 #[inline(always)]
 unsafe fn add_rows<const LANES: usize, const GROUP: usize>(
-    places: [Place; GROUP],
-    cells: &[[i64; LANES]],
-    words: &[u32],
+    places: &[Place],
+    (cells, words, fetched): (&[[i64; LANES]], &[u64], &[u32]),
+    fetch: impl Fn(u32),
     histogram: &mut [[i64; LANES]],
 ) {
     let base = histogram.as_mut_ptr();
     // Hidden from the compiler, which would otherwise add the base and the first cell again for every row.
-    let firsts = std::hint::black_box(places.map(|place| base.wrapping_add(place.cell as usize)));
-    let add = |cell: [i64; LANES], word: u64| {
+    let firsts: [_; GROUP] =
+        std::array::from_fn(|at| std::hint::black_box(base.wrapping_add(places[at].cell as usize)));
+    let add = move |cell: [i64; LANES], word: u64| {
         for (at, first) in firsts.into_iter().enumerate() {
             // SAFETY: by the caller's promise, since a byte is below `BINS`.
             let sum = unsafe { &mut *first.add(usize::from((word >> (8 * at)) as u8)) };
             *sum = std::array::from_fn(|lane| sum[lane].wrapping_add(cell[lane]));
         }
     };
-    let ((fours, last_cells), (word_fours, last_words)) = (cells.as_chunks::<4>(), words.as_chunks::<4>());
-    let pairs = |at: usize| {
-        word_fours
-            .get(at)
-            .map_or([0; 2], |w| [u64::from(w[0]) | u64::from(w[1]) << 32, u64::from(w[2]) | u64::from(w[3]) << 32])
-    };
-    let mut next = pairs(0);
-    for (at, cells) in fours.iter().enumerate() {
-        let [early, late] = std::mem::replace(&mut next, pairs(at + 1));
-        add(cells[0], early);
-        add(cells[1], early >> 32);
-        add(cells[2], late);
-        add(cells[3], late >> 32);
+    let (cell_pairs, word_pairs) = (cells.as_chunks::<2>().0, words.as_chunks::<2>().0);
+    let mut done = 0;
+    if let Some((&(mut next), later)) = word_pairs.split_first() {
+        for (cells, &words) in cell_pairs.iter().zip(later) {
+            let [early, late] = std::mem::replace(&mut next, words);
+            fetched.get(done).into_iter().for_each(|&row| fetch(row));
+            add(cells[0], early);
+            add(cells[1], late);
+            done += 1;
+        }
     }
-    last_cells.iter().zip(last_words).for_each(|(&cell, &word)| add(cell, word.into()));
+    cells.iter().zip(words).skip(2 * done).for_each(|(&cell, &word)| add(cell, word));
 }
 
 #[cfg(test)]
@@ -180,7 +202,7 @@ mod tests {
         for (isa, lanes) in Isa::available().into_iter().flat_map(|isa| [2, 4, 8].map(|lanes| (isa, lanes))) {
             let gradients: Vec<i32> = (0..count * lanes).map(|_| random.random_range(-999..999)).collect();
             let rows: Vec<u32> = (0..count as u32).filter(|_| random.random_bool(0.7)).collect();
-            for (features, step) in [(1, 1), (2, 10), (7, 3), (7, 1), (11, 1)] {
+            for (features, step) in [(1, 1), (2, 10), (7, 3), (5, 1), (6, 2), (8, 1), (11, 1)] {
                 let places: Vec<Place> =
                     (0..features).map(|at| Place { byte: (11 - features + at * step) % 11, cell: at * 256 }).collect();
                 let mut expected = vec![0; features as usize * BINS * lanes];

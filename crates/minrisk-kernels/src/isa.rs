@@ -92,14 +92,21 @@ macro_rules! vectorized {
 /// Asks for `values` to be brought into the cache, without waiting for them.
 #[inline(always)]
 pub fn prefetch<T>(values: &[T]) {
-    #[cfg(target_arch = "x86_64")]
     for value in values.iter().step_by((64 / size_of::<T>()).max(1)) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: SSE is part of x86-64, and a prefetch has no effect that a program can see.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast()) };
+        prefetch_at(value);
+    }
+}
+
+/// The same for whatever lies at an address, if anything does.
+#[inline(always)]
+pub(crate) fn prefetch_at<T>(address: *const T) {
+    // SAFETY: SSE is part of x86-64, and a prefetch has no effect that a program can see.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = values;
+    let _ = address;
 }
 
 #[cfg(target_arch = "x86_64")]

@@ -16,6 +16,7 @@ pub mod histogram;
 mod isa;
 mod lanes;
 pub mod math;
+mod pages;
 pub mod parallel;
 pub mod pool;
 mod products;
@@ -24,6 +25,7 @@ mod shortlist;
 mod transpose;
 
 pub use isa::{Isa, prefetch};
+pub use pages::on_huge_pages;
 pub use products::{Strided, dots, product, product_f32};
 pub use shortlist::{PANEL, QUERY_GROUP, code_limit, shortlist};
 pub use transpose::transpose;

@@ -3,7 +3,7 @@
 use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
 
 /// Adding 1.5·2⁵² rounds a number to an integer and leaves that integer in the low bits.
-const ROUNDER: f64 = 6_755_399_441_055_744.0;
+pub const ROUNDER: f64 = 6_755_399_441_055_744.0;
 
 /// eˣ to about one unit in the last place; 0 below e⁻⁷⁰⁸ and infinite above e⁷⁰⁹.
 #[inline(always)]

@@ -1,6 +1,6 @@
 //! What every model promises, under every penalty.
 
-use minrisk::{Data, Datafit, Distribution, Learner, Matrix, Metric, Model, Threads};
+use minrisk::{Data, Datafit, Distribution, Learner, Matrix, Metric, Model, Threads, TreeLoss};
 
 use crate::{
     sample::{Kind, Layout, Sample, laid_out},
@@ -46,6 +46,11 @@ impl Case {
 
     pub fn fit(&self, data: &Data) -> Model {
         self.learner.fit(data).unwrap_or_else(|error| panic!("{}: {error}", self.name))
+    }
+
+    /// Trees take NaN for a missing value, and in partitions cut their bins from a sample.
+    pub fn is_trees(&self) -> bool {
+        self.name.starts_with("trees")
     }
 
     fn queries(&self) -> Matrix<'static> {
@@ -103,6 +108,15 @@ pub fn cases() -> Vec<Case> {
         let learner = Learner::knn(5).metric(metric).by_distance(metric != Metric::Euclidean);
         add(&format!("knn {metric:?}"), learner, &[Numbers(2), Classes(3)], false);
     }
+    // A leaf counts rows and not weights, so its limit is lifted for weights to equal copies.
+    let (boosting, forest) =
+        (Learner::boosting().trees(3).leaves(6).leaf_rows(1), Learner::forest().trees(2).leaves(12));
+    add("trees, boosted", boosting.clone(), &[Numbers(1), Classes(2), Classes(3)], false);
+    add("trees, sampled", boosting.clone().row_share(0.7).feature_share(0.5), &[Numbers(4)], false);
+    add("trees, Poisson", boosting.clone().training_loss(TreeLoss::poisson()).categories(&[1]), &[Counts], true);
+    add("trees, median", boosting.clone().training_loss(TreeLoss::quantile(0.5)), &[Numbers(2)], false);
+    add("trees, custom", boosting.training_loss(TreeLoss::custom(LogCosh)).leaf_penalty(1.0), &[Numbers(1)], false);
+    add("trees, forest", forest.feature_share(0.5), &[Numbers(2), Classes(3)], false);
     all
 }
 
@@ -220,6 +234,9 @@ fn values_that_are_not_finite_are_refused_with_their_place() {
     for case in cases() {
         let model = case.fit(&case.sample(151, 12).data(Layout::Rows));
         for (value, word) in [(f64::NAN, "NaN"), (f64::INFINITY, "infinity"), (f64::NEG_INFINITY, "infinity")] {
+            if value.is_nan() && case.is_trees() {
+                continue;
+            }
             for (layout, row) in [(Layout::Rows, 0), (Layout::ColumnsF32, 150), (Layout::Sparse, 77)] {
                 let (mut sample, place) = (case.sample(151, 12), format!("row {row}, column 3"));
                 sample.x[row][3] = value;

@@ -15,3 +15,4 @@ mod sample;
 mod search;
 mod support;
 mod textbook;
+mod trees;

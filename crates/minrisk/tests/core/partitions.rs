@@ -76,7 +76,7 @@ fn a_fit_that_starts_on_a_share_of_each_partition_ends_at_the_same_answer_whatev
 
 #[test]
 fn every_model_gives_the_answer_of_all_rows_or_says_that_it_cannot() {
-    for (case, seed) in cases().into_iter().zip(0..) {
+    for (case, seed) in cases().into_iter().filter(|case| !case.is_trees()).zip(0..) {
         let is_iterative = ["squares", "logistic", "poisson"].iter().any(|name| case.name.starts_with(name));
         let learner = if is_iterative { case.learner.clone().tolerance(1e-24) } else { case.learner.clone() };
         for layout in [Layout::Rows, Layout::Sparse] {
@@ -97,6 +97,35 @@ fn every_model_gives_the_answer_of_all_rows_or_says_that_it_cannot() {
                 );
             }
         }
+    }
+}
+
+#[test]
+fn trees_on_the_same_bins_are_those_of_all_rows_whatever_the_partitions_keep() {
+    for case in cases().iter().filter(|case| case.is_trees() && !case.name.contains("custom")) {
+        // Any sample of these columns has all their values, and no two rows are equal.
+        let mut sample = case.sample(300, 1).mapped(|_, x| x.round().clamp(-2.0, 2.0)).weighted(&[0.5, 1.0, 2.0]);
+        for (i, row) in sample.x.iter_mut().enumerate() {
+            (row[3], row[4], row[5]) = ((i % 10) as f64, (i / 10) as f64, if i % 7 == 0 { f64::NAN } else { row[5] });
+        }
+        let (data, queries) = (sample.data(Layout::Rows), laid_out(&sample.x, Layout::Rows));
+        let [keeping, forgetting] = [usize::MAX, 0].map(|state| Workers::new(&data, state));
+        let losing = Workers::new(&data, usize::MAX);
+        let passes = AtomicUsize::new(0);
+        let losing = Asked(|request: &Request| {
+            // Another fit takes over the states now and then.
+            if passes.fetch_add(1, Relaxed) % 7 == 6 {
+                Census::take(&losing, data.labels(), losing.outputs, true)?;
+            }
+            losing.ask(request)
+        });
+        for workers in [&keeping as &dyn Partitions, &forgetting, &losing] {
+            let census = Census::take(workers, data.labels(), keeping.outputs, true).unwrap();
+            let model = fit_dataset(&case.learner, &Dataset::from_partitions(workers, census)).unwrap();
+            assert_close(&answers(&model, &queries), &answers(&case.fit(&data), &queries), 1e-9, &case.name);
+        }
+        // For the census, for the cuts, and for the bins.
+        assert_eq!(keeping.reads.into_inner(), 3 * 4, "{}", case.name);
     }
 }
 

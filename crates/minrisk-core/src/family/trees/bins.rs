@@ -5,6 +5,7 @@ use std::ops::Range;
 use minrisk_kernels::{
     Isa,
     histogram::Place,
+    on_huge_pages,
     parallel::{block_rows, each, fill, pieces},
     sets::{BinSet, split_off},
 };
@@ -100,7 +101,7 @@ impl Bins {
         };
 
         let dense: Vec<&Feature> = features.iter().filter(|feature| !feature.is_sparse).collect();
-        let (mut by_rows, block) = (vec![0; rows * stride], block_rows(16 * x.row_length(), 0));
+        let (mut by_rows, block) = (on_huge_pages(vec![0; rows * stride]), block_rows(16 * x.row_length(), 0));
         let zeros: Vec<u8> = dense.iter().map(|feature| feature.bin(0.0)).collect();
         fill(&mut by_rows, stride, block.max(TILE_ROWS), |rows, out| {
             if x.is_sparse() {
@@ -119,7 +120,7 @@ impl Bins {
                 }
             }
         });
-        let mut by_columns = vec![0; rows * stride];
+        let mut by_columns = on_huge_pages(vec![0; rows * stride]);
         fill(&mut by_columns, rows, stride.div_ceil(4).clamp(1, 64), |bytes, out| {
             // A block of rows stays in the cache while each of its columns is copied.
             for piece in pieces(0..rows, 512) {

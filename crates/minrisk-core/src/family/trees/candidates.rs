@@ -27,6 +27,24 @@ const MOST_FOR_FORESTS: usize = 10_000;
 /// Unless they are named, trees are not tried on more features times scores than this, nor on vectors.
 const MOST_FEATURE_SCORES: usize = 5000;
 
+/// A learning rate, and the most rounds at it: so many for each row, within limits.
+struct Pace {
+    rate: f64,
+    rounds_a_row: f64,
+    most_rounds: [usize; 2],
+}
+
+/// For boosting that the user named, and for one candidate among many or on partitions.
+const THOROUGH: Pace = Pace { rate: 0.04, rounds_a_row: 2.0, most_rounds: [400, 3200] };
+const BRISK: Pace = Pace { rate: 0.1, rounds_a_row: 0.125, most_rounds: [100, 800] };
+
+/// Each tree draws this share of the rows, and each node this share of the features, so that their errors differ.
+const ROW_SHARE: f64 = 0.8;
+const FEATURE_SHARE: f64 = 0.5;
+/// The fewest rows in a boosted leaf, for numbers and for classes, and the penalty that steadies a leaf of sure rows.
+const LEAF_ROWS: [usize; 2] = [5, 10];
+const LEAF_PENALTY: f64 = 1.0;
+
 /// The first number of rounds that is tried. Each next one is twice as large.
 const FEWEST_ROUNDS: usize = 25;
 /// The leaves of shallow trees, which suit smooth and noisy targets.
@@ -74,10 +92,17 @@ impl Family for Boosting {
             Some(Action::Mean | Action::Searched) | None => TreeLoss::default(),
         };
         let is_thorough = is_named && plan.budget.partitioned.is_none();
-        let (rate, most_rounds) = if is_thorough { (0.04, 3200) } else { (0.1, (plan.rows / 4).clamp(200, 800)) };
+        let Pace { rate, rounds_a_row, most_rounds: [low, high] } = if is_thorough { THOROUGH } else { BRISK };
+        let most_rounds = ((rounds_a_row * plan.rows as f64) as usize).clamp(low, high);
         let recipe = |leaves: usize, log_shift: Option<f64>| {
-            let leaf_rows = (if has_classes { 10 } else { 5 }).min(plan.rows.div_ceil(20));
-            let tree = TreeSettings { leaves, leaf_rows, penalty: 1.0, feature_share: 0.5, ..TreeSettings::default() };
+            let leaf_rows = LEAF_ROWS[usize::from(has_classes)].min(plan.rows.isqrt().div_ceil(3));
+            let tree = TreeSettings {
+                leaves,
+                leaf_rows,
+                penalty: LEAF_PENALTY,
+                feature_share: FEATURE_SHARE,
+                ..TreeSettings::default()
+            };
             let rounds = std::iter::successors(Some(FEWEST_ROUNDS), |rounds| Some(2 * rounds))
                 .take_while(|&rounds| rounds <= most_rounds);
             let path = rounds.map(|rounds| Self {
@@ -85,7 +110,7 @@ impl Family for Boosting {
                 loss: loss.clone(),
                 rounds,
                 rate,
-                row_share: 0.8,
+                row_share: ROW_SHARE,
                 stopping: None,
             });
             Recipe { log_shift, stops_early: true, ..plan.recipe(representation(plan), path) }

@@ -62,9 +62,10 @@ impl Task {
         self.offsets.len()
     }
 
-    /// The lanes of a cell. With more scores than they hold, splits are chosen on a sketch of the gradients.
+    /// The lanes of a cell. With more scores than they hold, splits are chosen on a sketch of the gradients. A
+    /// boosted tree needs fewer, as the next one makes up for what it misses.
     pub fn lanes(&self) -> usize {
-        (self.scores() + 1).next_power_of_two().min(8)
+        (self.scores() + 1).next_power_of_two().min(if self.adds_trees { 4 } else { 8 })
     }
 
     pub fn is_softmax(&self) -> bool {

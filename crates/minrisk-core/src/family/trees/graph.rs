@@ -3,7 +3,7 @@
 
 use super::{
     arrays::{FIRST_SET, LEAF},
-    binning::{Cuts, MISSING_LEVEL},
+    binning::{Cuts, Feature, MISSING_LEVEL},
     predictor::Ensemble,
 };
 use crate::{
@@ -111,7 +111,7 @@ fn leaves<'g>(ensemble: &Ensemble, x: Value<'g>) -> Result<Value<'g>> {
 
 /// Two columns for each input: a number with the lowest and with the highest value for a missing one, or a category's bin.
 fn inputs<'g>(ensemble: &Ensemble, x: Value<'g>) -> Value<'g> {
-    let both = |input: &super::binning::Feature| {
+    let both = |input: &Feature| {
         let value = x.column(input.column);
         let Cuts::Levels(levels) = &input.cuts else {
             return [f64::MIN, f64::MAX].map(|end| value.map("IsNaN").choose(end, value));

@@ -10,7 +10,7 @@ use super::{
     settings::TreeSettings,
     shard::{Root, Units},
     source::{Expansion, Source},
-    splitting::{Node, Split, Splitter},
+    splitting::{Node, Split, Splitter, gain_rank},
 };
 use crate::{
     error::{Result, ensure},
@@ -181,7 +181,7 @@ impl<'a> Grower<'a> {
         // If the rows run out before the leaves do, the order is free, and the newest node's rows are still in the cache.
         let is_limited = self.settings.leaves < splitter.rows(&nodes[0].node.total) / splitter.leaf_rows;
         let entry = |at: usize, open: &Open| {
-            open.best.map(|split| if is_limited { (split.gain.to_bits(), open.node.seed, at) } else { (0, 0, at) })
+            open.best.map(|split| if is_limited { (gain_rank(split.gain), open.node.seed, at) } else { (0, 0, at) })
         };
         let mut queue: BinaryHeap<(u64, u64, usize)> = entry(0, &nodes[0]).into_iter().collect();
         let (mut splits_left, mut wave, mut passed) = (self.settings.leaves - 1, vec![], vec![]);

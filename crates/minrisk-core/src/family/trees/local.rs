@@ -85,7 +85,7 @@ impl Local {
 
 impl Source for Local {
     fn start(&mut self, tree: usize, units: Units) -> Result<Root> {
-        self.histograms = vec![None].into_iter().collect();
+        self.histograms = vec![None];
         Ok(self.shard.start(tree, units))
     }
 

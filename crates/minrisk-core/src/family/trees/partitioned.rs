@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     binning::Feature,
     bins::{Layout, Test},
-    examples::{Examples, Sampling, Task},
+    examples::{Examples, MOST_BOOTSTRAP, Sampling, Task},
     histogram::Histogram,
     shard::{LeafQuery, Root, Shard, Units},
     source::{Expansion, Source},
@@ -144,13 +144,20 @@ impl Pass for TreePass {
     const NAME: &str = "trees";
 
     fn suits(&self, data: &Data) -> bool {
-        data.x.columns() == self.columns && self.setup.as_ref().is_none_or(|(task, features)| {
-            let (classes, width) = (data.labels().len(), data.target.width());
-            let is_sampled = !matches!(task.sampling, Sampling::Bootstrap(mean) if !(0.0..=super::examples::MOST_BOOTSTRAP).contains(&mean));
-            let has_scores = task.scores() == if classes == 2 && !task.is_softmax() { 1 } else { width } && (classes > 0 || !task.is_softmax());
-            let are_in_order = features.is_sorted_by_key(|feature| feature.column);
-            is_sampled && has_scores && task.count_bits <= 30 && are_in_order && features.iter().all(|feature| feature.is_valid(data.x.columns()))
-        })
+        data.x.columns() == self.columns
+            && self.setup.as_ref().is_none_or(|(task, features)| {
+                let (classes, width) = (data.labels().len(), data.target.width());
+                let is_sampled =
+                    !matches!(task.sampling, Sampling::Bootstrap(mean) if !(0.0..=MOST_BOOTSTRAP).contains(&mean));
+                let has_scores = task.scores() == if classes == 2 && !task.is_softmax() { 1 } else { width }
+                    && (classes > 0 || !task.is_softmax());
+                let are_in_order = features.is_sorted_by_key(|feature| feature.column);
+                is_sampled
+                    && has_scores
+                    && task.count_bits <= 30
+                    && are_in_order
+                    && features.iter().all(|feature| feature.is_valid(data.x.columns()))
+            })
     }
 
     fn sums(&self, data: &Data, state: &State) -> Result<Sums> {

@@ -156,22 +156,29 @@ impl Ensemble {
         }
     }
 
-    /// The rows take their steps in turn, so that no load waits for the one before it.
-    fn walk(&self, tree: usize, (bins, stride): (&[u8], usize), rows: usize, nodes: &mut [u32; BLOCK]) {
+    /// The rows take their steps in turn, so that no load waits for the one before it. Those that have arrived are
+    /// taken out in a loop of its own, so that no load waits for the address of a store either.
+    fn walk(&self, tree: usize, (bins, stride): (&[u8], usize), rows: usize, leaves: &mut [u32; BLOCK]) {
         let (forks, root) = (self.arrays.forks(), self.arrays.roots[tree]);
-        let (mut walking, mut count) = ([0u8; BLOCK], if root < LEAF { rows } else { 0 });
-        (0..rows).for_each(|row| (walking[row], nodes[row]) = (row as u8, root));
+        // Each has a row above the 32 bits of its node.
+        let (mut walking, mut count) = ([0u64; BLOCK], if root < LEAF { rows } else { 0 });
+        (0..rows).for_each(|row| (walking[row], leaves[row]) = ((row as u64) << 32 | u64::from(root), root));
         while count > 0 {
+            for walker in &mut walking[..count] {
+                let (row, &[slot, test, left, right]) = (*walker >> 32, &forks[*walker as u32 as usize]);
+                let bin = bins[slot as usize * stride + row as usize];
+                let goes_left = if test >= FIRST_SET { self.arrays.in_set(test, bin) } else { u32::from(bin) <= test };
+                *walker = row << 32 | u64::from(std::hint::select_unpredictable(goes_left, left, right));
+            }
+            if walking[..count].iter().fold(0, |all, &walker| all | walker as u32) < LEAF {
+                continue;
+            }
             for at in 0..std::mem::take(&mut count) {
-                let row = usize::from(walking[at % BLOCK]) % BLOCK;
-                let fork = &forks[nodes[row] as usize];
-                let bin = bins[fork[0] as usize * stride + row];
-                let goes_right =
-                    if fork[1] >= FIRST_SET { !self.arrays.in_set(fork[1], bin) } else { u32::from(bin) > fork[1] };
-                (nodes[row], walking[count % BLOCK]) = (fork[2 + usize::from(goes_right)], row as u8);
-                count += usize::from(nodes[row] < LEAF);
+                let walker = walking[at % BLOCK];
+                (leaves[(walker >> 32) as usize % BLOCK], walking[count % BLOCK]) = (walker as u32, walker);
+                count += usize::from((walker as u32) < LEAF);
             }
         }
-        nodes[..rows].iter_mut().for_each(|node| *node -= LEAF);
+        leaves[..rows].iter_mut().for_each(|leaf| *leaf -= LEAF);
     }
 }

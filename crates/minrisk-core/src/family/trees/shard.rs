@@ -4,7 +4,10 @@ use std::{ops::Range, sync::Arc};
 
 use minrisk_kernels::{
     histogram::BinnedRows,
-    parallel::{Merge, fill_and_merge, pieces, sweep},
+    math::ROUNDER,
+    math::{add_scaled, dot},
+    on_huge_pages,
+    parallel::{Merge, fill, fill_and_merge, pieces, sweep},
     vectorized,
 };
 use serde::{Deserialize, Serialize};
@@ -98,7 +101,7 @@ impl Shard {
         let scores = if task.adds_trees { task.offsets.repeat(rows) } else { vec![] };
         Self {
             scores,
-            gradients: vec![0; rows * task.lanes()],
+            gradients: on_huge_pages(vec![0; rows * task.lanes()]),
             tree: 0,
             nodes: vec![],
             leaves: vec![0; rows],
@@ -161,7 +164,7 @@ impl Shard {
         let lists = self.nodes.iter().zip(leaves).flat_map(|(rows, &leaf)| [(&rows.seen, leaf), (&rows.idle, leaf)]);
         let lists: Vec<_> = lists.filter(|(rows, _)| !rows.is_empty()).collect();
         // A block of rows stays in the cache while every leaf writes to it.
-        minrisk_kernels::parallel::fill(&mut self.leaves, 1, (4 * BLOCK_SCORES).max(64 * lists.len()), |block, out| {
+        fill(&mut self.leaves, 1, (4 * BLOCK_SCORES).max(64 * lists.len()), |block, out| {
             for &(rows, leaf) in &lists {
                 let [first, end] =
                     [block.start, block.end].map(|edge| rows.partition_point(|&row| (row as usize) < edge));
@@ -174,7 +177,7 @@ impl Shard {
     /// Adds each leaf's values to the scores of its rows.
     pub fn add(&mut self, values: &[f64]) {
         let (width, leaves) = (self.examples.task.scores(), &self.leaves);
-        minrisk_kernels::parallel::fill(&mut self.scores, width, rows_for(8 * BLOCK_SCORES, width), |rows, scores| {
+        fill(&mut self.scores, width, rows_for(8 * BLOCK_SCORES, width), |rows, scores| {
             if width == 1 {
                 return scores.iter_mut().zip(&leaves[rows]).for_each(|(score, &leaf)| *score += values[leaf as usize]);
             }
@@ -277,10 +280,10 @@ fn sketch(lanes: usize, scores: usize, seed: u64) -> Grid {
     for lane in 0..lanes {
         let mut own = directions.row(lane).to_vec();
         for earlier in directions.iter().take(lane) {
-            let along = minrisk_kernels::math::dot(&own, earlier);
-            minrisk_kernels::math::add_scaled(&mut own, -along, earlier);
+            let along = dot(&own, earlier);
+            add_scaled(&mut own, -along, earlier);
         }
-        let length = minrisk_kernels::math::dot(&own, &own).sqrt();
+        let length = dot(&own, &own).sqrt();
         directions.row_mut(lane).iter_mut().zip(own).for_each(|(out, x)| *out = x / length);
     }
     directions.scale((scores as f64 / lanes as f64).sqrt());
@@ -296,8 +299,6 @@ fn start_tile(
     out: &mut [i32],
     Started(root, lists): &mut Started,
 ) {
-    /// Added to a number, it leaves the nearest whole one in the low bits.
-    const ROUNDER: f64 = 6_755_399_441_055_744.0;
     let (task, count) = (&*examples.task, rows.len());
     let (width, lanes, weights) = (task.scores(), task.lanes(), examples.drawn_weights(tree, rows.clone()));
     let derivatives = examples.derivatives(rows.clone(), scores_in(scores, &rows, width), task.tracks_losses);
@@ -322,11 +323,7 @@ fn start_tile(
             mixed.resize(count, 0.0);
             for score in 0..width {
                 let factor = sketch.filter(|_| !is_hessian).map_or(1.0 / width as f64, |sketch| sketch[(lane, score)]);
-                minrisk_kernels::math::add_scaled(
-                    &mut mixed,
-                    factor,
-                    derivatives.score(score)[usize::from(is_hessian)],
-                );
+                add_scaled(&mut mixed, factor, derivatives.score(score)[usize::from(is_hessian)]);
             }
             &mixed
         };

@@ -7,6 +7,7 @@ use std::cell::RefCell;
 
 use minrisk_kernels::{
     histogram::{BINS, Place, cell},
+    math::ROUNDER,
     parallel::{Merge, sweep, threads},
     vectorized,
 };
@@ -16,21 +17,21 @@ use super::{
     bins::{Layout, Test},
     histogram::{Cell, Histogram, Summands, TASK_WORK},
 };
-use crate::random::mix;
+use crate::{decide::first_lowest, random::mix};
 
 /// A gain below this share of the node's score may be rounding.
 const ROUNDING: f64 = 1e-13;
+/// Gains are compared without so many of their last bits. They tie within about a millionth, and then the first wins:
+/// rounding the gradients must not decide between them.
+const TIED_BITS: u32 = 32;
 /// Categories are ordered by their mean gradient as if each had so many more rows with a gradient of 0.
 const LEVEL_PRIOR: f64 = 10.0;
 /// With fewer rows than this for each lane, most bins are empty and are best never visited.
 const FEW_ROWS: usize = 64;
 /// The features that are summed at once where a node has no histogram.
-const GROUP: usize = 4;
+const GROUP: usize = 16;
 /// Scanning a bin costs about as much as so many additions to one.
 const SCAN_WORK: usize = 3;
-
-/// A whole number below 2⁵¹, added to the bits of this, gives its sum with it. Vector units have no other conversion.
-const ROUNDER: f64 = 6_755_399_441_055_744.0;
 
 const EVERY_BIN: [u8; BINS] = {
     let (mut bins, mut at) = ([0; BINS], 0);
@@ -89,7 +90,7 @@ struct Best(Option<Split>);
 
 impl Merge for Best {
     fn merge(&mut self, later: Self) {
-        if later.0.is_some_and(|later| self.0.is_none_or(|own| later.gain > own.gain)) {
+        if later.0.is_some_and(|later| self.0.is_none_or(|own| gain_rank(later.gain) > gain_rank(own.gain))) {
             *self = later;
         }
     }
@@ -157,7 +158,7 @@ impl Splitter<'_> {
             if !self.is_parallel || drawn.len() * work <= TASK_WORK || threads() == 1 {
                 return search(drawn);
             }
-            sweep(drawn.len(), (TASK_WORK / work).max(drawn.len() / (4 * threads())).max(GROUP), |own| {
+            sweep(drawn.len(), (TASK_WORK / work).max(drawn.len() / (4 * threads())).max(4), |own| {
                 Best(search(&drawn[own]))
             })
             .0
@@ -195,7 +196,7 @@ impl Splitter<'_> {
                 node,
                 total,
                 score,
-                highest: score + (ROUNDING * score.abs()).max(self.least_gain),
+                gain: (ROUNDING * score.abs()).max(self.least_gain),
                 best: None,
                 prefixes,
             };
@@ -265,10 +266,16 @@ fn sum_few<const LANES: usize>(
     let (all, stride, compact) = (&summands.all.bins[byte..], summands.all.stride, &mut compact[..BINS]);
     vectorized! {
         let (mut seen, mut count) = ([0u64; 4], 0);
-        for (&row, cell) in rows.iter().zip(cells) {
-            let bin = usize::from(all[row as usize * stride]);
-            sums[bin] = added(sums[bin], *cell);
-            seen[bin / 64] |= 1 << (bin % 64);
+        let bin = |row: u32| usize::from(all[row as usize * stride]);
+        // The bins of four rows are loaded before any is changed, so that no load waits for the address of a store.
+        let ((fours, last), (cell_fours, last_cells)) = (rows.as_chunks::<4>(), cells.as_chunks::<4>());
+        for (rows, cells) in fours.iter().zip(cell_fours) {
+            for (bin, cell) in [bin(rows[0]), bin(rows[1]), bin(rows[2]), bin(rows[3])].into_iter().zip(cells) {
+                (sums[bin], seen) = (added(sums[bin], *cell), with_bin(seen, bin));
+            }
+        }
+        for (bin, cell) in last.iter().map(|&row| bin(row)).zip(last_cells) {
+            (sums[bin], seen) = (added(sums[bin], *cell), with_bin(seen, bin));
         }
         for (word, mut bits) in seen.into_iter().enumerate() {
             while bits != 0 {
@@ -279,6 +286,19 @@ fn sum_few<const LANES: usize>(
         }
         count
     }
+}
+
+/// By a table, so that the set stays in a register.
+#[inline(always)]
+fn with_bin(set: [u64; 4], bin: usize) -> [u64; 4] {
+    static ALONE: [[u64; 4]; BINS] = {
+        let (mut sets, mut bin) = ([[0; 4]; BINS], 0);
+        while bin < BINS {
+            (sets[bin][bin / 64], bin) = (1 << (bin % 64), bin + 1);
+        }
+        sets
+    };
+    std::array::from_fn(|word| set[word] | ALONE[bin][word])
 }
 
 #[inline(always)]
@@ -322,8 +342,8 @@ struct Scan<'a, const LANES: usize> {
     node: &'a Node,
     total: [i64; LANES],
     score: f64,
-    /// What the scores of both sides must exceed.
-    highest: f64,
+    /// That of the best split so far, or the least that a split must have.
+    gain: f64,
     best: Option<Split>,
     prefixes: &'a mut Prefixes,
 }
@@ -384,8 +404,7 @@ impl<const LANES: usize> Scan<'_, LANES> {
         // Of several scores, that in which the categories differ most.
         let spread =
             |lane: usize| common().map(|at| mean(at, lane).powi(2) * splitter.hessian(&cells[at])).sum::<f64>();
-        let lane =
-            if LANES == 2 { 0 } else { crate::decide::first_lowest((0..LANES - 1).map(|lane| -spread(lane))) as usize };
+        let lane = if LANES == 2 { 0 } else { first_lowest((0..LANES - 1).map(|lane| -spread(lane))) as usize };
         // Whole numbers sort fastest: the ordered bits of the mean, with the position in place of the last 8.
         let mut order: Vec<u64> = common().map(|at| ordered_bits(mean(at, lane)) & !0xFF | at as u64).collect();
         order.sort_unstable();
@@ -412,7 +431,7 @@ impl<const LANES: usize> Scan<'_, LANES> {
 
     fn record(&mut self, feature: usize, set: [u64; 4], left: [i64; LANES]) {
         let left = std::array::from_fn(|lane| left.get(lane).copied().unwrap_or(0));
-        self.best = Some(Split { test: Test { feature, left: set }, gain: self.highest - self.score, left });
+        self.best = Some(Split { test: Test { feature, left: set }, gain: self.gain, left });
     }
 
     /// If `first` and the cells up to one of them make the best left side so far: that cell's position, and their sum.
@@ -423,7 +442,7 @@ impl<const LANES: usize> Scan<'_, LANES> {
         let highest = vectorized!(score_cuts(splitter, total, first, &cells[..count], sums, scores));
         let (penalty, all_hessian) = (splitter.penalty, splitter.hessian(&total));
         // Bounds only ever lower a score.
-        if highest <= self.highest {
+        if gain_rank(highest - self.score) <= gain_rank(self.gain) {
             return None;
         }
         let left = |at: usize| -> [i64; LANES] {
@@ -435,17 +454,18 @@ impl<const LANES: usize> Scan<'_, LANES> {
                 let (gradient, hessian) = (left(at)[0] as f64, splitter.hessian(&left(at)));
                 let left = bounded(gradient, hessian + penalty, self.node.bounds);
                 let right = bounded(total[0] as f64 - gradient, all_hessian - hessian + penalty, self.node.bounds);
-                *score = if f64::from(direction) * (right.0 - left.0) < 0.0 { -1.0 } else { left.1 + right.1 };
+                *score = if f64::from(direction) * (right.0 - left.0) < 0.0 { f64::MIN } else { left.1 + right.1 };
             }
-            highest = scores[..count].iter().copied().filter(|&score| score != -1.0).fold(f64::MIN, f64::max);
+            highest = scores[..count].iter().copied().fold(f64::MIN, f64::max);
         }
-        let at = scores[..count].iter().position(|&score| score == highest).filter(|_| highest > self.highest)?;
-        self.highest = highest;
+        let rank = Some(gain_rank(highest - self.score)).filter(|&rank| rank > gain_rank(self.gain))?;
+        let at = scores[..count].iter().position(|&score| gain_rank(score - self.score) == rank)?;
+        self.gain = scores[at] - self.score;
         Some((at, left(at)))
     }
 }
 
-/// Fills the prefixes, with a score of −1 where a side would be too small, and gives the highest score.
+/// Fills the prefixes, with the lowest score where a side would be too small, and gives the highest score.
 #[inline(always)]
 fn score_cuts<const LANES: usize>(
     splitter: &Splitter,
@@ -484,10 +504,17 @@ fn score_cuts<const LANES: usize>(
         let is_allowed =
             (rows >= fewest) & (rows <= most) & (hessian >= leaf_hessian) & (all_hessian - hessian >= leaf_hessian);
         let score = (left * other + right * own) / (own * other);
-        scores[at] = if is_allowed { score } else { -1.0 };
+        scores[at] = if is_allowed { score } else { f64::MIN };
         highest = highest.max(scores[at].to_bits() as i64);
     }
     f64::from_bits(highest as u64)
+}
+
+/// What gains are compared by. It is 0 where nothing is gained.
+#[inline(always)]
+pub fn gain_rank(gain: f64) -> u64 {
+    // Moved by a third of a step, so that a round gain does not lie on the edge between two ranks.
+    if gain > 0.0 { (gain.to_bits() + (1 << TIED_BITS) / 3) >> TIED_BITS } else { 0 }
 }
 
 /// Bits that are in the order of the numbers.
