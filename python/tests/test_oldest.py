@@ -19,7 +19,8 @@ assert f"scikit-learn>={sklearn.__version__.rsplit('.', 1)[0]}" in open(PYPROJEC
 y = np.arange(120) % 2
 X = np.column_stack([y, np.random.default_rng(0).integers(3, size=(120, 2))]).astype(float)
 for cls in CLASSES:
-    assert np.isfinite(cross_val_score(make_pipeline(MinMaxScaler(), small(cls)), X, y, cv=2, error_score="raise")).all()
+    pipeline = make_pipeline(MinMaxScaler(), small(cls))
+    assert np.isfinite(cross_val_score(pipeline, X, y, cv=2, error_score="raise")).all()
 assert minrisk.GaussianNB().fit(X, y).score(X, y) == 1
 assert minrisk.KNeighborsClassifier(3).fit(X, y).kneighbors_graph(X).nnz == 360
 assert minrisk.LogisticRegression().fit(X, y).sparsify().coef_.format == "csr"

@@ -67,12 +67,26 @@ impl Question {
                 true => scores(x, self.scale())?,
                 false => scores(&x.select(&some.clone().map(|row| row as u32).collect::<Vec<_>>()), self.scale())?,
             };
-            fill(&mut modes[some], 1, block_rows(4 * width, 0), |rows, modes| {
-                for (mode, row) in modes.iter_mut().zip(values[rows.start * width..].chunks_exact(width)) {
-                    *mode = first_lowest(row.iter().map(|value| -value)) as isize;
-                }
-            });
+            find_modes(&values, width, &mut modes[some]);
         }
         Ok(Answer::Choices(Rows(modes, 1)))
     }
+
+    /// The same from values that are at hand.
+    pub fn answer_from(self, values: Vec<f64>, width: usize) -> Answer {
+        if self != Self::Mode {
+            return Answer::Numbers(Rows(values, width));
+        }
+        let mut modes = vec![0; values.len() / width];
+        find_modes(&values, width, &mut modes);
+        Answer::Choices(Rows(modes, 1))
+    }
+}
+
+fn find_modes(values: &[f64], width: usize, modes: &mut [isize]) {
+    fill(modes, 1, block_rows(4 * width, 0), |rows, modes| {
+        for (mode, row) in modes.iter_mut().zip(values[rows.start * width..].chunks_exact(width)) {
+            *mode = first_lowest(row.iter().map(|value| -value)) as isize;
+        }
+    });
 }

@@ -74,13 +74,17 @@ impl Trees {
         x.size().saturating_add(x.shape().0.saturating_mul(self.0.count()))
     }
 
-    fn answered(&self, scores: Vec<f64>, question: Question) -> Answer {
-        if question == Question::Scores {
-            return question.answer(scores, self.0.offsets().len());
+    /// How many values a row's answer has.
+    fn width(&self, question: Question) -> usize {
+        self.asked(self.0.offsets().to_vec(), question).len()
+    }
+
+    fn asked(&self, scores: Vec<f64>, question: Question) -> Vec<f64> {
+        match question {
+            Question::Scores => scores,
+            Question::Probabilities => self.0.linked(scores).means(),
+            _ => self.0.linked(scores).values().0.to_vec(),
         }
-        let answer = self.0.linked(scores);
-        let (values, width) = answer.values();
-        question.answer(if question == Question::Probabilities { answer.means() } else { values.to_vec() }, width)
     }
 }
 
@@ -134,7 +138,9 @@ impl Trees {
     /// For numbers, the "probability" is the mean.
     fn answer(&self, py: Python, x: Inputs, question: Question, n_jobs: Option<isize>) -> PyResult<Answer> {
         let matrix = x.lend()?;
-        run(py, n_jobs, self.size(&x), || Ok(self.answered(self.0.scores(&matrix()?)?, question)))
+        run(py, n_jobs, self.size(&x), || {
+            question.answer(&matrix()?, self.width(question), |x, _| Ok(self.asked(self.0.scores(x)?, question)))
+        })
     }
 
     /// The scores after one more tree, from those before it if there are any, and the answer there.
@@ -151,7 +157,7 @@ impl Trees {
             let x = matrix()?;
             let mut scores = scores.map_or_else(|| self.0.offsets().repeat(x.rows()), |scores| scores.0);
             self.0.add_scores(&x, tree..tree + 1, &mut scores)?;
-            Ok((Vector(scores.clone()), self.answered(scores, question)))
+            Ok((Vector(scores.clone()), question.answer_from(self.asked(scores, question), self.width(question))))
         })
     }
 

@@ -200,10 +200,13 @@ fn predict_and_evaluate_join_their_blocks() {
     folder.run("fit train.csv --target y --group who --model lda --features plain -o m");
     folder.write("short.csv", lines("x,kind,who,y", ROWS, row));
     // A long column that the model does not use spreads the same rows over two blocks.
-    folder.write("long.csv", lines("x,kind,who,y,notes", ROWS, |at| format!("{},{}", row(at), "z".repeat(2000))));
+    folder.write(
+        "long.csv",
+        lines("x,kind,who,y,notes", ROWS, |at| format!("{},{}", row(at).replace('q', "Q"), "z".repeat(2000))),
+    );
     let [short, long] = ["short", "long"].map(|name| folder.run(&format!("predict m {name}.csv --proba")));
     assert!(short.out == long.out);
-    assert_says(&long.err, &["'r' did not occur in training", "(3000 of 9000 rows)"]);
+    assert_says(&long.err, &["'r' did not occur in training", "(3000 of 9000 rows)", "'q'; likewise in 1 later block"]);
     let [short, long] = ["short", "long"].map(|name| folder.json(&format!("evaluate m {name}.csv --against m")));
     for key in ["rows", "risk", "classes", "against"] {
         assert_eq!(short[key], long[key]);
