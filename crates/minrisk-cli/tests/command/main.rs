@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod hard_cases;
+mod imports;
 mod inputs;
 mod main_job;
 mod media_limits;
@@ -9,6 +10,7 @@ mod outputs;
 mod public_data;
 mod released;
 mod saved_files;
+mod source;
 mod streaming;
 mod support;
 mod table_limits;

@@ -5,19 +5,24 @@ use std::path::Path;
 
 use crate::support::*;
 
+fn data() -> String {
+    std::env::var("MINRISK_DATA").expect("MINRISK_DATA names the folder of data")
+}
+
 /// A scratch folder with a copy of each of the tables.
-fn tables() -> Option<Folder> {
-    let (tables, folder) = (Path::new(&std::env::var_os("MINRISK_DATA")?).join("tables"), Folder::new());
+fn tables() -> Folder {
+    let (tables, folder) = (Path::new(&data()).join("tables"), Folder::new());
     for entry in fs::read_dir(tables).unwrap().map(Result::unwrap) {
         folder.write(entry.file_name().to_str().unwrap(), fs::read(entry.path()).unwrap());
     }
-    Some(folder)
+    folder
 }
 
 /// Table 4.1 of The Elements of Statistical Learning.
 #[test]
+#[ignore = "needs MINRISK_DATA"]
 fn vowel_error_rates() {
-    let Some(folder) = tables() else { return };
+    let folder = tables();
     let cases = [
         ("least-squares --task classification", [0.48, 0.67], 0.005),
         ("lda", [0.3163, 0.5563], 0.0001),
@@ -33,8 +38,9 @@ fn vowel_error_rates() {
 
 /// Table 3.2 of the same book, whose coefficients are for standardised columns.
 #[test]
+#[ignore = "needs MINRISK_DATA"]
 fn prostate_least_squares() {
-    let Some(folder) = tables() else { return };
+    let folder = tables();
     let text = String::from_utf8(folder.read("prostate.data")).unwrap();
     for (name, other) in [("train", "F"), ("test", "T")] {
         folder.write(name, text.lines().filter(|line| !line.ends_with(other)).collect::<Vec<_>>().join("\n"));
@@ -54,8 +60,9 @@ fn prostate_least_squares() {
 }
 
 #[test]
+#[ignore = "needs MINRISK_DATA"]
 fn every_table_fits_with_only_its_target() {
-    let Some(folder) = tables() else { return };
+    let folder = tables();
     // The large tables get one model, to keep the test short.
     let cases = [
         ("german.data --target last", "classification", 1000, ""),
@@ -78,8 +85,9 @@ fn every_table_fits_with_only_its_target() {
 }
 
 #[test]
+#[ignore = "needs MINRISK_DATA"]
 fn texts_sounds_and_photos_fit_with_no_flags() {
-    let Ok(data) = std::env::var("MINRISK_DATA") else { return };
+    let data = data();
     for (flags, rows, most) in
         [("text/SMSSpamCollection --target 1", 5574, 0.012), ("audio/fsdd", 900, 0.02), ("images/trashnet", 1137, 0.2)]
     {

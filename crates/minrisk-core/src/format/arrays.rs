@@ -4,24 +4,12 @@ use std::{borrow::Cow, marker::PhantomData};
 
 use serde::{Deserialize, Serialize};
 
+pub use super::stores::Reader;
 use super::stores::Stores;
 use crate::{
     error::{Result, ensure, invalid},
     matrix::{self, Matrix, Values},
 };
-
-/// Hands out no more bytes than there are, however the references overlap.
-pub struct Reader<'a> {
-    bytes: &'a [u8],
-    unread: usize,
-    file_size: usize,
-}
-
-impl<'a> Reader<'a> {
-    pub fn new(bytes: &'a [u8], file_size: usize) -> Self {
-        Self { bytes, unread: bytes.len(), file_size }
-    }
-}
 
 pub trait Element: Copy {
     fn write(self, bytes: &mut Vec<u8>);

@@ -2,8 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::arrays::Reader;
 use crate::error::Result;
+
+/// Hands out no more bytes than there are, however the references overlap.
+pub struct Reader<'a> {
+    pub(super) bytes: &'a [u8],
+    pub(super) unread: usize,
+    pub(super) file_size: usize,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(bytes: &'a [u8], file_size: usize) -> Self {
+        Self { bytes, unread: bytes.len(), file_size }
+    }
+}
 
 /// A type of the file that holds an `M`.
 pub trait Stores<M> {

@@ -11,8 +11,6 @@ use minrisk_kernels::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Design, Matrix};
-
 /// Rows of `f64`, each aligned to a cache line and padded with zeros to a multiple of 8.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(from = "Vec<Vec<f64>>", into = "Vec<Vec<f64>>")]
@@ -153,13 +151,6 @@ impl Grid {
             }
         });
         out
-    }
-
-    /// self · selfᵀ, in half the work.
-    pub(crate) fn row_products(&self) -> Self {
-        // The padding becomes rows of zeros, which add nothing.
-        let transposed = Matrix::by_columns(self.at(0, 0).0, self.rows);
-        transposed.map_or_else(|_| Self::default(), |transposed| Design::new(&transposed, false).gram(None))
     }
 
     /// Makes this square triangle R of some rows' QR decomposition that of `count` more rows too.

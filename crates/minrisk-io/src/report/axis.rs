@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use minrisk::Column;
 
-use super::chart::dots;
+use super::marks::dots;
 use crate::printable;
 use crate::table::format_date;
 

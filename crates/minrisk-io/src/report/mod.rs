@@ -5,6 +5,7 @@ mod axis;
 mod chart;
 mod columns;
 mod confusion;
+mod marks;
 mod mistakes;
 mod numbers;
 mod probabilities;

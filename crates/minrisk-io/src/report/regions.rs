@@ -5,7 +5,8 @@ use maud::{Markup, html};
 use minrisk::{Column, Matrix, Model, Predictions};
 
 use super::axis::Axis;
-use super::chart::{Plot, SERIES, legend};
+use super::chart::{Plot, legend};
+use super::marks::SERIES;
 use super::{card, name};
 use crate::summary::text::figure;
 

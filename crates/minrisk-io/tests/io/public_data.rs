@@ -5,8 +5,9 @@ use std::path::Path;
 use minrisk_io::table::{Kind, Labels, ReadOptions, Table};
 
 #[test]
+#[ignore = "needs MINRISK_DATA"]
 fn published_tables_read_as_they_are() {
-    let Some(folder) = std::env::var_os("MINRISK_DATA") else { return };
+    let folder = std::env::var_os("MINRISK_DATA").expect("MINRISK_DATA names the folder of data");
     // Rows, columns, columns of labels, and missing cells.
     let files = [
         ("tables/penguins.csv", [344, 8, 3, 19]),

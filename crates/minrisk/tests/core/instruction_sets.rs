@@ -15,12 +15,23 @@ fn products_agree_to_rounding() {
     let mut random = Random::new(1);
     for _ in 0..200 {
         let [m, n, depth] = [30, 70, 100].map(|most| 1 + random.below(most));
-        let [a, b, start] =
-            [m * depth, depth * n, m * n].map(|size| (0..size).map(|_| random.normal()).collect::<Vec<_>>());
+        // Rows are padded with zeros to a multiple of 8.
+        let mut draw = |rows: usize, columns: usize| {
+            let stride = columns.next_multiple_of(8);
+            let entry = |at: usize| if at % stride < columns { random.normal() } else { 0.0 };
+            ((0..rows * stride).map(entry).collect::<Vec<_>>(), stride)
+        };
+        let (a, b, transposed, start) = (draw(m, depth), draw(depth, n), draw(n, depth), draw(m, n));
         let both = |isa: Isa| {
-            let (mut sum, mut inner) = (start.clone(), start.clone());
-            product(isa, [m, n, depth], Strided { values: &a, row: 1, column: m }, (&b, n), (&mut sum, n));
-            dots(isa, [m, n, depth], (&a, depth), (&b, depth), (&mut inner, n));
+            let (mut sum, mut inner) = (start.0.clone(), start.0.clone());
+            product(
+                isa,
+                [m, n, depth],
+                Strided { values: &a.0, row: a.1, column: 1 },
+                (&b.0, b.1),
+                (&mut sum, start.1),
+            );
+            dots(isa, [m, n, depth], (&a.0, a.1), (&transposed.0, transposed.1), (&mut inner, start.1));
             [sum, inner].concat()
         };
         for isa in Isa::available() {

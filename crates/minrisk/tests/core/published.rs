@@ -6,12 +6,9 @@ use minrisk::{Data, Learner};
 
 use crate::support::{assert_close, classes, digits, estimates, numbers};
 
-fn read(name: &str) -> Option<String> {
-    let Some(folder) = env::var_os("MINRISK_DATA") else {
-        eprintln!("skipped {name}: MINRISK_DATA is not set");
-        return None;
-    };
-    Some(fs::read_to_string(Path::new(&folder).join(name)).unwrap_or_else(|error| panic!("{name}: {error}")))
+fn read(name: &str) -> String {
+    let folder = env::var_os("MINRISK_DATA").expect("MINRISK_DATA names the folder of data");
+    fs::read_to_string(Path::new(&folder).join(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
 }
 
 fn parsed<'a>(cells: impl Iterator<Item = &'a str>) -> Vec<f64> {
@@ -20,6 +17,7 @@ fn parsed<'a>(cells: impl Iterator<Item = &'a str>) -> Vec<f64> {
 
 /// NIST's Statistical Reference Datasets for linear least squares.
 #[test]
+#[ignore = "needs MINRISK_DATA"]
 fn nist_certified_coefficients_and_standard_errors() {
     for (name, degree, wanted) in [
         ("Norris", 1, [9.0, 7.0]),
@@ -30,7 +28,7 @@ fn nist_certified_coefficients_and_standard_errors() {
         ("Wampler2", 5, [9.0, 7.0]),
         ("Filip", 10, [7.0, 5.0]),
     ] {
-        let Some(text) = read(&format!("nist/{name}.dat")) else { return };
+        let text = read(&format!("nist/{name}.dat"));
         let is_parameter =
             |line: &&str| line.trim().strip_prefix('B').is_some_and(|rest| rest.starts_with(char::is_numeric));
         let certified: Vec<Vec<f64>> = text
@@ -60,17 +58,18 @@ fn nist_certified_coefficients_and_standard_errors() {
     }
 }
 
-fn vowels(part: &str) -> Option<Data<'static>> {
-    let text = read(&format!("tables/vowel.{part}.csv"))?;
+fn vowels(part: &str) -> Data<'static> {
+    let text = read(&format!("tables/vowel.{part}.csv"));
     let rows: Vec<Vec<f64>> = text.lines().skip(1).map(|line| parsed(line.split(',').skip(1))).collect();
     let x: Vec<f64> = rows.iter().flat_map(|row| row[1..].to_vec()).collect();
-    Some(classes(&x, &rows.iter().map(|row| row[0] as u32).collect::<Vec<_>>()))
+    classes(&x, &rows.iter().map(|row| row[0] as u32).collect::<Vec<_>>())
 }
 
 /// Hastie, Tibshirani and Friedman, The Elements of Statistical Learning, Table 4.1.
 #[test]
+#[ignore = "needs MINRISK_DATA"]
 fn vowel_errors() {
-    let Some((train, test)) = vowels("train").zip(vowels("test")) else { return };
+    let (train, test) = (vowels("train"), vowels("test"));
     for (learner, published) in [
         (Learner::least_squares(), [0.48, 0.67]),
         (Learner::lda(), [0.32, 0.56]),
@@ -87,8 +86,9 @@ fn vowel_errors() {
 
 /// The same book, Table 3.2.
 #[test]
+#[ignore = "needs MINRISK_DATA"]
 fn prostate_coefficients_and_test_error() {
-    let Some(text) = read("tables/prostate.data") else { return };
+    let text = read("tables/prostate.data");
     let lines: Vec<&str> = text.lines().skip(1).collect();
     let mut rows: Vec<Vec<f64>> = lines.iter().map(|line| parsed(line.split('\t').skip(1).take(9))).collect();
     for j in 0..8 {

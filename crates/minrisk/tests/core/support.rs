@@ -51,7 +51,9 @@ pub fn digits(found: &[f64], expected: &[f64]) -> f64 {
 #[track_caller]
 pub fn assert_refused<T>(result: Result<T, Error>, words: &[&str]) {
     match result {
-        Err(Error::Input(message)) => assert!(words.iter().all(|word| message.contains(word)), "{message}"),
+        Err(Error::Input(message) | Error::Memory(message)) => {
+            assert!(words.iter().all(|word| message.contains(word)), "{message}")
+        }
         Err(other) => panic!("{other:?} is not about the input"),
         Ok(_) => panic!("accepted, where an error with {words:?} was due"),
     }

@@ -1,55 +1,16 @@
 //! The public items of the Rust crates, from their source.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use quote::{ToTokens, quote};
-use syn::{Attribute, Fields, ImplItem, Item, TraitItem, Type, UseTree, Visibility};
+use syn::{Attribute, Fields, ImplItem, Item, TraitItem, Type, Visibility};
 
-/// The names from a crate to a module or an item.
-type Route = Vec<String>;
+use crate::source::{Crates, Route, imports, name, then};
 
-/// The items of each module.
-#[derive(Default)]
-struct Crates(BTreeMap<Route, Vec<Item>>);
+/// Traits that a program cannot name.
+const PRIVATE_TRAITS: [&str; 2] = ["Parameter", "From<Fault>"];
 
 impl Crates {
-    fn read(&mut self, folder: &Path, route: Route, file: &Path) {
-        self.add(folder, route, syn::parse_file(&std::fs::read_to_string(file).unwrap()).unwrap().items);
-    }
-
-    fn add(&mut self, folder: &Path, route: Route, items: Vec<Item>) {
-        let items: Vec<Item> = items.into_iter().map(declared).collect();
-        for item in &items {
-            let Item::Mod(module) = item else { continue };
-            let (folder, route) = (folder.join(module.ident.to_string()), then(&route, &module.ident));
-            match (&module.content, folder.with_extension("rs")) {
-                (Some((_, items)), _) => self.add(&folder, route, items.clone()),
-                (None, file) if file.exists() => self.read(&folder, route, &file),
-                (None, _) => self.read(&folder, route, &folder.join("mod.rs")),
-            }
-        }
-        self.0.insert(route, items);
-    }
-
-    /// Where the item is defined that a module knows by this path, if in these crates.
-    fn resolve(&self, module: &[String], path: &[String]) -> Option<Route> {
-        let Some((first, rest)) = path.split_first() else { return Some(module.to_vec()) };
-        let items = self.0.get(module)?;
-        let next = match first.as_str() {
-            "crate" => module[..1].to_vec(),
-            "minrisk_core" => vec![first.clone()],
-            "self" => module.to_vec(),
-            "super" => module[..module.len() - 1].to_vec(),
-            _ if items.iter().any(|item| defines(item, first, !rest.is_empty())) => then(module, first),
-            _ => self.resolve(
-                module,
-                &items.iter().flat_map(imports).find(|path| path.len() > 1 && path.last() == Some(first))?,
-            )?,
-        };
-        self.resolve(&next, rest)
-    }
-
     /// Each item that users are shown, by its definition, with the path that they write.
     fn exports(&self, module: &[String], name: &str, found: &mut BTreeMap<Route, String>) {
         for item in &self.0[module] {
@@ -75,51 +36,6 @@ fn is_internal(name: impl ToString) -> bool {
     ["cluster", "table"].contains(&name.to_string().as_str())
 }
 
-/// The enum that the `losses!` macro declares, and any other item as it is.
-fn declared(item: Item) -> Item {
-    match item {
-        Item::Macro(call) if call.mac.path.is_ident("losses") => Item::Enum(call.mac.parse_body().unwrap()),
-        other => other,
-    }
-}
-
-fn then(route: &[String], name: impl ToString) -> Route {
-    [route, &[name.to_string()]].concat()
-}
-
-fn name(item: &Item) -> Option<&syn::Ident> {
-    match item {
-        Item::Const(item) => Some(&item.ident),
-        Item::Enum(item) => Some(&item.ident),
-        Item::Fn(item) => Some(&item.sig.ident),
-        Item::Struct(item) => Some(&item.ident),
-        Item::Trait(item) => Some(&item.ident),
-        Item::Type(item) => Some(&item.ident),
-        _ => None,
-    }
-}
-
-/// A module and a function may have one name.
-fn defines(item: &Item, wanted: &str, is_module: bool) -> bool {
-    match item {
-        Item::Mod(module) => is_module && module.ident == wanted,
-        _ => !is_module && name(item).is_some_and(|name| name == wanted),
-    }
-}
-
-fn imports(item: &Item) -> Vec<Route> {
-    fn paths(tree: &UseTree, start: &[String]) -> Vec<Route> {
-        match tree {
-            UseTree::Path(path) => paths(&path.tree, &then(start, &path.ident)),
-            UseTree::Name(name) if name.ident == "self" => vec![start.to_vec()],
-            UseTree::Name(name) => vec![then(start, &name.ident)],
-            UseTree::Group(group) => group.items.iter().flat_map(|tree| paths(tree, start)).collect(),
-            UseTree::Rename(_) | UseTree::Glob(_) => vec![],
-        }
-    }
-    if let Item::Use(import) = item { paths(&import.tree, &[]) } else { vec![] }
-}
-
 fn is_hidden(attributes: &[Attribute]) -> bool {
     attributes.iter().any(|attribute| text(attribute) == "#[doc(hidden)]")
 }
@@ -135,7 +51,8 @@ fn text(tokens: impl ToTokens) -> String {
         .iter()
         .fold(text, |text, mark| text.replace(&format!(" {mark}"), mark));
     let text = ["&", "::", "<", "#"].iter().fold(text, |text, mark| text.replace(&format!("{mark} "), mark));
-    text.replace(",)", ")")
+    // Whether a function changes its own copy of an argument is nothing to its callers.
+    text.replace(",)", ")").replace("(mut ", "(").replace(", mut ", ", ")
 }
 
 /// Whether it may grow, and what it derives.
@@ -177,6 +94,9 @@ fn describe(item: &Item) -> Vec<String> {
             items.iter().filter_map(method).chain([text(quote!(trait: #supertraits))]).collect()
         }
         Item::Impl(block) if is_hidden(&block.attrs) => vec![],
+        Item::Impl(syn::ItemImpl { trait_: Some((name, _)), .. }) if PRIVATE_TRAITS.contains(&text(name).as_str()) => {
+            vec![]
+        }
         Item::Impl(syn::ItemImpl { trait_: Some((name, _)), .. }) => vec![text(quote!(impl #name))],
         Item::Impl(block) => {
             let member = |item: &ImplItem| match item {
@@ -193,11 +113,8 @@ fn describe(item: &Item) -> Vec<String> {
 }
 
 fn public_items() -> BTreeSet<String> {
-    let (mut all, mut exports, mut lines) = (Crates::default(), BTreeMap::new(), BTreeSet::new());
-    for package in ["minrisk-core", "minrisk", "minrisk-io"] {
-        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(package).join("src");
-        all.read(&source, vec![package.replace('-', "_")], &source.join("lib.rs"));
-    }
+    let all = Crates::of(&["minrisk-core", "minrisk", "minrisk-io"]);
+    let (mut exports, mut lines) = (BTreeMap::new(), BTreeSet::new());
     for name in ["minrisk", "minrisk_io"] {
         all.exports(&[name.into()], name, &mut exports);
     }
