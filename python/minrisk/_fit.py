@@ -24,6 +24,8 @@ class Search(NamedTuple):
     penalty: float | None
     neighbors: int | None
     weight: str | None
+    count: str | None
+    split: str
     group: str | None
     time: str | None
     keep: list[str]
@@ -52,6 +54,8 @@ def fit(
     numeric: Names = (),
     text: Names = (),
     weight: str | int | None = None,
+    count: str | int | None = None,
+    split: Literal["auto", "random"] = "auto",
     group: str | int | None = None,
     time: str | int | None = None,
     test: Table = None,
@@ -78,6 +82,8 @@ def fit(
     text : columns to take as free text, though they look like categories.
     weight, group, time : the columns of the rows' weights, of groups that no split parts, and of their order in time.
         For files, `group` may be a regular expression on their names.
+    count : the column that says for how many independent rows each stands, in a table of counts.
+    split : "auto" finds copies, dates and shared customers or the like, and splits by them. "random" does not.
     report : a path at which to write the page that a notebook shows for the result.
     memory : such as "4GB". Past it, the rows of a file wait on disk and the search runs on a sample.
     seed, threads : the random splits, and the most threads. The result does not depend on the threads.
@@ -89,6 +95,7 @@ def fit(
     inputs = paths(data, test, costs)
     page = None if report is None else Output(report, inputs)
     one_of("auto", "plain").check("features", features)
+    one_of("auto", "random").check("split", split)
     (NONE | SIZE).check("penalty", penalty)
     (NONE | whole(1)).check("neighbors", neighbors)
     whole(0).check("seed", seed)
@@ -115,6 +122,8 @@ def fit(
         penalty=penalty,
         neighbors=neighbors,
         weight=_tables.name(weight),
+        count=_tables.name(count),
+        split=split,
         group=_tables.name(group),
         time=_tables.name(time),
         keep=_tables.names(keep),

@@ -46,6 +46,7 @@ fn fit(flags: Fit, args: &[OsString]) -> Result<()> {
     options.penalty = flags.penalty;
     options.neighbors = flags.neighbors.map(usize::from);
     (options.weight, options.group, options.time) = (flags.weight, flags.group, flags.time);
+    (options.count, options.split) = (flags.count, flags.split.parse()?);
     (options.keep, options.text) = (flags.keep, flags.text);
     options.test = flags.test.map(Into::into);
     (options.seed, options.memory) = (flags.seed, flags.memory);

@@ -111,9 +111,15 @@ pub struct Fit {
     /// Read a column as free text although it looks like categories; may be repeated
     #[arg(long, help_heading = "Columns", value_name = "COL")]
     pub text: Vec<String>,
-    /// Each row's weight; a weight of n counts as n copies
+    /// Each row's weight: how much its loss matters, as with a survey's weights
     #[arg(long, help_heading = "Columns", value_name = "COL")]
     pub weight: Option<String>,
+    /// For how many independent rows each row stands, in a table of counts
+    #[arg(long, help_heading = "Columns", value_name = "COL")]
+    pub count: Option<String>,
+    /// Whether to find copies, dates and shared customers or the like and split by them, or to split at random
+    #[arg(long, help_heading = "Columns", default_value = "auto", value_parser = ["auto", "random"])]
+    pub split: String,
     /// Keep rows that share this value, such as a patient, on one side of every split; for files, also a regular
     /// expression on their names
     #[arg(long, help_heading = "Columns", value_name = "COL")]

@@ -39,7 +39,7 @@ pub use neighbors::Metric;
 pub use objective::{Datafit, Link};
 pub use random::sample_rows;
 pub use risk::Risk;
-pub use search::Search;
+pub use search::{Search, Split};
 pub use simulate::Simulation;
 pub use solve::spectral::eigen;
 pub use stats::{ClassMoments, Scale};

@@ -17,13 +17,13 @@
 
 pub use minrisk_core::{
     Column, Costs, Data, Datafit, Distribution, Error, Learner, Loss, LossFunction, Matrix, Metric, Model, Predictions,
-    Result, Risk, Search, Simulation, Threads, Values, Warning, family::trees::TreeLoss,
+    Result, Risk, Search, Simulation, Split, Threads, Values, Warning, family::trees::TreeLoss,
 };
 
 /// The plain records that a [`Model`] reports.
 pub mod figures {
     pub use minrisk_core::model::{
         Assessment, BayesRisk, CalibrationFigures, Candidate, ClassFigures, Coefficient, CurvePoint, Effect,
-        Evaluation, Importance, ResidualFigures,
+        EntityRisks, Evaluation, Importance, ResidualFigures,
     };
 }

@@ -1,6 +1,7 @@
 //! The command as a user runs it, in one binary to keep the build short.
 
 mod bad_input;
+mod dependence;
 mod hard_cases;
 mod imports;
 mod inputs;

@@ -65,22 +65,35 @@ fn every_table_fits_with_only_its_target() {
     let folder = tables();
     // The large tables get one model, to keep the test short.
     let cases = [
-        ("german.data --target last", "classification", 1000, ""),
-        ("prostate.data --target lpsa", "regression", 97, ""),
-        ("vowel.train.csv --target y --features plain", "classification", 528, "'row.names'"),
-        ("ENB2012_data.xlsx --target Y1 --target Y2 --features plain", "regression", 768, ""),
-        ("bike-day.csv --target cnt --features plain", "regression", 731, "registered"),
-        ("bike-hour.csv --target cnt --features plain --model ridge", "regression", 17379, "'instant'"),
-        ("winequality-white.csv --target quality --features plain --model ridge", "regression", 4898, "repeat"),
-        ("california-housing.csv --target median_house_value --features plain --model ridge", "regression", 20640, ""),
-        ("adult.data --target last --test adult.test --features plain --model lda", "classification", 32561, "'>50K.'"),
+        ("german.data --target last", "classification", 1000, None),
+        ("prostate.data --target lpsa", "regression", 97, None),
+        ("vowel.train.csv --target y --features plain", "classification", 528, Some("'row.names'")),
+        ("ENB2012_data.xlsx --target Y1 --target Y2 --features plain", "regression", 768, None),
+        ("bike-day.csv --target cnt --features plain", "regression", 731, Some("registered")),
+        ("bike-hour.csv --target cnt --features plain --model ridge", "regression", 17379, Some("'instant'")),
+        ("winequality-white.csv --target quality --features plain --model ridge", "regression", 4898, None),
+        (
+            "california-housing.csv --target median_house_value --features plain --model ridge",
+            "regression",
+            20640,
+            None,
+        ),
+        (
+            "adult.data --target last --test adult.test --features plain --model lda",
+            "classification",
+            32561,
+            Some("'>50K.'"),
+        ),
     ];
     for (flags, task, rows, warning) in cases {
         let found = folder.json(&format!("fit {flags}"));
         assert_eq!((&found["task"], &found["rows"]), (&task.into(), &rows.into()), "{flags}");
         let risk = found.get("test").unwrap_or(&found["risk"]);
         assert!(number(&risk["estimate"]) < 0.95 * number(&found["baseline"]["estimate"]), "{flags}: {risk}");
-        assert_says(&found["warnings"].to_string(), &[warning]);
+        match warning {
+            Some(warning) => assert_says(&found["warnings"].to_string(), &[warning]),
+            None => assert_eq!(found["warnings"], serde_json::json!([]), "{flags}"),
+        }
     }
 }
 
@@ -92,6 +105,8 @@ fn texts_sounds_and_photos_fit_with_no_flags() {
         [("text/SMSSpamCollection --target 1", 5574, 0.012), ("audio/fsdd", 900, 0.02), ("images/trashnet", 1137, 0.2)]
     {
         let found = Folder::new().json(&format!("fit {data}/{flags}"));
-        assert!(found["rows"] == rows && number(&found["risk"]["high"]) < most, "{flags}: {}", found["risk"]);
+        let known = found["entities"].get("known").unwrap_or(&found["risk"]);
+        assert!(found["rows"] == rows && number(&known["high"]) < most, "{flags}: {known}");
+        assert_eq!(found["dependence"].to_string().contains("6 groups by part 2"), flags == "audio/fsdd");
     }
 }

@@ -90,7 +90,8 @@ impl<'a> Data<'a> {
         Ok(Self { x, target: Target::Classes { codes, labels }, weights: None, groups: None, times: None })
     }
 
-    /// Gives each row a weight. A weight of 0 removes the row, and a weight of n counts as n copies of it.
+    /// Gives each row a weight. A weight of 0 removes the row, and a weight of n multiplies its loss by n. It is still one
+    /// observation: for a row that stands for several, [`select`](Self::select) it as often.
     pub fn weights(self, weights: impl Into<Cow<'a, [f64]>>) -> Result<Self> {
         let weights = weights.into();
         ensure!(weights.len() == self.rows(), "there are {} rows but {} weights", self.rows(), weights.len());

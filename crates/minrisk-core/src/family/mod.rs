@@ -3,6 +3,7 @@
 pub mod discriminant;
 pub mod linear;
 pub mod naive_bayes;
+mod named;
 pub mod neighbors;
 pub mod trees;
 

@@ -14,6 +14,9 @@ use crate::data::Data;
 /// With more categories than this, a column is also encoded by its targets.
 const MANY: usize = 32;
 
+/// The line of time is this much larger, so that the penalty leaves a steady trend to it. Splines are level past the last date.
+const TREND: f64 = 30.0;
+
 /// Training rows, and what they show of each column.
 pub struct Inputs<'a> {
     pub data: Data<'a>,
@@ -151,7 +154,12 @@ impl<'a> Inputs<'a> {
             match profile {
                 Profile::Numbers(n) => {
                     let distinct = n.counts().len();
-                    terms.push(if bounded { Term::single(n.source, n.tamed(), 1.0) } else { line(n) });
+                    let trend = if self.is_time(n.source) { TREND } else { 1.0 };
+                    terms.push(if bounded {
+                        Term::single(n.source, n.tamed(), 1.0)
+                    } else {
+                        Term { scale: trend * n.scale(), ..line(n) }
+                    });
                     terms.extend((distinct > 2).then(|| Term::single(n.source, Basis::Hats(n.knots(4)), 1.0)));
                     let hats = || Term::single(n.source, Basis::Hats(n.knots(fine)), 0.5);
                     terms.extend((distinct > 4 && fine > 5).then(hats));
@@ -164,6 +172,17 @@ impl<'a> Inputs<'a> {
             }
         }
         terms
+    }
+
+    /// Whether these are the times by which rows are tested.
+    fn is_time(&self, Source { column, part }: Source) -> bool {
+        let are_equal = |times: &[f64]| {
+            times.iter().enumerate().all(|(i, &time)| {
+                let x = self.data.x.get(i, column);
+                x == time || x.is_nan()
+            })
+        };
+        part == Part::Whole && self.data.times.as_deref().is_some_and(are_equal)
     }
 
     /// One term for each column, scaled so that rows that are near each other have like targets.

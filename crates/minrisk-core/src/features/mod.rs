@@ -10,6 +10,7 @@ mod kernel;
 mod map;
 mod overview;
 mod profile;
+mod repeats;
 mod scales;
 mod term;
 mod unfilled;

@@ -4,8 +4,7 @@ use std::{borrow::Cow, marker::PhantomData};
 
 use serde::{Deserialize, Serialize};
 
-pub use super::stores::Reader;
-use super::stores::Stores;
+use super::stores::{Reader, Stores};
 use crate::{
     error::{Result, ensure, invalid},
     matrix::{self, Matrix, Values},
@@ -29,7 +28,7 @@ macro_rules! elements {
         }
     )*};
 }
-elements!(u32, f32, f64);
+elements!(u32, u64, f32, f64);
 
 impl Element for [f64; 2] {
     fn write(self, bytes: &mut Vec<u8>) {

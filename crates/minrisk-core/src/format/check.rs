@@ -9,7 +9,7 @@ use crate::{
     family::{Answer, Predictor},
     features::{Features, are_in_order, checked_width, scalars, width},
     matrix::Grid,
-    model::{Assessment, Fitted, Member, Model},
+    model::{Assessment, Fitted, Member, Model, TargetRange},
     risk::{Noise, Scores},
     validity::{are_shares, ascend},
 };
@@ -35,13 +35,25 @@ pub fn model(model: &Model) -> Result<()> {
         }
     }
     ensure!(are_shares(&members.iter().map(|member| member.share).collect::<Vec<_>>()), "its shares do not sum to 1");
-    for Member { features, predictor, calibration, .. } in members {
+    for Member { features, predictor, calibration, range, .. } in members {
+        let fits = |range: &TargetRange| {
+            answer == Answer::Numbers(range.ends.len())
+                && range.ends.iter().all(|[low, high]| low <= high && *low < f64::INFINITY && *high > f64::NEG_INFINITY)
+        };
+        ensure!(range.iter().all(fits), "the range of its answers does not fit the targets");
         ensure!(pipeline(features, predictor, inputs)? == answer, "a predictor does not fit the targets");
         ensure!(calibration.is_none() || classes > 0, "it calibrates numbers");
     }
     ensure!(fitted.noise.is_empty() || answer == Answer::Numbers(fitted.noise.len()), "its noise fits no target");
     fitted.noise.iter().try_for_each(|of_target| noise(of_target, scalars(columns).len()))?;
     fitted.label_scores.iter().try_for_each(scores)?;
+    if let Some(known) = &fitted.known {
+        ensure!(
+            known.columns.iter().all(|&j| j < inputs) && known.scores.len() == targets.len(),
+            "its known entities do not fit its columns"
+        );
+        known.scores.iter().try_for_each(scores)?;
+    }
     if let Some(errors) = &fitted.standard_errors {
         let fits = |w: &Grid| (errors.rows(), errors.columns()) == (w.rows(), w.columns() + 1);
         ensure!(
@@ -79,9 +91,12 @@ fn noise(noise: &Noise, columns: usize) -> Result<()> {
     scores(&noise.residuals)
 }
 
-fn scores(Scores { rows, values }: &Scores) -> Result<()> {
+fn scores(Scores { rows, values, tails }: &Scores) -> Result<()> {
     ensure!(
-        !values.is_empty() && ascend(values) && (values.len()..=u32::MAX as usize).contains(rows),
+        !values.is_empty()
+            && ascend(values)
+            && (1..=u32::MAX as usize).contains(rows)
+            && tails.iter().all(|tails| ascend(tails)),
         "its held-out scores do not ascend, or do not fit their rows"
     );
     Ok(())

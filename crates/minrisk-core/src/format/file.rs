@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use super::{arrays::Reader, check, replace, schema};
+use super::{check, replace, schema, stores::Reader};
 use crate::{
     error::{Error, Result},
     model::Model,

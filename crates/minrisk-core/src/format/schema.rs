@@ -5,8 +5,8 @@ use std::{collections::BTreeMap, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    arrays::{Array, Grid, Reader, Rows},
-    stores::{Figure, Stores, choices, records},
+    arrays::{Array, Grid, Rows},
+    stores::{Figure, Reader, Stores, choices, records},
 };
 use crate::{
     data,
@@ -40,6 +40,7 @@ records! {
         members: Vec<Member>,
         noise: Vec<Noise>,
         label_scores: Option<Scores>,
+        known: Option<KnownEntities>,
         standard_errors: Option<Grid>,
         assessment: Option<Assessment>,
         warnings: Vec<Warning>,
@@ -51,7 +52,10 @@ records! {
         predictor: Predictor,
         shift: f64,
         calibration: Option<Calibration>,
+        range: Option<TargetRange>,
     }
+    TargetRange = model::TargetRange { ends: Array<[f64; 2]> }
+    KnownEntities = model::KnownEntities { columns: Vec<usize>, keys: Array<u64>, scores: Vec<Scores> }
 
     Term = features::Term { factors: Vec<Factor>, scale: f64 }
     Factor = features::Factor { source: Source, basis: Basis }
@@ -72,7 +76,7 @@ records! {
     }
 
     Calibration = risk::Calibration { offset: f64, slopes: [f64; 3] }
-    Scores = risk::Scores { rows: usize, values: Floats }
+    Scores = risk::Scores { rows: usize, values: Floats, tails: Option<Floats> }
     Noise = risk::Noise { scale: Option<NoiseScale>, residuals: Scores }
     NoiseScale = risk::NoiseScale { columns: usize, features: Features, predictor: Predictor }
 
@@ -90,7 +94,10 @@ records! {
         effects: Vec<Effect>,
         calibration: Option<CalibrationFigures>,
         coverage: Option<Figure>,
+        dependence: Option<String>,
+        entities: Option<EntityRisks>,
     }
+    EntityRisks = model::EntityRisks { known: Risk, new: Risk }
     Risk = risk::Risk { estimate: Figure, low: Figure, high: Figure }
     BayesRisk = risk::BayesRisk { low: Figure, high: Figure, reliable: bool, doubt: Option<String> }
     CurvePoint = model::CurvePoint { rows: usize, risk: Risk }

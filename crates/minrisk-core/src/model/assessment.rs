@@ -42,6 +42,20 @@ pub struct Assessment {
     pub calibration: Option<CalibrationFigures>,
     /// The share of held-out rows that 90% sets or intervals covered, each made without that row's fold.
     pub coverage: Option<f64>,
+    /// How the rows were found to depend on each other, in one line.
+    pub dependence: Option<String>,
+    /// If rows share a customer or the like, the two risks that `risk` spans.
+    pub entities: Option<EntityRisks>,
+}
+
+/// The risks of a model whose rows share entities, such as customers, patients or speakers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct EntityRisks {
+    /// On new rows of the entities that it has learned from.
+    pub known: Risk,
+    /// On rows of other entities.
+    pub new: Risk,
 }
 
 /// A model that a search tried.

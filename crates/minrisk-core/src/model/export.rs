@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use prost::Message;
 use proto::{Attribute, DOUBLE, STRING};
 
-use super::{Member, Model};
+use super::{Member, Model, TargetRange};
 use crate::{
     error::{Result, ensure},
     features::Column,
@@ -72,11 +72,11 @@ impl Model {
     /// Log probabilities under the present priors, or the members' mean answer for numbers.
     fn answer_of<'g>(&self, inputs: &[Value<'g>]) -> Result<Value<'g>> {
         let (members, classes) = (&self.fitted.members, self.labels().len());
-        let of_member = |Member { features, predictor, shift, calibration, .. }: &Member| {
+        let of_member = |Member { features, predictor, shift, calibration, range, .. }: &Member| {
             let answer = predictor.graph(feature_graph(features, inputs), self.members_rule()?)?;
             Ok(match calibration {
                 Some(calibration) => calibrated(calibration, answer, classes),
-                None if classes == 0 => answer - *shift,
+                None if classes == 0 => confined(answer - *shift, range.as_ref()),
                 None => answer,
             })
         };
@@ -116,7 +116,8 @@ impl Model {
             let x = feature_graph(&scale.features, &[&inputs[..scale.columns], &[own]].concat());
             Ok(own + scale.predictor.graph(x, rule)?.clamp(SCALES[0], SCALES[1]) * best)
         };
-        Ok(answer.graph.join(&self.fitted.noise.iter().enumerate().map(action).collect::<Result<Vec<_>>>()?))
+        let actions = answer.graph.join(&self.fitted.noise.iter().enumerate().map(action).collect::<Result<Vec<_>>>()?);
+        Ok(confined(actions, self.range()))
     }
 }
 
@@ -136,6 +137,12 @@ fn coded<'g>(graph: &'g Graph, column: &Column, (texts, numbers): (&[String], &[
     let table = vec![Attribute::strings("keys_strings", keys), Attribute::ints("values_int64s", values), unseen];
     let code = graph.node::<1>("ai.onnx.ml.LabelEncoder", &[graph.input(column.name(), STRING)], table)[0].cast(DOUBLE);
     code.zip("Less", 0.0).choose(f64::NAN, code)
+}
+
+fn confined<'g>(answer: Value<'g>, range: Option<&TargetRange>) -> Value<'g> {
+    let Some(range) = range else { return answer };
+    let [lows, highs] = [0, 1].map(|end| range.ends.iter().map(|ends| ends[end]).collect::<Vec<_>>());
+    answer.zip("Max", &lows).zip("Min", &highs)
 }
 
 fn calibrated<'g>(

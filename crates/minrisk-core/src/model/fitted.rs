@@ -1,6 +1,6 @@
 //! What a model has learned.
 
-use super::{Assessment, Member};
+use super::{Assessment, KnownEntities, Member};
 use crate::{
     dataset::Dataset,
     decide::Loss,
@@ -30,6 +30,8 @@ pub struct Fitted {
     pub noise: Vec<Noise>,
     /// For classes, how badly the true labels of held-out rows fitted their probabilities.
     pub label_scores: Option<Scores>,
+    /// If rows share entities that their inputs tell.
+    pub known: Option<KnownEntities>,
     /// For each score of the single linear member: that of the intercept, and then those of the coefficients.
     pub standard_errors: Option<Grid>,
     pub assessment: Option<Assessment>,
@@ -56,6 +58,7 @@ impl Fitted {
             members: vec![],
             noise: vec![],
             label_scores: None,
+            known: None,
             standard_errors: None,
             assessment: None,
             warnings: vec![],

@@ -1,5 +1,6 @@
 //! One pipeline of a model: features, a predictor, and what follows it.
 
+use super::TargetRange;
 use crate::{
     decide::{Actions, Conditional, Rule},
     error::Result,
@@ -18,16 +19,19 @@ pub struct Member {
     /// The predictor answers y + shift, which is positive where it was fitted on logarithms.
     pub shift: f64,
     pub calibration: Option<Calibration>,
+    /// Where its answers for numbers stay.
+    pub range: Option<TargetRange>,
 }
 
 impl Member {
     pub fn new(features: Features, predictor: Predictor) -> Self {
-        Self { share: 1.0, features, predictor, shift: 0.0, calibration: None }
+        Self { share: 1.0, features, predictor, shift: 0.0, calibration: None, range: None }
     }
 
     /// Class probabilities, or the Bayes action for numbers.
     pub fn answer(&self, x: &Matrix, rule: &Rule) -> Result<Conditional> {
         let answer = settled(self.predictor.conditional_for(&self.features.apply(x), rule)?, rule, self.shift);
+        let answer = self.range.as_ref().map(|range| range.confine(&answer)).unwrap_or(answer);
         Ok(self.calibration.as_ref().map(|calibration| calibration.apply(&answer)).unwrap_or(answer))
     }
 }

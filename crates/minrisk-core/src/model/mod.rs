@@ -6,8 +6,10 @@ mod diagnostics;
 mod evaluation;
 mod export;
 mod fitted;
+mod known;
 mod member;
 mod predictions;
+mod range;
 
 use std::{
     any::Any,
@@ -23,14 +25,16 @@ use crate::{
     matrix::Matrix,
 };
 
-pub use assessment::{Assessment, Candidate, CurvePoint, Effect, Importance};
+pub use assessment::{Assessment, Candidate, CurvePoint, Effect, EntityRisks, Importance};
 pub use coefficients::Coefficient;
 pub use diagnostics::{Diagnostics, Mistake};
 pub use evaluation::{ClassFigures, Evaluation, Grades, ResidualFigures};
 pub use export::to_onnx;
 pub(crate) use fitted::Fitted;
+pub(crate) use known::KnownEntities;
 pub(crate) use member::{Member, mean_answer, settled};
 pub use predictions::Predictions;
+pub(crate) use range::TargetRange;
 
 pub use crate::risk::{BayesRisk, CalibrationFigures};
 
@@ -213,6 +217,11 @@ impl Model {
             answer.change_priors(&fitted.priors, new);
         }
         Ok(answer)
+    }
+
+    /// Where its answers for numbers stay.
+    fn range(&self) -> Option<&TargetRange> {
+        self.fitted.members[0].range.as_ref()
     }
 
     /// The present loss, ready to decide by.

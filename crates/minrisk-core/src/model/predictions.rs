@@ -5,7 +5,7 @@ use crate::{
     decide::{Actions, Conditional, Rule},
     error::{Error, Result, Warning, ensure, invalid},
     matrix::Matrix,
-    risk::label_sets,
+    risk::{Scores, label_sets},
 };
 
 /// The Bayes action for each row, with its probabilities, sets and intervals.
@@ -42,6 +42,7 @@ impl Model {
                 );
                 own.zip(best).for_each(|(number, best)| *number = best);
             }
+            self.range().into_iter().for_each(|range| range.confine_values(numbers, 1));
         }
         Ok(Predictions { model: self.clone(), x: x.clone(), answer, actions })
     }
@@ -94,7 +95,14 @@ impl Predictions<'_> {
             "coverage was measured under the training rows' priors, and is not known under others; ask for one of the two"
         );
         let scores = self.model.fitted.label_scores.as_ref().ok_or_else(no_held_out_rows)?;
-        let sets = label_sets(&self.x, &self.answer, scores.above(checked(coverage)?).unwrap_or(f64::INFINITY));
+        let coverage = checked(coverage)?;
+        let level = |row: usize| {
+            self.known_scores(row, 0)
+                .and_then(|own| own.above(coverage))
+                .or(scores.above(coverage))
+                .unwrap_or(f64::INFINITY)
+        };
+        let sets = label_sets(&self.x, &self.answer, level);
         Ok(sets.iter().map(|set| set.iter().map(|&class| labels[class].as_str()).collect()).collect())
     }
 
@@ -107,9 +115,18 @@ impl Predictions<'_> {
         );
         self.model.assessment().ok_or_else(no_held_out_rows)?;
         let centre = self.model.fitted_answer(&self.x, &self.answer)?;
-        let of_output = |k: usize| noise[k].intervals(&self.x, &centre.output(k), checked(coverage)?);
+        let of_output = |k: usize| {
+            noise[k].intervals(&self.x, &centre.output(k), checked(coverage)?, |row| self.known_scores(row, k))
+        };
         let by_output = (0..noise.len()).map(of_output).collect::<Result<Vec<_>>>()?;
-        Ok((0..self.x.rows()).flat_map(|i| by_output.iter().map(move |intervals| intervals[i])).collect())
+        let mut intervals: Vec<[f64; 2]> =
+            (0..self.x.rows()).flat_map(|i| by_output.iter().map(move |intervals| intervals[i])).collect();
+        self.model.range().into_iter().for_each(|range| range.confine_values(intervals.as_flattened_mut(), 2));
+        Ok(intervals)
+    }
+
+    fn known_scores(&self, row: usize, output: usize) -> Option<&Scores> {
+        self.model.fitted.known.as_ref()?.scores(&self.x, row, output)
     }
 
     /// Names the columns in which these rows lie far outside the training rows, where no risk was measured.

@@ -1,5 +1,6 @@
 //! Conformal prediction: a new row's score falls among held-out scores as theirs do among each other.
 
+use super::Units;
 use crate::{
     decide::{Conditional, first_lowest},
     matrix::Matrix,
@@ -9,42 +10,75 @@ use crate::{
 /// The distribution of a score over held-out rows.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scores {
-    /// How many rows there were.
+    /// How many independent rows they are worth.
     pub rows: usize,
     /// Ascending, and equally likely.
     pub values: Vec<f64>,
+    /// If there are fewer values than rows: the lowest and then as many of the highest of `rows` such values.
+    pub tails: Option<Vec<f64>>,
 }
 
-impl Scores {
-    const MOST: usize = 2000;
+/// The most values that are kept, and those of each tail. Past the tails, a rank is off by at most 3% of its tail.
+const MOST_VALUES: usize = 2000;
+const TAIL: usize = 500;
+/// Up to this rank from the end, one sample moves the share that is missed by over a tenth.
+const UNSURE_RANKS: usize = 100;
+/// Without tails, a level must have so many of the values beyond it.
+const FEWEST_BEYOND: usize = 5;
 
-    /// From scores and their weights.
-    pub fn new(scores: &[f64], weights: &[f64]) -> Self {
-        let mut pairs: Vec<(f64, f64)> = scores.iter().copied().zip(weights.iter().copied()).collect();
+impl Scores {
+    pub fn new(scores: &[f64], units: &Units) -> Self {
+        let mut pairs: Vec<(f64, f64)> = scores.iter().copied().zip(units.shares.iter().copied()).collect();
         pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        let count = pairs.len().min(Self::MOST);
-        let (step, mut passed, mut values) = (weights.iter().sum::<f64>() / count as f64, 0.0, vec![]);
-        for (score, weight) in pairs {
-            passed += weight;
-            values.resize(((passed / step + 0.5) as usize).min(count), score);
-        }
-        Self { rows: scores.len(), values }
+        let equally_likely = |count: usize| {
+            let (mut passed, mut values) = (0.0, vec![]);
+            for &(score, share) in &pairs {
+                passed += share;
+                values.resize(((passed * count as f64 + 0.5) as usize).min(count), score);
+            }
+            values
+        };
+        let rows = units.effective_rows(scores);
+        let tails = (rows > MOST_VALUES)
+            .then(|| equally_likely(rows))
+            .map(|all| [&all[..TAIL], &all[all.len() - TAIL..]].concat());
+        Self { rows, values: equally_likely(pairs.len().min(MOST_VALUES)), tails }
     }
 
     /// The level that a new score stays at or under with at least this probability, if there were rows enough.
     pub fn above(&self, probability: f64) -> Option<f64> {
-        self.rank(probability).map(|rank| self.values[rank - 1])
+        self.place(probability).map(|(values, beyond)| values[values.len() - 1 - beyond])
     }
 
     /// The same from the other side.
     pub fn below(&self, probability: f64) -> Option<f64> {
-        self.rank(probability).map(|rank| self.values[self.values.len() - rank])
+        self.place(probability).map(|(values, beyond)| values[beyond])
     }
 
-    /// ⌈(rows + 1)·probability⌉, as a position from 1 among the values kept.
-    fn rank(&self, probability: f64) -> Option<usize> {
+    /// The highest probability that has a level.
+    pub fn highest_probability(&self) -> f64 {
+        (self.rows - self.fewest_beyond()) as f64 / (self.rows + 1) as f64
+    }
+
+    /// The rows that must lie beyond a level for the kept values to show it.
+    fn fewest_beyond(&self) -> usize {
+        let is_coarse = self.tails.is_none() && self.rows > self.values.len();
+        if is_coarse { (FEWEST_BEYOND * self.rows / self.values.len()).min(self.rows) } else { 0 }
+    }
+
+    /// The values that hold the rank ⌈(rows + 1)·probability⌉, and how many of them lie beyond it.
+    fn place(&self, probability: f64) -> Option<(&[f64], usize)> {
         let rank = ((self.rows as f64 + 1.0) * probability - 1e-9).ceil().max(1.0) as usize;
-        (rank <= self.rows).then(|| (rank as u128 * self.values.len() as u128).div_ceil(self.rows as u128) as usize)
+        let beyond = self.rows.checked_sub(rank).filter(|&beyond| beyond >= self.fewest_beyond())?;
+        Some(match &self.tails {
+            Some(tails) if beyond < tails.len() / 2 => {
+                // The k-th score from the end leaves k ± √k rows in so many beyond it. Where that matters, go √k further out.
+                let k = beyond + 1;
+                let safer = if k <= UNSURE_RANKS { (k as f64 - (k as f64).sqrt()) as usize } else { k };
+                (tails, safer.max(1) - 1)
+            }
+            _ => (&self.values, (beyond as u128 * self.values.len() as u128 / self.rows as u128) as usize),
+        })
     }
 }
 
@@ -65,9 +99,11 @@ pub fn label_scores(x: &Matrix, answer: &Conditional, codes: &[u32]) -> Vec<f64>
     rows.map(|(i, (log_p, &code))| misfits(x, i, log_p).nth(code as usize).expect("a class")).collect()
 }
 
-/// For each row, the classes whose misfit is at most `level`.
-pub fn label_sets(x: &Matrix, answer: &Conditional, level: f64) -> Vec<Vec<usize>> {
-    let set =
-        |(i, log_p)| misfits(x, i, log_p).enumerate().filter(|(_, misfit)| *misfit <= level).map(|(k, _)| k).collect();
+/// For each row, the classes whose misfit is at most its level.
+pub fn label_sets(x: &Matrix, answer: &Conditional, level: impl Fn(usize) -> f64) -> Vec<Vec<usize>> {
+    let set = |(i, log_p)| {
+        let level = level(i);
+        misfits(x, i, log_p).enumerate().filter(|(_, misfit)| *misfit <= level).map(|(k, _)| k).collect()
+    };
     answer.values().0.chunks_exact(answer.values().1).enumerate().map(set).collect()
 }

@@ -1,6 +1,6 @@
 //! Which rows are held out together, and which a model may learn from before it meets them.
 
-use std::ops::Range;
+use std::{collections::HashSet, ops::Range};
 
 use minrisk_kernels::parallel::each;
 
@@ -25,7 +25,16 @@ pub struct Folds {
     pub units: Units,
     /// The time at which each fold starts, if rows have times.
     starts: Option<Vec<f64>>,
+    /// If rows share entities: the positions among the out-of-fold rows of those whose entity was known, and was new.
+    pub kinds: Option<[Vec<u32>; 2]>,
 }
+
+/// From this many rows on there are five folds and not ten.
+const MANY_ROWS: u32 = 500;
+/// Beside its new entities, a fold is tested on one in so many of the other entities' rows.
+const KNOWN_PARTS: usize = 10;
+/// Under times, groups are dealt into so many parts.
+const PARTS_OF_A_PERIOD: usize = 3;
 
 impl Folds {
     /// Ten folds for few rows, where each left out costs much, and otherwise five.
@@ -33,7 +42,7 @@ impl Folds {
         let (n, mut starts) = (data.rows() as u32, None);
         ensure!(n >= 4, "estimating a risk takes at least 4 rows, but there are {n}; add examples");
         let folds: Vec<Fold> = if let Some(times) = &data.times {
-            let (parts, mut folds) = (if data.groups.is_some() { 3 } else { 1 }, vec![]);
+            let (parts, mut folds) = (if data.groups.is_some() { PARTS_OF_A_PERIOD } else { 1 }, vec![]);
             let (part_of, cuts) = (deal(data, parts, seed)?, cuts(times, if parts > 1 { 3 } else { 5 })?);
             for (block, part) in cuts.windows(2).flat_map(|block| (0..parts as u8).map(move |part| (block, part))) {
                 let rows = |keep: &dyn Fn(f64, bool) -> bool| {
@@ -49,7 +58,7 @@ impl Folds {
             ensure!(folds.len() > 1, "too few groups have earlier rows of other groups to learn from; add groups");
             folds
         } else {
-            let count = if n < 500 { 10 } else { 5 };
+            let count = if n < MANY_ROWS { 10 } else { 5 };
             let part_of = deal(data, count, seed)?;
             let fold = |part: u8| {
                 let (test, train) = (0..n).partition(|&i| part_of[i as usize] == part);
@@ -58,7 +67,57 @@ impl Folds {
             (0..count as u8).map(fold).filter(|fold| !fold.test.is_empty()).collect()
         };
         let tested: Vec<u32> = folds.iter().flat_map(|fold| fold.test.iter().copied()).collect();
-        Ok(Self { units: Units::new(&data.select(&tested)), folds, tested, starts })
+        Ok(Self { units: Units::new(&data.select(&tested)), folds, tested, starts, kinds: None })
+    }
+
+    /// Folds that each hold out some entities whole, and some rows of the others. There are none if the rows cannot be
+    /// dealt so. The groups of `data` are its copies.
+    pub fn of_entities(data: &Data, entities: &[u32], seed: u64) -> Option<Self> {
+        let grouped = Data { groups: Some(entities.to_vec().into()), ..data.clone() };
+        let Self { mut folds, starts, .. } = Self::new(&grouped, seed).ok()?;
+        let (row_parts, mut tested, mut kinds) = (deal(data, KNOWN_PARTS, !seed).ok()?, vec![], [vec![], vec![]]);
+        let of_new: Vec<Vec<u32>> = folds.iter().map(|fold| fold.test.clone()).collect();
+        for (at, fold) in folds.iter_mut().enumerate() {
+            let mut held: Vec<u32> = match &starts {
+                // The rows of the same period that the next fold takes for new.
+                Some(starts) => {
+                    let same_period = (1..starts.len())
+                        .map(|step| (at + step) % starts.len())
+                        .find(|&other| starts[other] == starts[at]);
+                    same_period.map_or(vec![], |other| of_new[other].clone())
+                }
+                None => fold.train.iter().copied().filter(|&i| usize::from(row_parts[i as usize]) == at).collect(),
+            };
+            let is_kept = |i: &&u32| held.binary_search(i).is_err();
+            let learned: HashSet<u32> = fold.train.iter().filter(is_kept).map(|&i| entities[i as usize]).collect();
+            held.retain(|&i| learned.contains(&entities[i as usize]));
+            fold.train.retain(|i| held.binary_search(i).is_err());
+            for (kind, rows) in kinds.iter_mut().zip([&held, &of_new[at]]) {
+                kind.extend(tested.len() as u32..(tested.len() + rows.len()) as u32);
+                tested.extend(rows);
+            }
+            fold.test = [held, of_new[at].clone()].concat();
+        }
+        if kinds[0].len() < KNOWN_PARTS {
+            return None;
+        }
+        let mut folds = Self { units: Units::new(data), folds, tested, starts, kinds: Some(kinds) };
+        folds.units = Units::new(&folds.tested_rows(&grouped));
+        Some(folds)
+    }
+
+    /// The out-of-fold rows. Those of known entities weigh as much together as those of new ones.
+    pub fn tested_rows<'a>(&self, data: &Data<'a>) -> Data<'a> {
+        let tested = data.select(&self.tested);
+        let Some([known, new]) = &self.kinds else { return tested };
+        let mut weights: Vec<f64> = (0..tested.rows()).map(|i| tested.weight(i)).collect();
+        let factor = tested.select(new).total_weight() / tested.select(known).total_weight();
+        known.iter().for_each(|&i| weights[i as usize] *= factor);
+        Data { weights: Some(weights.into()), ..tested }
+    }
+
+    pub fn follow_time(&self) -> bool {
+        self.starts.is_some()
     }
 
     /// Where a fold's rows lie among the out-of-fold rows.

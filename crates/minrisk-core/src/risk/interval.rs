@@ -59,6 +59,9 @@ impl Difference {
     }
 }
 
+/// Keeps a count that is whole but for rounding from being cut to the number below.
+const ROUNDING: f64 = 1e-4;
+
 /// The mean loss of each unit, as far as it moves the mean of all.
 struct Summary {
     count: f64,
@@ -96,6 +99,41 @@ impl Units {
         used.dedup();
         of_row.iter_mut().for_each(|unit| *unit = used.partition_point(|other| other < unit) as u32);
         Self { of_row, count: used.len(), shares }
+    }
+
+    /// How many equal units these are worth (Kish).
+    pub fn effective_count(&self) -> usize {
+        (self.summary(&self.shares).count + ROUNDING) as usize
+    }
+
+    /// How many independent rows would show the distribution of these values as well: between the effective counts of
+    /// the units and of the rows, by how alike the ranks within a unit are.
+    pub fn effective_rows(&self, values: &[f64]) -> usize {
+        let rows = (self.shares.iter().map(|share| share * share).sum::<f64>().recip() + ROUNDING) as usize;
+        if self.count == values.len() {
+            return rows;
+        }
+        let mut sorted = values.to_vec();
+        sorted.sort_unstable_by(f64::total_cmp);
+        let rank = |value: &f64| sorted.partition_point(|other| other < value) as f64 / values.len() as f64 - 0.5;
+        let worth = |ranks: Vec<f64>| {
+            let Difference { mean, error } = self.mean_and_error(&ranks);
+            self.mean(&ranks.iter().map(|rank| (rank - mean).powi(2)).collect::<Vec<_>>()) / (error * error)
+        };
+        // Units may differ in where their values lie, or in how widely.
+        let worth =
+            worth(values.iter().map(rank).collect()).min(worth(values.iter().map(|value| rank(value).abs()).collect()));
+        (worth.min(rows as f64) as usize).max(self.effective_count())
+    }
+
+    /// Each row as a unit of its own.
+    pub fn of_rows(shares: &[f64]) -> Self {
+        let total: f64 = shares.iter().sum();
+        Self {
+            of_row: (0..shares.len() as u32).collect(),
+            count: shares.len(),
+            shares: shares.iter().map(|share| share / total).collect(),
+        }
     }
 
     pub fn mean(&self, values: &[f64]) -> f64 {

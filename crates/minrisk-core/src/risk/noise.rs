@@ -2,7 +2,7 @@
 
 use minrisk_kernels::parallel::each;
 
-use super::{Difference, Folds, Scores};
+use super::{Difference, Folds, Scores, Units};
 use crate::{
     data::Data,
     dataset::Dataset,
@@ -42,7 +42,7 @@ pub const SCALES: [f64; 2] = [0.02, 50.0];
 impl Noise {
     /// The same noise at every x.
     pub fn even(residuals: &[f64], weights: &[f64]) -> Self {
-        Self { scale: None, residuals: Scores::new(residuals, weights) }
+        Self { scale: None, residuals: Scores::new(residuals, &Units::of_rows(weights)) }
     }
 
     /// From the held-out answers for one output. The scale varies if that predicts held-out sizes better.
@@ -109,18 +109,26 @@ impl Noise {
         Ok(answers.iter().zip(scales).map(best).collect())
     }
 
-    /// Each tail gets half of what is not covered.
-    pub fn intervals(&self, x: &Matrix, answers: &[f64], coverage: f64) -> Result<Vec<[f64; 2]>> {
-        let (side, rows) = ((1.0 + coverage) / 2.0, self.residuals.rows);
-        let (low, high) = self.residuals.below(side).zip(self.residuals.above(side)).ok_or_else(|| {
-            let most = (1000 * (rows - 1) / (rows + 1)) as f64 / 1000.0;
-            invalid!("{rows} held-out rows cannot promise a coverage of {coverage}; ask for at most {most}")
-        })?;
-        Ok(answers
-            .iter()
-            .zip(self.scales(x, answers)?)
-            .map(|(answer, s)| [answer + s * low, answer + s * high])
-            .collect())
+    /// Each tail gets half of what is not covered. `residuals` gives those of a row's kind, if they are not these.
+    pub fn intervals<'s>(
+        &'s self,
+        x: &Matrix,
+        answers: &[f64],
+        coverage: f64,
+        residuals: impl Fn(usize) -> Option<&'s Scores>,
+    ) -> Result<Vec<[f64; 2]>> {
+        let side = (1.0 + coverage) / 2.0;
+        let ends = |scores: &Scores| scores.below(side).zip(scores.above(side));
+        let interval = |(row, (answer, scale)): (usize, (&f64, f64))| {
+            let (low, high) = residuals(row).and_then(ends).or_else(|| ends(&self.residuals)).ok_or_else(|| {
+                let (rows, most) = (self.residuals.rows, (2.0 * self.residuals.highest_probability() - 1.0).max(0.0));
+                let digits = 10f64.powi((rows.ilog10() as i32 + 1).max(3));
+                let most = (most * digits + 1e-9).floor() / digits;
+                invalid!("the held-out rows are worth {rows} independent ones, which cannot promise a coverage of {coverage}; ask for at most {most}")
+            })?;
+            Ok([answer + scale * low, answer + scale * high])
+        };
+        answers.iter().zip(self.scales(x, answers)?).enumerate().map(interval).collect()
     }
 
     fn scales(&self, x: &Matrix, answers: &[f64]) -> Result<Vec<f64>> {

@@ -42,17 +42,21 @@ impl Optimism {
     }
 
     /// Chooses on a bootstrap sample of buckets and tests on the rest, many times; how far that lies above the best.
-    pub fn estimate(&self, seed: u64) -> f64 {
+    ///
+    /// Under an unbounded loss, a loser that explodes on one row is chosen whenever that row is not drawn. That says nothing
+    /// of the best, so no bucket adds more than the best loses on its own worst.
+    pub fn estimate(&self, is_bounded: bool, seed: u64) -> f64 {
         let (count, mut random) = (self.weights.len(), generator(seed));
         let risks: Vec<f64> = self.sums.iter().map(|sums| sums.iter().sum()).collect();
         let best = &self.sums[first_lowest(risks.into_iter()) as usize];
+        let most = if is_bounded { f64::INFINITY } else { best.iter().fold(0.0, |most, sum| sum.abs().max(most)) };
         let (mut excess, mut weight) = (0.0, 0.0);
         for _ in 0..RESAMPLES {
             let mut draws = vec![0.0; count];
             (0..count).for_each(|_| draws[random.random_range(0..count)] += 1.0);
             let chosen = &self.sums[first_lowest(self.sums.iter().map(|sums| dot(sums, &draws))) as usize];
             for bucket in (0..count).filter(|&bucket| draws[bucket] == 0.0) {
-                excess += chosen[bucket] - best[bucket];
+                excess += (chosen[bucket] - best[bucket]).min(most);
                 weight += self.weights[bucket];
             }
         }

@@ -1,17 +1,15 @@
 //! Signs that a result will be too good to be true, or too unsure.
 
-use std::collections::HashSet;
-
 use minrisk_kernels::parallel::each;
 
 use crate::{
     data::{Data, Target, rows_by_code},
     dataset::Dataset,
     error::Warning,
-    family::{Form, MOST_SOURCES, linear::LinearSettings},
+    family::{Form, linear::LinearSettings},
     features::{Column, Features, Inputs, Term, scalars},
     objective::Squared,
-    random::{mix, shuffled, spread},
+    random::spread,
 };
 
 /// With fewer rows, a column may sort the targets by chance.
@@ -40,7 +38,7 @@ pub fn warnings(all: &Data, inputs: &Inputs, columns: &[Column]) -> Vec<Warning>
         );
         format!("{names} {verb} the target away; a column that will not be known when predicting must be ignored")
     });
-    [tiny_classes(all), leak, repeats(data)].into_iter().flatten().map(Warning::Data).collect()
+    [tiny_classes(all), leak].into_iter().flatten().map(Warning::Data).collect()
 }
 
 fn tiny_classes(data: &Data) -> Option<String> {
@@ -105,31 +103,4 @@ fn linear_leak<'a>(inputs: &Inputs, columns: &'a [Column]) -> Option<Vec<&'a str
         terms.iter().filter(counts).map(|term| columns[term.factors[0].source.column].name()).collect();
     (left < LEFT_BY_A_LEAK * variance && (1..=MOST_NAMED).contains(&names.len()) && names.len() < columns.len())
         .then_some(names)
-}
-
-/// Copies of rows, beyond those that few distinct values would explain.
-fn repeats(data: &Data) -> Option<String> {
-    let (x, n) = (&data.x, data.rows());
-    let copies = |hashes: Vec<u64>| n - hashes.into_iter().collect::<HashSet<_>>().len();
-    let hash = |i: usize| {
-        let mut hash = 0;
-        x.entries(i, |j, x| hash = mix(mix(hash, j as u64), x.to_bits()));
-        hash
-    };
-    let seen = if data.groups.is_none() { copies((0..n).map(hash).collect()) } else { 0 };
-    // As many arise by chance when each column is shuffled by itself.
-    let by_chance = || {
-        let mut hashes = vec![0; n];
-        for j in 0..x.columns() {
-            let rows = hashes.iter_mut().zip(shuffled(n, j as u64));
-            rows.for_each(|(hash, i)| *hash = mix(*hash, x.get(i as usize, j).to_bits()));
-        }
-        copies(hashes)
-    };
-    (seen >= 5.max(n / 50) && (x.is_sparse() || x.columns() > MOST_SOURCES || seen > 20 * by_chance())).then(|| {
-        format!(
-            "{seen} of {n} rows repeat the inputs of another, so copies land on both sides of a split; if new rows will \
-             not repeat old ones, the risk is too low: drop the copies or put them in groups"
-        )
-    })
 }

@@ -5,6 +5,7 @@
 mod assess;
 mod checks;
 mod correction;
+mod dependence;
 mod ensemble;
 mod options;
 mod pipeline;
@@ -25,7 +26,8 @@ use race::Race;
 use validation::Validation;
 
 pub use assess::{Details, Tuning};
-pub use options::Search;
+pub use dependence::{Grouping, Hints, names_an_entity, words};
+pub use options::{Search, Split};
 
 impl Search {
     /// The best model for these examples, fitted on all of them. NaN in their inputs is a missing value.
@@ -39,6 +41,8 @@ impl Search {
 pub struct Extras<'a> {
     /// All the rows, of which those in memory are a sample. The winner is fitted on these.
     pub partitions: Option<&'a dyn Partitions>,
+    /// What else is known of how the rows depend on each other.
+    pub hints: Option<&'a Hints>,
     /// Whether to keep the [`Details`], which takes one more fit.
     pub details: bool,
 }
@@ -63,9 +67,11 @@ pub struct Outcome {
 /// ```
 pub fn search(options: &Search, data: &Data, extras: Extras) -> Result<Outcome> {
     in_pool(|| {
-        let data = data.without_zero_weights();
+        let weighted: Vec<u32> = (0..data.rows() as u32).filter(|&row| data.weight(row as usize) > 0.0).collect();
+        let (data, hints) =
+            (data.without_zero_weights(), extras.hints.map(|hints| hints.select(&weighted)).unwrap_or_default());
         let (problem, mut fitted) = Problem::describe(options, &data, extras.partitions)?;
-        let validation = Validation::split(&problem)?;
+        let validation = Validation::split(&problem, &hints)?;
         let recipes = plan::recipes(&problem, &validation)?;
 
         // The refit counts as one step, and the assessment as two.

@@ -1,9 +1,10 @@
 //! What a user tells a search.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, str::FromStr, sync::Arc};
 
 use crate::{
     decide::Loss,
+    error::{Error, invalid},
     family::{Constraints, MODEL_NAMES},
     features::Column,
 };
@@ -26,9 +27,43 @@ pub struct Search {
     pub(super) constraints: Constraints,
     pub(super) columns: Option<Vec<Column>>,
     pub(super) targets: Option<Vec<String>>,
+    pub(super) split: Split,
     pub(super) seed: u64,
     pub(super) memory: Option<usize>,
     pub(super) progress: Option<Progress>,
+}
+
+/// How a [`Search`] holds rows out. It parses from `auto` or `random`.
+///
+/// ```
+/// use minrisk::{Search, Simulation, Split};
+///
+/// let originals = "two-gaussians".parse::<Simulation>()?.sample(100, 0)?;
+/// let copied = originals.select(&(0..300).map(|row| row % 100).collect::<Vec<_>>());
+/// let finding = |split| Search::new().split(split).run(&copied).map(|model| model.assessment().unwrap().dependence.clone());
+/// assert!(finding(Split::Auto)?.unwrap().contains("copies") && finding("random".parse()?)?.is_none());
+/// # Ok::<(), minrisk::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Split {
+    /// As the rows are found to depend on each other: by copies, by the calendar, or by a customer or the like.
+    #[default]
+    Auto,
+    /// At random, as if the rows were independent.
+    Random,
+}
+
+impl FromStr for Split {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        match text {
+            "auto" => Ok(Self::Auto),
+            "random" => Ok(Self::Random),
+            _ => Err(invalid!("the split is auto or random, not {text:?}")),
+        }
+    }
 }
 
 type Progress = Arc<dyn Fn(f64, &str) + Send + Sync>;
@@ -80,6 +115,12 @@ impl Search {
     /// The targets' names: one for classes, and one for each output for numbers.
     pub fn targets(self, names: Vec<String>) -> Self {
         Self { targets: Some(names), ..self }
+    }
+
+    /// Whether to look for rows that depend on each other. [Groups](crate::Data::groups) and [times](crate::Data::times)
+    /// overrule it.
+    pub fn split(self, split: Split) -> Self {
+        Self { split, ..self }
     }
 
     /// Decides how rows are dealt into folds. The default is 0.

@@ -18,15 +18,18 @@ use crate::{
 pub fn refit(fitted: &mut Fitted, problem: &Problem, validation: &Validation, winner: &Winner) -> Result<()> {
     let (data, partitions) = (problem.data, problem.partitioned.as_ref().map(|partitioned| partitioned.partitions));
     let is_sampled = validation.sampled.len() < data.rows();
-    let of_all = (is_sampled && partitions.is_none()).then(|| Inputs::new(data, problem.profiled()));
+    let of_all = (is_sampled && partitions.is_none())
+        .then(|| Inputs::new(&validation.dependence.timed(data), problem.profiled()));
     let inputs = problem.partitioned.as_ref().map(|partitioned| &partitioned.inputs).or(of_all.as_ref());
-    let (members, warnings) = winner.members(inputs.unwrap_or(&validation.sample), 1.0, Rows::All(partitions))?;
+    let (members, warnings) =
+        winner.members(validation, inputs.unwrap_or(&validation.sample), 1.0, Rows::All(partitions))?;
     if let ([(trial, _)], [Member { features, predictor, .. }]) = (&winner.trials[..], &members[..])
         && trial.settings.gives_standard_errors()
         && trial.recipe.is_plain()
         && trial.correction.is_none()
         && warnings.is_empty()
-        && data.groups.is_none()
+        && validation.sample.data.groups.is_none()
+        && validation.dependence.entities.is_none()
     {
         let dataset = match partitions {
             Some(partitions) => {

@@ -2,13 +2,18 @@
 
 use minrisk_kernels::parallel::{each, pieces};
 
-use super::problem::Problem;
+use super::{
+    Split,
+    dependence::{Dependence, Hints},
+    problem::Problem,
+};
 use crate::{
     data::Data,
     decide::{Conditional, Loss, Rule},
     error::{Result, ensure},
     family::Constraints,
     features::{Column, Inputs},
+    model::TargetRange,
     random::spread,
     risk::Folds,
 };
@@ -30,6 +35,7 @@ pub struct Validation<'a> {
     pub sample: Inputs<'a>,
     /// Its positions among the rows in memory.
     pub sampled: Vec<u32>,
+    pub dependence: Dependence,
     pub folds: Folds,
     /// Each fold's training rows.
     pub training: Vec<Inputs<'a>>,
@@ -39,6 +45,8 @@ pub struct Validation<'a> {
     /// A smooth loss with the same best predictor: less noisy than counting mistakes.
     pub guide: Rule,
     pub constraints: &'a Constraints,
+    /// Where answers are kept, if the targets show that.
+    pub range: Option<TargetRange>,
     /// How many folds the memory allows side by side.
     folds_at_once: usize,
 }
@@ -52,20 +60,35 @@ pub struct Judged {
 }
 
 impl<'a> Validation<'a> {
-    pub fn split(problem: &'a Problem) -> Result<Self> {
+    pub fn split(problem: &'a Problem, hints: &Hints) -> Result<Self> {
         let (Problem { data, rule, options, .. }, columns) = (problem, problem.profiled());
         let sampled = spread(data.rows(), sample_size(problem), options.seed);
-        let rows = data.select(&sampled);
-        let (sample, folds) = (Inputs::new(&rows, columns), Folds::new(&rows, options.seed)?);
+        let mut sample = Inputs::new(&data.select(&sampled), columns);
         ensure!(problem.as_given || !sample.is_empty(), "no input differs between rows; give examples that do");
+        let is_open = options.split == Split::Auto && data.groups.is_none() && data.times.is_none();
+        let mut dependence =
+            if is_open { Dependence::find(&sample, columns, &hints.select(&sampled)) } else { Dependence::default() };
+        dependence.mark(&mut sample.data);
+        let rows = sample.data.clone();
+        let of_entities = dependence
+            .entities
+            .as_ref()
+            .and_then(|entities| Folds::of_entities(&rows, &entities.partition.of_row, options.seed));
+        dependence.entities.take_if(|_| of_entities.is_none());
+        let folds = of_entities.map_or_else(|| Folds::new(&rows, options.seed), Ok)?;
+        // A textbook model is its coefficients, and the best action under a user's function may lie anywhere.
+        let is_free = options.constraints.is_textbook() || matches!(rule.loss, Loss::Function(_));
+        let lowest = problem.overview().map(|overview| overview.lowest_target);
         Ok(Self {
             training: each(folds.folds.len(), |fold| Inputs::new(&rows.select(&folds.folds[fold].train), columns)),
-            tested: rows.select(&folds.tested),
+            tested: folds.tested_rows(&rows),
+            range: TargetRange::evident(data, lowest, rows.times.is_some()).filter(|_| !is_free),
             guide: if rule.judges_choices() { Rule::new(&Loss::Squared, data.labels())? } else { rule.clone() },
             constraints: &options.constraints,
             folds_at_once: problem.budget().folds_at_once(rows.rows() * rows.x.row_length()),
             sample,
             sampled,
+            dependence,
             folds,
             rule,
         })
@@ -89,6 +112,7 @@ impl<'a> Validation<'a> {
     }
 
     pub fn judge(&self, answer: Conditional) -> Result<Judged> {
+        let answer = self.range.as_ref().map(|range| range.confine(&answer)).unwrap_or(answer);
         let losses = self.rule.losses(&answer, &self.tested.target);
         ensure!(
             losses.iter().all(|loss| loss.abs() < 1e150),

@@ -37,7 +37,13 @@ impl<'a> Winner<'a> {
     }
 
     /// Fitted on these rows, which are this share of those that it was tuned for.
-    pub fn members(&self, inputs: &Inputs, share: f64, rows: Rows) -> Result<(Vec<Member>, Vec<Warning>)> {
+    pub fn members(
+        &self,
+        validation: &Validation,
+        inputs: &Inputs,
+        share: f64,
+        rows: Rows,
+    ) -> Result<(Vec<Member>, Vec<Warning>)> {
         let (mut members, mut all) = (vec![], vec![]);
         for (trial, own) in &self.trials {
             let (precision, partitions) = match rows {
@@ -49,7 +55,7 @@ impl<'a> Winner<'a> {
             let (mut member, warnings) =
                 trial.recipe.member(inputs, trial.settings.rescaled(share, precision), partitions)?;
             trial.correction.iter().try_for_each(|correction| correction.install(&mut member))?;
-            members.push(Member { share: *own, ..member });
+            members.push(Member { share: *own, range: validation.range.clone(), ..member });
             all.extend(warnings);
         }
         all.dedup();

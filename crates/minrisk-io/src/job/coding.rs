@@ -8,6 +8,7 @@ use minrisk::{Data, Matrix};
 use minrisk_core::pick;
 
 use super::answered::{Unanswered, answered_rows, is_missing, no_examples};
+use super::counts::repeated;
 use super::labels;
 use super::media::{self, Damaged, Rows, Setting};
 use super::schema::Schema;
@@ -73,7 +74,10 @@ impl<'a> Coder<'a> {
         self.unanswered.merge(Unanswered::count(table, &rows));
         let weights =
             block.role(&schema.weight, "weight", &rows)?.map(|column| weights(table, column, &rows)).transpose()?;
-        if rows.is_empty() || weights.as_ref().is_some_and(|weights| weights.iter().all(|&weight| weight == 0.0)) {
+        let counts =
+            block.role(&schema.count, "count", &rows)?.map(|column| counts(table, column, &rows)).transpose()?;
+        let counts_for_nothing = |at: usize| weights.iter().chain(&counts).any(|factors| factors[at] == 0.0);
+        if (0..rows.len()).all(counts_for_nothing) {
             return Ok(None);
         }
         let (x, damaged) = block.inputs(&rows, self.only_checks)?;
@@ -107,9 +111,15 @@ impl<'a> Coder<'a> {
         }
         let count = rows.len();
         self.rows = rows;
+        let mut origins: Vec<u32> = (0..count as u32).collect();
+        if let Some(counts) = counts {
+            (data, origins) = repeated(&data, &counts)?;
+            self.rows = pick(&self.rows, 1, &origins);
+        }
         if !damaged.0.is_empty() {
-            let is_whole = |at: &u32| damaged.0.binary_search_by_key(&(*at as usize), |(at, _)| *at).is_err();
-            let whole: Vec<u32> = (0..count as u32).filter(is_whole).collect();
+            let is_whole =
+                |at: &u32| damaged.0.binary_search_by_key(&(origins[*at as usize] as usize), |(at, _)| *at).is_err();
+            let whole: Vec<u32> = (0..origins.len() as u32).filter(is_whole).collect();
             (data, self.rows) = (data.select(&whole), pick(&self.rows, 1, &whole));
         }
         self.note(block, &damaged, count, "are left out");
@@ -317,6 +327,20 @@ fn weights(table: &Table, column: &Column, rows: &[usize]) -> Result<Vec<f64>> {
             Err(Error::at(table.cell(row, column.name()), message))
         }
         None => Ok(rows.iter().map(|&row| weights[row]).collect()),
+    }
+}
+
+/// Above this, a float no longer holds every whole number.
+const HIGHEST_COUNT: f64 = 9e15;
+
+fn counts(table: &Table, column: &Column, rows: &[usize]) -> Result<Vec<f64>> {
+    let counts = numbers(table, column)?;
+    match rows.iter().find(|&&row| !(0.0..=HIGHEST_COUNT).contains(&counts[row]) || counts[row].fract() != 0.0) {
+        Some(&row) => {
+            let message = format!("{} is no count; make it a whole number from 0, or use --weight", counts[row]);
+            Err(Error::at(table.cell(row, column.name()), message))
+        }
+        None => Ok(rows.iter().map(|&row| counts[row]).collect()),
     }
 }
 

@@ -12,6 +12,7 @@ use super::novelty::Novelty;
 use super::schema::Schema;
 use super::warnings::Warnings;
 use super::{Evidence, Progress, costs};
+use crate::summary::fit::units;
 use crate::table::names::list;
 use crate::table::{BLOCK, Blocks, ReadOptions, Source, Table};
 use crate::{Error, Result};
@@ -158,6 +159,24 @@ impl<'a> Grading<'a> {
             [self.novelty.warnings(&self.schema.gaps), self.coder.warnings(), self.of_loss, self.of_rows.into_list()]
                 .concat(),
         );
-        Ok((self.grades.evaluation(&self.model)?, self.grades))
+        let evaluation = self.grades.evaluation(&self.model)?;
+        warnings.extend(surprise(&self.model, &evaluation.risk));
+        Ok((evaluation, self.grades))
     }
+}
+
+/// A warning if the interval of these rows and the model's own do not even meet.
+fn surprise(model: &Model, found: &Risk) -> Option<String> {
+    let own = model.assessment().filter(|_| model.has_its_fitted_loss())?.risk;
+    let (side, cause) = match (found.low > own.high, found.high < own.low) {
+        (true, _) => (
+            "above",
+            "they differ from the training rows in a way that its splits did not test; fit it again on rows like these, or with --group or --time",
+        ),
+        (_, true) => ("below", "they are easier than the training rows, or repeat some of them"),
+        _ => return None,
+    };
+    let units = units(model);
+    let (risk, interval) = (units.value(found.estimate), units.range(own.low, own.high));
+    Some(format!("the risk on these rows, {risk}, lies far {side} the model's own interval of {interval}: {cause}"))
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use minrisk::figures::{Assessment, Evaluation};
-use minrisk::{Column, Loss, Model, Search};
+use minrisk::{Column, Model, Search};
 use minrisk_core::partitions::Partitions;
 use minrisk_core::pick;
 use minrisk_core::search::{Details, Extras, Outcome, Tuning};
@@ -14,76 +14,10 @@ use super::media::Setting;
 use super::partitions::{Cluster, Coded, Spill, Store};
 use super::schema::Schema;
 use super::training::Training;
-use super::{Evidence, Memory, Task, costs};
+use super::{Evidence, FitOptions, Memory, costs};
 use crate::table::folder::CLASS;
-use crate::table::{Blocks, ReadOptions, Remarks, Source, Table};
+use crate::table::{Blocks, Remarks, Source, Table};
 use crate::{Error, Result};
-
-/// Is told the share of the work that is done, from 0 to 1, and the present step.
-pub type Progress = Arc<dyn Fn(f64, &str) + Send + Sync>;
-
-/// Makes a loss from the classes, once the table has shown them.
-pub type LossOfClasses = Arc<dyn Fn(&[String]) -> Result<Loss> + Send + Sync>;
-
-/// What to [`fit`]. Only `targets` is needed. A COL is a name, a position from 1, or `last`.
-#[derive(Clone, Default)]
-#[non_exhaustive]
-pub struct FitOptions {
-    /// `--target`: the COLs to predict. A LIBSVM file needs none, nor does a folder with a subfolder for each class.
-    pub targets: Vec<String>,
-    /// `--task`. It is inferred if `None`.
-    pub task: Option<Task>,
-    /// `--loss` or `--costs`. The default is zero-one for classes and squared for numbers.
-    pub loss: Option<Loss>,
-    /// Takes the place of `loss` if the target holds classes: for a loss function that needs their labels.
-    pub loss_of_classes: Option<LossOfClasses>,
-    /// `--model`: one of [`Search::MODELS`]. `auto` or `None` tries all that suit the loss.
-    pub model: Option<String>,
-    /// `--features plain`: numbers as they are, and categories one-hot.
-    pub plain_features: bool,
-    /// `--penalty`. It is tuned if `None`.
-    pub penalty: Option<f64>,
-    /// `--neighbors`. It is tuned if `None`.
-    pub neighbors: Option<usize>,
-    /// `--weight`: the COL of each row's weight. It is not an input.
-    pub weight: Option<String>,
-    /// `--group`: the COL whose groups each stay on one side of every split. It is not an input. If there is no
-    /// such column, it is a regular expression on the names of the files, whose first group is a row's group.
-    pub group: Option<String>,
-    /// `--time`: the COL by which only later rows are tested on. It is also an input, unless it is ignored.
-    pub time: Option<String>,
-    /// `--keep`: COLs that are inputs although they look like identifiers.
-    pub keep: Vec<String>,
-    /// `--text`: COLs that are free text although they look like categories or identifiers.
-    pub text: Vec<String>,
-    /// `--test`: rows on which to measure the chosen model. They are read, and checked, before the search.
-    pub test: Option<Source>,
-    /// `--seed`.
-    pub seed: u64,
-    /// `--memory`. Past it, the rows wait on disk and the search runs on a sample.
-    pub memory: Option<Memory>,
-    /// `--report`: whether to keep what [`Fit::html`] shows. It takes one more fit.
-    pub report: bool,
-    /// How to read both tables.
-    pub read: ReadOptions,
-    /// Whom to tell how the search is going.
-    pub progress: Option<Progress>,
-}
-
-impl FitOptions {
-    /// How to read the training table.
-    pub(super) fn reading(&self) -> ReadOptions {
-        let mut read = self.read.clone();
-        read.keep_spelling.extend(self.targets.iter().chain(&self.keep).cloned());
-        // A LIBSVM file's target is its first column, and need not be named.
-        read.keep_spelling.extend(self.targets.is_empty().then(|| "1".into()));
-        read.categorical.extend(self.text.clone());
-        // An ignored column may still give the weights, groups or times.
-        let roles = [&self.weight, &self.group, &self.time];
-        read.ignore.retain(|col| !roles.iter().any(|role| role.as_ref() == Some(col)));
-        read
-    }
-}
 
 /// The result of [`fit`]. It prints as a summary for people, without the warnings.
 #[derive(Clone, Debug)]
@@ -151,7 +85,7 @@ pub fn fit_on_cluster(cluster: &dyn Cluster, options: &FitOptions) -> Result<Fit
 }
 
 fn finish(training: Training, store: Option<&dyn Store>, options: &FitOptions, memory: Memory) -> Result<Fit> {
-    let Training { schema, data, source, remarks: Remarks { notes, mut warnings }, origin } = training;
+    let Training { schema, data, source, remarks: Remarks { mut notes, mut warnings }, origin, hints } = training;
     let setting = Setting::new(&options.read, &options.progress);
     let test = options.test.clone().map(|source| read_test(&schema, &setting, source, options, memory)).transpose()?;
     let mut search = search(&schema, options);
@@ -166,12 +100,18 @@ fn finish(training: Training, store: Option<&dyn Store>, options: &FitOptions, m
         search = search.loss(costs::in_labels(loss, classes, &mut warnings)?);
     }
     let coded = store.map(|store| Coded::new(store, &schema));
-    let extras = Extras { partitions: coded.as_ref().map(|coded| coded as &dyn Partitions), details: options.report };
+    let extras = Extras {
+        partitions: coded.as_ref().map(|coded| coded as &dyn Partitions),
+        hints: Some(&hints),
+        details: options.report,
+    };
     let Outcome { model, details } =
         minrisk_core::search::search(&search, &data, extras).map_err(|error| match error.into() {
             Error::Input(message) if !message.starts_with(&source) => Error::at(source, message),
             other => other,
         })?;
+    let finding = model.assessment().and_then(|found| found.dependence.as_ref());
+    notes.extend(finding.map(|finding| format!("{finding} (--split, --group or --time changes this)")));
     warnings.extend(model.warnings().iter().map(ToString::to_string));
     let measure = |(test, _): (Spill, _)| {
         let mut grading = Grading::new(&model, &schema, &setting, model.loss());
@@ -211,7 +151,8 @@ fn read_test(
 
 fn search(schema: &Schema, options: &FitOptions) -> Search {
     let targets = if schema.is_one_hot() { vec![schema.targets.join(", ")] } else { schema.targets.clone() };
-    let mut search = Search::new().targets(targets).plain_features(options.plain_features).seed(options.seed);
+    let mut search =
+        Search::new().targets(targets).plain_features(options.plain_features).seed(options.seed).split(options.split);
     search = search.columns(match &schema.sparse {
         Some(used) => used.iter().map(|index| Column::number(format!("x{index}"))).collect(),
         None => schema.inputs.clone(),

@@ -1,5 +1,7 @@
 //! Which columns a model learns from.
 
+use minrisk::Split;
+use minrisk_core::search::names_an_entity;
 use minrisk_media::Medium;
 
 use super::media::{self, Cells, Found, Setting};
@@ -87,11 +89,33 @@ pub(super) fn choose<'a>(
         vectors.extend(spelled.map(|column| vector(column, (Medium::Text, false))));
     }
     let describe = |column: &Column| match column.values() {
+        Values::Numbers(values)
+            if options.split == Split::Auto
+                && !kept.contains(&column.name())
+                && numbers_entities(column.name(), values, rows) =>
+        {
+            let name = quote(column.name());
+            remarks.notes.push(format!(
+                "{name} is taken for the names of groups, and not for amounts (--keep {name} changes this)"
+            ));
+            minrisk::Column::category(column.name(), &labels::used(&column.labels(), rows))
+        }
         Values::Numbers(_) => minrisk::Column::number(column.name()),
         Values::Dates(_) => minrisk::Column::date(column.name()),
         Values::Labels(levels) => minrisk::Column::category(column.name(), &labels::used(levels, rows)),
     };
     Ok((varied.into_iter().map(describe).collect(), vectors))
+}
+
+/// Whether these are the numbers of customers or the like, each of whom has several rows.
+fn numbers_entities(name: &str, values: &[f64], rows: &[usize]) -> bool {
+    /// With fewer values, such a column more likely holds a flag or a grade.
+    const FEWEST_ENTITIES: usize = 5;
+    let present = || rows.iter().map(|&row| values[row]).filter(|value| !value.is_nan());
+    let distinct = || present().map(f64::to_bits).collect::<foldhash::HashSet<u64>>().len();
+    names_an_entity(name)
+        && present().all(|value| value.fract() == 0.0)
+        && (FEWEST_ENTITIES..rows.len()).contains(&distinct())
 }
 
 /// One value and some missing ones are not constant: being missing may be what matters.

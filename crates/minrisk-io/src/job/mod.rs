@@ -3,19 +3,23 @@
 mod answered;
 mod coding;
 mod costs;
+mod counts;
 mod evaluate;
 mod evidence;
 mod export;
+mod file_names;
 mod fit;
 mod inputs;
 mod labels;
 mod media;
 mod memory;
 mod novelty;
+mod options;
 mod partitions;
 mod predict;
 mod schema;
 mod target;
+mod task;
 mod training;
 mod warnings;
 mod whole_numbers;
@@ -24,10 +28,11 @@ pub use costs::read_costs;
 pub use evaluate::{Comparison, EvaluateOptions, Evaluated, evaluate};
 pub(crate) use evidence::{Evidence, Row};
 pub use export::onnx;
-pub use fit::{Fit, FitOptions, LossOfClasses, Progress, fit};
+pub use fit::{Fit, fit};
 pub use memory::Memory;
+pub use options::{FitOptions, LossOfClasses, Progress};
 pub use predict::{PredictOptions, Predicted, predict, predict_blocks};
-pub use target::Task;
+pub use task::Task;
 
 use minrisk::Model;
 

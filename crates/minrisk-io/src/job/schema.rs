@@ -35,6 +35,7 @@ pub(super) struct Schema {
     pub names: Vec<String>,
     pub targets: Vec<String>,
     pub weight: Option<String>,
+    pub count: Option<String>,
     pub group: Option<String>,
     /// In place of a column of groups, a pattern on the names of the files.
     pub group_pattern: Option<String>,
@@ -153,7 +154,7 @@ impl Schema {
         } else {
             options.expected.extend(self.targets.iter().map(|name| (name.clone(), Kind::Labels)));
         }
-        options.expected.extend(self.weight.iter().map(|name| (name.clone(), Kind::Numbers)));
+        options.expected.extend(self.weight.iter().chain(&self.count).map(|name| (name.clone(), Kind::Numbers)));
         self.open(source, &options, true, size)
     }
 

@@ -1,13 +1,11 @@
 //! Which columns are the targets, and whether they hold classes or numbers.
 
-use std::fmt;
-use std::str::FromStr;
-
 use minrisk::Loss;
 use minrisk_core::MOST_CLASSES;
 use minrisk_core::decide::describe_risk;
 use minrisk_core::family::{Predicts, model_predicts};
 
+use super::Task;
 use super::whole_numbers::{self, Verdict};
 use super::{FitOptions, coding, labels};
 use crate::table::names::{list, quote};
@@ -18,41 +16,6 @@ use crate::{Error, Result};
 const FEW_CLASSES: usize = 30;
 /// Errors are squared and summed, so a target must vary on a scale between these.
 const SCALES: [f64; 2] = [1e-150, 1e150];
-
-/// What kind of thing is predicted. It parses from, and prints as, `classification` or `regression`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Task {
-    /// A class.
-    Classification,
-    /// A number, or several.
-    Regression,
-}
-
-impl Task {
-    /// The task of a fitted model.
-    pub fn of(model: &minrisk::Model) -> Self {
-        if model.labels().is_empty() { Self::Regression } else { Self::Classification }
-    }
-}
-
-impl FromStr for Task {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let task = [Self::Classification, Self::Regression].into_iter().find(|task| task.to_string() == text);
-        task.ok_or_else(|| Error::Input(format!("--task is classification or regression, not {}", quote(text))))
-    }
-}
-
-impl fmt::Display for Task {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Classification => "classification",
-            Self::Regression => "regression",
-        })
-    }
-}
 
 /// The columns that these COLs name.
 pub(super) fn columns<'t>(table: &'t Table, cols: &[String]) -> Result<Vec<&'t Column>> {

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use minrisk::Data;
 use minrisk_core::sample_rows;
+use minrisk_core::search::Hints;
 
 use super::answered::{answered_rows, no_examples};
 use super::coding::Coder;
 use super::media::{self, Media, Setting};
 use super::partitions::{Place, Store, Task};
 use super::schema::Schema;
-use super::{FitOptions, Memory, inputs, novelty, target};
+use super::{FitOptions, Memory, file_names, inputs, novelty, target};
 use crate::table::names::quote;
 use crate::table::{ReadOptions, Remarks, Sparse, Table};
 use crate::{Error, Result};
@@ -23,6 +24,7 @@ pub(super) struct Training {
     pub remarks: Remarks,
     /// For a report, the table and each example's row of it.
     pub origin: Option<(Table, Vec<usize>)>,
+    pub hints: Hints,
 }
 
 impl Training {
@@ -34,9 +36,13 @@ impl Training {
         let setting = Setting::new(&options.read, &options.progress);
         let mut coder = Coder::new(&schema, &setting);
         let data = coder.examples(&table)?.ok_or_else(|| coder.why_none())?;
+        let paths =
+            schema.media.iter().find(|media| media.files).map(|media| table.column(&media.column)).transpose()?;
+        let groupings = paths.map_or(vec![], |paths| file_names::groupings(&paths.labels(), &coder.rows));
+        let hints = Hints { counted: schema.count.is_some(), groupings };
         let origin = options.report.then_some((table, std::mem::take(&mut coder.rows)));
         remarks.warnings.extend(coder.warnings());
-        Ok(Self { schema, data, source, remarks, origin })
+        Ok(Self { schema, data, source, remarks, origin, hints })
     }
 
     /// A seeded sample, and with it a few rows of each class that it lacks.
@@ -76,24 +82,26 @@ impl Training {
             return Err(Error::at(source, message));
         }
         remarks.warnings.extend(survey.unanswered.warning(&schema.targets));
-        let data = Coder::new(&schema, &Setting::default())
-            .examples(&table)?
-            .ok_or_else(|| no_examples(&source, &schema.targets))?;
+        let setting = Setting::default();
+        let mut coder = Coder::new(&schema, &setting);
+        let data = coder.examples(&table)?.ok_or_else(|| no_examples(&source, &schema.targets))?;
+        let (origins, places) = (coder.rows, Vec::from_iter(places));
         let (codes, is_drawn) = (
             if schema.classes.is_empty() {
                 vec![]
             } else {
                 data.targets().into_iter().map(|class| class as u32).collect()
             },
-            places.iter().map(|place| drawn.contains(place)).collect::<Vec<_>>(),
+            origins.iter().map(|&row| drawn.contains(&places[row])).collect::<Vec<_>>(),
         );
         let classes: BTreeSet<u32> =
             codes.iter().zip(&is_drawn).filter(|(_, is)| **is).map(|(code, _)| *code).collect();
         let stays =
             |&row: &u32| is_drawn[row as usize] || codes.get(row as usize).is_some_and(|c| !classes.contains(c));
-        let rows: Vec<u32> = (0..places.len() as u32).filter(stays).collect();
-        let origin = options.report.then(|| (table, rows.iter().map(|&row| row as usize).collect()));
-        Ok(Self { schema, data: data.select(&rows), source, remarks, origin })
+        let rows: Vec<u32> = (0..origins.len() as u32).filter(stays).collect();
+        let origin = options.report.then(|| (table, rows.iter().map(|&row| origins[row as usize]).collect()));
+        let hints = Hints { counted: schema.count.is_some(), groupings: vec![] };
+        Ok(Self { schema, data: data.select(&rows), source, remarks, origin, hints })
     }
 }
 
@@ -118,7 +126,7 @@ fn schema(table: &Table, all_rows: Option<usize>, options: &FitOptions, remarks:
     let is_pattern = options.group.as_ref().is_some_and(|col| table.column(col).is_err());
     let (weight, group) =
         (role(&options.weight, "--weight")?, if is_pattern { None } else { role(&options.group, "--group")? });
-    let time = role(&options.time, "--time")?;
+    let (time, count) = (role(&options.time, "--time")?, role(&options.count, "--count")?);
 
     let sparse = table.sparse().map(Sparse::used);
     let setting = Setting::new(&options.read, &options.progress);
@@ -128,7 +136,8 @@ fn schema(table: &Table, all_rows: Option<usize>, options: &FitOptions, remarks:
         None => {
             let ignored_time =
                 time.as_ref().filter(|_| options.time.iter().any(|col| options.read.ignore.contains(col)));
-            let taken: Vec<&String> = targets.iter().chain(&weight).chain(&group).chain(ignored_time).collect();
+            let taken: Vec<&String> =
+                targets.iter().chain(&weight).chain(&count).chain(&group).chain(ignored_time).collect();
             let offered = table.columns().iter().filter(|column| !taken.iter().any(|name| *name == column.name()));
             inputs::choose(
                 table,
@@ -155,6 +164,7 @@ fn schema(table: &Table, all_rows: Option<usize>, options: &FitOptions, remarks:
         names,
         targets,
         weight,
+        count,
         group,
         group_pattern,
         time,

@@ -53,6 +53,10 @@ pub fn intervals(title: &str, lines: &[Line], units: Units) -> Markup {
 pub fn for_fit(fit: &Fit) -> Markup {
     let (found, units) = (fit.assessment(), units(&fit.model));
     let mut lines = vec![Line::new(html! { b { "This model, on new rows" } }, "risk", &found.risk, units, 0)];
+    if let Some(of) = &found.entities {
+        lines.push(Line::new(html! { "On rows of known groups" }, "entities.known", &of.known, units, 0));
+        lines.push(Line::new(html! { "On rows of new groups" }, "entities.new", &of.new, units, 0));
+    }
     lines.extend(fit.test.iter().map(|test| {
         Line::new(html! { "On " (count(test.rows, "test row", "test rows")) }, "test", &test.risk, units, 0)
     }));
@@ -69,6 +73,7 @@ pub fn for_fit(fit: &Fit) -> Markup {
                 (model(&fit.model)) " It was fitted on " (rows(found.rows)) " rows, on which its risk is "
                 (datum("training_risk", found.training_risk, units.value(found.training_risk)))
                 ". The ranges are 95% intervals, from " (printable(&found.method)) "."
+                @if let Some(finding) = &found.dependence { " It was found that " (printable(finding)) "." }
                 @if let Some(doubt) = found.bayes_risk.as_ref().and_then(|bayes| bayes.doubt.as_ref()) {
                     " The low end of the lowest possible risk is unreliable: " (printable(doubt)) "."
                 }

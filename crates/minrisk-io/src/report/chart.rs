@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::axis::{Axis, width};
-use super::marks::{SERIES, dots};
+use super::marks::dots;
 use crate::printable;
 
 const SIZE: [f64; 2] = [360.0, 230.0];

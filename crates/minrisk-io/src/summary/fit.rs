@@ -67,6 +67,11 @@ pub fn problem(f: &mut fmt::Formatter<'_>, model: &Model) -> fmt::Result {
 /// The model's risk among the figures that give it a scale, and then the advice.
 pub fn risks(f: &mut fmt::Formatter<'_>, found: &Assessment, test: Option<&Evaluation>, units: Units) -> fmt::Result {
     let mut lines = vec![units.line_with_interval("risk on new rows", &found.risk)];
+    for (name, risk) in
+        found.entities.iter().flat_map(|of| [("  of known groups", of.known), ("  of new groups", of.new)])
+    {
+        lines.push(units.line_with_interval(name, &risk));
+    }
     lines.extend(test.map(|test| {
         units.line_with_interval(&format!("risk on {}", count(test.rows, "test row", "test rows")), &test.risk)
     }));

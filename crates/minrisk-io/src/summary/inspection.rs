@@ -24,6 +24,7 @@ impl fmt::Display for Inspection {
         problem(f, model)?;
         let Some(found) = model.assessment() else { return coefficients(f, model) };
         writeln!(f, "\nRisk, by {}", crate::printable(&found.method))?;
+        found.dependence.iter().try_for_each(|finding| writeln!(f, "  {}", crate::printable(finding)))?;
         risks(f, found, None, units(model))?;
         checks(f, model, found)?;
         coefficients(f, model)?;

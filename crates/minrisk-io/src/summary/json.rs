@@ -100,6 +100,8 @@ fn assessment(found: &Assessment) -> Value {
             json!({"error": of.error, "uncorrected_error": of.uncorrected_error})
         }),
         "coverage": found.coverage,
+    "dependence": found.dependence,
+    "entities": found.entities.map(|of| json!({"known": risk(&of.known), "new": risk(&of.new)})),
     });
     object["risk"]["method"] = json!(found.method);
     object

@@ -13,10 +13,4 @@ pub(super) fn tidy(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// The words of `customer_id`, `Customer ID` or `customerId`, in lower case.
-pub(crate) fn words(name: &str) -> Vec<String> {
-    let letters: Vec<char> = name.chars().collect();
-    let runs =
-        letters.chunk_by(|a, b| a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase()));
-    runs.filter(|run| run[0].is_alphabetic()).map(|run| run.iter().collect::<String>().to_lowercase()).collect()
-}
+pub(crate) use minrisk_core::search::words;

@@ -1,6 +1,11 @@
 //! Many searches on fresh samples of a known distribution, each held against its model's true risk.
 
-use minrisk::{Error, Loss, Search, Simulation, Threads};
+#[path = "dependent.rs"]
+pub mod dependent;
+
+use std::ops::Range;
+
+use minrisk::{Data, Error, Loss, Model, Search, Simulation, Threads};
 use statrs::distribution::{Beta, ContinuousCDF};
 
 /// Shares of the runs, or means over them.
@@ -13,7 +18,7 @@ pub struct Outcome {
     /// For zero-one loss, the mean width over that of the exact binomial interval at the true risk.
     pub width: Option<f64>,
     /// The true risk less R*.
-    pub excess: f64,
+    pub excess: Option<f64>,
     /// The Bayes range was called reliable.
     pub reliable: f64,
     /// Among those runs, it held R*.
@@ -22,6 +27,8 @@ pub struct Outcome {
     pub range_width: Option<f64>,
     /// New rows that 90% sets or intervals covered.
     pub conformal: f64,
+    /// The rows were found to depend on each other.
+    pub dependent: f64,
 }
 
 struct Run {
@@ -29,12 +36,40 @@ struct Run {
     interval: [f64; 2],
     reliable_range: Option<[f64; 2]>,
     conformal: f64,
+    is_dependent: bool,
 }
 
-pub fn study(world: Simulation, rows: usize, seeds: std::ops::Range<u64>) -> Result<Outcome, Error> {
+pub fn study(world: Simulation, rows: usize, seeds: Range<u64>) -> Result<Outcome, Error> {
+    let run = |seed: u64| {
+        // A sample of one class is refused, and has no risk to check.
+        let has_two_classes = |data: &Data| data.targets().windows(2).any(|pair| pair[0] != pair[1]);
+        let samples = (0..).map(|attempt| world.sample(rows, seed + (attempt << 32)));
+        let model = Search::new().run(&samples.filter_map(Result::ok).find(has_two_classes).expect("a sample"))?;
+        judged(&model, world.true_risk(&model)?, &world.sample(2000, !seed)?)
+    };
+    outcome(seeds, run, Some(world.bayes_risk()), (world.loss() == Loss::ZeroOne).then_some(rows))
+}
+
+/// The same where rows depend on each other. The true risk is that on many new rows, and R* is not held against.
+pub fn dependent_study(kind: dependent::Kind, rows: usize, seeds: Range<u64>) -> Result<Outcome, Error> {
+    let run = |seed: u64| {
+        let dependent::Draw { columns, seen, new } = kind(rows, seed)?;
+        let model = Search::new().columns(columns).run(&seen)?;
+        judged(&model, model.evaluate(&new)?.risk.estimate, &new)
+    };
+    outcome(seeds, run, None, None)
+}
+
+/// With `binomial_rows`, widths are compared with those of the binomial interval for so many rows.
+fn outcome(
+    seeds: Range<u64>,
+    run: impl Fn(u64) -> Result<Run, Error> + Sync,
+    bayes_risk: Option<f64>,
+    binomial_rows: Option<usize>,
+) -> Result<Outcome, Error> {
     // One thread for each run, and as many runs at once as there are cores.
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let share = |core| seeds.clone().skip(core).step_by(cores).map(|seed| run(world, rows, seed)).collect::<Vec<_>>();
+    let share = |core| seeds.clone().skip(core).step_by(cores).map(&run).collect::<Vec<_>>();
     let runs: Result<Vec<Run>, Error> = std::thread::scope(|scope| {
         let threads: Vec<_> = (0..cores).map(|core| scope.spawn(move || Threads::new(1).run(|| share(core)))).collect();
         threads.into_iter().flat_map(|thread| thread.join().expect("no panic")).collect()
@@ -46,25 +81,21 @@ pub fn study(world: Simulation, rows: usize, seeds: std::ops::Range<u64>) -> Res
     };
     let always = |of: &dyn Fn(&Run) -> f64| mean(&|run| Some(of(run))).expect("a run");
     let holds = |[low, high]: [f64; 2], value: f64| f64::from((low..=high).contains(&value));
-    let binomial = || always(&|run| binomial_width(run.true_risk, rows as f64));
+    let binomial = |rows: usize| always(&|run| binomial_width(run.true_risk, rows as f64));
     Ok(Outcome {
         covered: always(&|run| holds(run.interval, run.true_risk)),
         too_low: always(&|run| f64::from(run.true_risk > run.interval[1])),
-        width: (world.loss() == Loss::ZeroOne).then(|| always(&|run| run.interval[1] - run.interval[0]) / binomial()),
-        excess: always(&|run| run.true_risk - world.bayes_risk()),
+        width: binomial_rows.map(|rows| always(&|run| run.interval[1] - run.interval[0]) / binomial(rows)),
+        excess: mean(&|run| Some(run.true_risk - bayes_risk?)),
         reliable: always(&|run| f64::from(run.reliable_range.is_some())),
-        range_held: mean(&|run| Some(holds(run.reliable_range?, world.bayes_risk()))),
+        range_held: mean(&|run| Some(holds(run.reliable_range?, bayes_risk?))),
         range_width: mean(&|run| run.reliable_range.map(|[low, high]| high - low)),
         conformal: always(&|run| run.conformal),
+        dependent: always(&|run| f64::from(run.is_dependent)),
     })
 }
 
-fn run(world: Simulation, rows: usize, seed: u64) -> Result<Run, Error> {
-    // A sample of one class is refused, and has no risk to check.
-    let has_two_classes = |data: &minrisk::Data| data.targets().iter().any(|&y| y != data.targets()[0]);
-    let samples = (0..).map(|attempt| world.sample(rows, seed + (attempt << 32)));
-    let data = samples.filter_map(Result::ok).find(has_two_classes).expect("a sample");
-    let (model, new) = (Search::new().run(&data)?, world.sample(2000, !seed)?);
+fn judged(model: &Model, true_risk: f64, new: &Data) -> Result<Run, Error> {
     let (found, predictions) = (model.assessment().expect("a search assesses"), model.predict(new.inputs())?);
     let truths = new.targets();
     let covered = if model.labels().is_empty() {
@@ -75,7 +106,8 @@ fn run(world: Simulation, rows: usize, seed: u64) -> Result<Run, Error> {
         predictions.sets(0.9)?.iter().enumerate().filter(|(i, set)| set.iter().any(|label| is_true(*i, label))).count()
     };
     Ok(Run {
-        true_risk: world.true_risk(&model)?,
+        true_risk,
+        is_dependent: found.dependence.is_some(),
         interval: [found.risk.low, found.risk.high],
         reliable_range: found.bayes_risk.as_ref().filter(|range| range.reliable).map(|range| [range.low, range.high]),
         conformal: covered as f64 / new.rows() as f64,

@@ -16,9 +16,20 @@ fn a_small_study_keeps_the_promises() {
     let studies: Vec<_> = Simulation::all().iter().map(|&world| study::study(world, 100, 0..10).unwrap()).collect();
     let mean = |of: fn(&study::Outcome) -> f64| studies.iter().map(of).sum::<f64>() / studies.len() as f64;
     assert!(mean(|found| found.covered) >= 0.9 && mean(|found| found.too_low) <= 0.05, "{studies:?}");
-    assert!(mean(|found| found.range_held.unwrap_or(1.0)) >= 0.9, "{studies:?}");
+    let held = mean(|found| found.reliable * found.range_held.unwrap_or(0.0));
+    assert!(mean(|found| found.reliable) > 0.5 && held >= 0.9 * mean(|found| found.reliable), "{studies:?}");
+    assert!(mean(|found| found.dependent) <= 0.05, "{studies:?}");
     assert!((0.88..0.95).contains(&mean(|found| found.conformal)), "{studies:?}");
-    assert!(studies.iter().all(|found| found.excess >= 0.0 && found.width.is_none_or(|width| width < 2.0)));
+    assert!(studies.iter().all(|found| found.excess >= Some(0.0) && found.width.is_none_or(|width| width < 2.0)));
+}
+
+#[test]
+fn a_small_study_of_dependent_rows_keeps_them_too() {
+    for (name, kind) in study::dependent::KINDS {
+        let found = study::dependent_study(kind, 240, 0..6).unwrap();
+        assert!(found.covered > 0.8 && found.conformal > 0.8, "{name}: {found:?}");
+        assert_eq!(found.dependent, f64::from(name != "weights"), "{name}");
+    }
 }
 
 #[test]

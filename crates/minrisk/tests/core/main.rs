@@ -3,6 +3,7 @@
 mod conformance;
 mod coverage;
 mod decisions;
+mod dependence;
 mod features;
 mod hard_cases;
 mod instruction_sets;

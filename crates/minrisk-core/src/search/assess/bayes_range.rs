@@ -81,7 +81,9 @@ pub fn bayes_risk(
         by_columns.and_then(|(scaled, all)| Some(units.difference(&among_columns(scaled, FEWER_ROWS)?, &all)));
     let extrapolated = risk.low - REMAINING_FALLS * fall.map_or(0.0, |fall| fall.mean.max(0.0));
     let doubt = match () {
-        () if validation.folds.units.count < FEWEST_UNITS => Some("there are too few independent rows to tell"),
+        () if validation.folds.units.effective_count() < FEWEST_UNITS => {
+            Some("there are too few independent rows to tell")
+        }
         () if bound(less_error(lowest)) > risk.estimate => Some("the best model does better than near rows suggest"),
         () if fall.is_none_or(clearly) || nearing.is_some_and(clearly) => Some("it still falls as rows are added"),
         () => None,

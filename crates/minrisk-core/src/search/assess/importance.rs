@@ -29,8 +29,10 @@ pub fn importance(validation: &Validation, winner: &Winner, columns: &[Column]) 
     }
     let each_fold = (ALL_ROWS / d).clamp(ROWS_OF_A_COLUMN[0], ROWS_OF_A_COLUMN[1]).div_ceil(folds.len());
     let of_fold = |at: usize| -> Result<(Vec<u32>, Vec<Vec<f64>>)> {
-        let (members, span) =
-            (winner.members(&validation.training[folds[at]], 1.0, Rows::Fold)?.0, validation.folds.span(folds[at]));
+        let (members, span) = (
+            winner.members(validation, &validation.training[folds[at]], 1.0, Rows::Fold)?.0,
+            validation.folds.span(folds[at]),
+        );
         let positions: Vec<u32> = spread(span.len(), each_fold, 0).iter().map(|i| span.start + i).collect();
         let (test, others) = (validation.tested.select(&positions), shuffled(validation.tested.rows(), at as u64));
         let losses = |j: usize| {

@@ -32,7 +32,7 @@ pub fn learning_curve(validation: &Validation, winner: &Winner, profiled: &[Colu
         let of_fold = |at: usize| {
             let (train, test) = (&validation.training[folds[at]].data, validation.test_rows(folds[at]));
             let (members, _) =
-                winner.members(&Inputs::new(&thinned(train, share), profiled), share, Rows::Fold).ok()?;
+                winner.members(validation, &Inputs::new(&thinned(train, share), profiled), share, Rows::Fold).ok()?;
             Some(validation.rule.losses(&mean_answer(&members, &test.x, validation.rule).ok()?, &test.target))
         };
         let losses = validation.each_fold(folds.len(), of_fold).into_iter().collect::<Option<Vec<_>>>()?.concat();

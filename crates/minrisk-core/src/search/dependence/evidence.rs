@@ -1,0 +1,173 @@
+//! Tests of whether some rows are more alike than chance allows, in their targets or in their inputs.
+
+use super::Partition;
+use crate::{
+    data::Data,
+    dataset::Dataset,
+    family::{Form, linear::LinearSettings},
+    features::{Features, Inputs, Term},
+    objective::Squared,
+    random::{shuffled, spread},
+};
+
+/// The standard errors that a sign of dependence must reach. Several are looked for in every table.
+pub const BEYOND_CHANCE: f64 = 4.0;
+/// A lower correlation between the residuals of a part's rows moves no risk.
+const LEAST_CORRELATION: f64 = 0.02;
+/// Residuals are those of at most so many classes or outputs, after a ridge fit on at most so many features and rows.
+const MOST_OUTPUTS: usize = 8;
+const MOST_FEATURES: usize = 200;
+const PILOT_ROWS: usize = 5000;
+const PILOT_PENALTY: f64 = 1e-3;
+/// A category with more levels could stand in for the parts that are tested.
+const MOST_PILOT_LEVELS: usize = 12;
+/// Residuals are cut off at this many times their mean size, so that no outlier decides.
+const LARGEST_RESIDUAL: f64 = 4.0;
+/// So many pairs give a mean distance to a few percent.
+const PAIRS: usize = 400;
+
+pub struct Evidence<'a> {
+    pub inputs: &'a Inputs<'a>,
+    /// The rows that count: one of each set of copies.
+    pub distinct: Vec<u32>,
+    /// What distances are measured in, beside the vectors.
+    terms: Vec<Term>,
+}
+
+/// How near some pairs of rows are, beside pairs of the same class that were drawn at random.
+pub struct Likeness {
+    /// Of the mean squared distances.
+    pub ratio: f64,
+    /// By how many standard errors they are nearer.
+    pub errors: f64,
+}
+
+impl<'a> Evidence<'a> {
+    pub fn new(inputs: &'a Inputs<'a>, copies: Option<&Partition>) -> Self {
+        let distinct = copies.map_or_else(|| (0..inputs.data.rows() as u32).collect(), Partition::firsts);
+        Self { inputs, distinct, terms: vec![] }
+    }
+
+    /// The same, with distances in only these of the columns, and in the vectors.
+    pub fn measuring(&self, is_used: impl Fn(usize) -> bool) -> Self {
+        let mut terms = self.inputs.coarse();
+        terms.retain(|term| is_used(term.factors[0].source.column));
+        Self { inputs: self.inputs, distinct: self.distinct.clone(), terms }
+    }
+
+    /// Whether the rows of a part share something of their targets that the columns outside `key` do not explain.
+    pub fn shares_targets(&self, parts: &Partition, key: &[usize]) -> bool {
+        let (mut products, mut variance, mut most) = (0.0, 0.0, 0.0);
+        for residuals in self.residuals(key) {
+            // For each part: its rows, and the sums of r, r² and r⁴.
+            let mut sums = vec![[0.0; 4]; parts.count()];
+            for (&row, r) in self.distinct.iter().zip(&residuals) {
+                let own = &mut sums[parts.of_row[row as usize] as usize];
+                own.iter_mut().zip([1.0, *r, r * r, r.powi(4)]).for_each(|(sum, term)| *sum += term);
+            }
+            let mean_square = residuals.iter().map(|r| r * r).sum::<f64>() / residuals.len() as f64;
+            for [rows, first, second, fourth] in sums {
+                products += first * first - second;
+                variance += 2.0 * (second * second - fourth);
+                most += rows * (rows - 1.0) * mean_square;
+            }
+        }
+        variance > 0.0 && products > BEYOND_CHANCE * variance.sqrt() && products > LEAST_CORRELATION * most
+    }
+
+    /// Of the distinct rows, for each output: centred, and in units of their mean size.
+    fn residuals(&self, key: &[usize]) -> Vec<Vec<f64>> {
+        let data = self.inputs.data.select(&self.distinct);
+        let mut terms = self.inputs.plain(true, false);
+        terms.retain(|term| term.width() <= MOST_PILOT_LEVELS && !key.contains(&term.factors[0].source.column));
+        let is_affordable = (1..=MOST_FEATURES.min(data.rows() / 4)).contains(&terms.iter().map(Term::width).sum());
+        let x = is_affordable.then(|| Features::from_terms(terms).apply(&data.x));
+        let of_output = |output: usize| {
+            let y = data.target.output(output);
+            let explained = x.as_ref().and_then(|x| {
+                let some = Data::numbers(x.clone(), &*y).ok()?.select(&spread(y.len(), PILOT_ROWS, 0));
+                let ridge = LinearSettings::smooth(Squared).path(&[PILOT_PENALTY]);
+                let fit = LinearSettings::solve(&ridge, &Dataset::new(some), None).ok()?.remove(0);
+                Some(fit.linear.conditional(x).ok()?.means())
+            });
+            let left = |i: usize| y[i] - explained.as_ref().map_or(0.0, |explained| explained[i]);
+            let residuals = centred((0..y.len()).map(left).collect());
+            let size = (residuals.iter().map(|r| r.abs()).sum::<f64>() / y.len() as f64).max(1e-300);
+            centred(residuals.iter().map(|r| (r / size).clamp(-LARGEST_RESIDUAL, LARGEST_RESIDUAL)).collect())
+        };
+        let first = usize::from(data.labels().len() == 2);
+        (first..data.target.width().min(MOST_OUTPUTS)).map(of_output).collect()
+    }
+
+    /// Of each row and another of its part and its class.
+    pub fn within(&self, parts: &Partition) -> Option<Likeness> {
+        self.likeness(self.mates(|row| parts.of_row[row as usize]))
+    }
+
+    /// Pairs of two classes are left out, as a class is alike in itself and no entity.
+    pub fn likeness(&self, mut pairs: Vec<(u32, u32)>) -> Option<Likeness> {
+        if self.terms.is_empty() && self.inputs.spans.is_empty() && !self.inputs.is_empty() {
+            return None;
+        }
+        pairs.retain(|&(a, b)| self.class(a) == self.class(b));
+        let mut others = vec![None; self.inputs.data.rows()];
+        self.mates(|_| 0).into_iter().for_each(|(row, other)| others[row as usize] = Some(other));
+        let chosen = spread(pairs.len(), PAIRS, 0).into_iter().map(|at| pairs[at as usize]);
+        let (pairs, drawn): (Vec<_>, Vec<_>) =
+            chosen.filter_map(|(a, b)| Some(((a, b), (a, others[a as usize]?)))).unzip();
+        if pairs.len() < super::FEWEST_ROWS / 2 {
+            return None;
+        }
+        let (near, usual) = (self.distances(&pairs), self.distances(&drawn));
+        let (count, mut sorted) = (pairs.len() as f64, usual.clone());
+        // A few far rows must not make up the means.
+        let cap = *sorted.select_nth_unstable_by(usual.len() * 3 / 4, f64::total_cmp).1;
+        let mean = |distances: &[f64]| distances.iter().map(|d| d.min(cap)).sum::<f64>() / count;
+        let gaps = centred(near.iter().zip(&usual).map(|(near, usual)| usual.min(cap) - near.min(cap)).collect());
+        let error = gaps.iter().map(|gap| gap * gap).sum::<f64>().sqrt() / count;
+        let (near, usual) = (mean(&near), mean(&usual));
+        (usual > 0.0).then(|| Likeness { ratio: near / usual, errors: (usual - near) / error })
+    }
+
+    /// Each distinct row with another of its class and its part, drawn at random.
+    fn mates(&self, part: impl Fn(u32) -> u32) -> Vec<(u32, u32)> {
+        let mut rows: Vec<u32> =
+            shuffled(self.distinct.len(), 0).iter().map(|&at| self.distinct[at as usize]).collect();
+        let cell = |&row: &u32| (part(row), self.class(row));
+        rows.sort_by_key(cell);
+        let cells = rows.chunk_by(|a, b| cell(a) == cell(b)).filter(|cell| cell.len() > 1);
+        cells.flat_map(|cell| cell.iter().copied().zip(cell.iter().copied().cycle().skip(1))).collect()
+    }
+
+    fn class(&self, row: u32) -> u32 {
+        self.inputs.data.codes().get(row as usize).copied().unwrap_or(0)
+    }
+
+    /// The squared distance between the standardised inputs of each pair.
+    pub fn distances(&self, pairs: &[(u32, u32)]) -> Vec<f64> {
+        let features = match self.inputs.is_empty() {
+            true => Features::Identity,
+            false => Features::Terms { terms: self.terms.clone(), spans: self.inputs.spans.clone(), kernel: None },
+        };
+        let mut distances = Vec::with_capacity(pairs.len());
+        for some in pairs.chunks(PAIRS) {
+            let rows: Vec<u32> = some.iter().flat_map(|&(a, b)| [a, b]).collect();
+            let x = features.apply(&self.inputs.data.x.select(&rows));
+            let mut gaps = vec![0.0; x.columns()];
+            for (a, b) in (0..some.len()).map(|pair| (2 * pair, 2 * pair + 1)) {
+                x.entries(a, |j, value| gaps[j] += value);
+                x.entries(b, |j, value| gaps[j] -= value);
+                let mut sum = 0.0;
+                [a, b].into_iter().for_each(|row| x.entries(row, |j, _| sum += std::mem::take(&mut gaps[j]).powi(2)));
+                distances.push(sum);
+            }
+        }
+        distances
+    }
+}
+
+fn centred(mut values: Vec<f64>) -> Vec<f64> {
+    let mean = values.iter().sum::<f64>() / values.len() as f64;
+    values.iter_mut().for_each(|value| *value -= mean);
+    values
+}
