@@ -4,7 +4,6 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-
 from . import _core
 from ._base import Estimator
 from ._input import Array, ArrayLike, Examples

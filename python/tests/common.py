@@ -27,4 +27,7 @@ each_class = pytest.mark.parametrize("cls", CLASSES, ids=lambda cls: cls.__name_
 def small(cls):
     """An instance that fits a few rows quickly."""
     arguments = {mr.BayesDecision: {"estimator": mr.GaussianNB()}, mr.LogisticRegressionCV: {"Cs": 2, "cv": 2}}
+    boosted = (mr.HistGradientBoostingClassifier, mr.HistGradientBoostingRegressor)
+    arguments |= {kind: {"max_iter": 4, "min_samples_leaf": 5} for kind in boosted}
+    arguments |= {kind: {"n_estimators": 4} for kind in (mr.RandomForestClassifier, mr.RandomForestRegressor)}
     return cls(**arguments.get(cls, {}))

@@ -66,7 +66,10 @@ def test_a_tree_of_a_forest_is_scikit_learns(kind, settings):
     ours.fit(X, y, weights), theirs.fit(X, y, weights)
     assert_allclose(getattr(ours, method)(X), getattr(theirs, method)(X), atol=1e-9)
     assert_allclose(ours.feature_importances_, theirs.feature_importances_, atol=1e-6)
-    assert len(np.unique(ours.apply(X))) == theirs.estimators_[0].get_n_leaves()
+    # scikit-learn may also split a pure node, so each of its leaves lies within one of ours.
+    leaves = np.c_[ours.apply(X), theirs.apply(X)]
+    assert len(np.unique(leaves, axis=0)) == theirs.estimators_[0].get_n_leaves()
+    assert len(np.unique(leaves[:, 0])) >= len(np.unique(getattr(theirs, method)(X), axis=0))
 
 
 def test_the_score_out_of_bag_is_that_of_new_rows():

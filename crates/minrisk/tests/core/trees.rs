@@ -362,6 +362,7 @@ fn settings_that_cannot_hold_are_refused() {
     for (learner, data, word) in [
         (boosting().trees(0), &numbers, "1 round"),
         (forest().trees(0), &numbers, "1 tree"),
+        (forest().trees(usize::MAX), &numbers, "1 tree"),
         (boosting().leaves(1), &classes, "2 leaves"),
         (forest().depth(0), &numbers, "depth"),
         (forest().leaf_rows(0), &numbers, "1 row"),

@@ -10,7 +10,7 @@ use super::{
     form::Trees,
     leaves::{make_monotone, newton_steps, quantiles},
     rows::{Rows, count_bits, scored},
-    settings::TreeSettings,
+    settings::{MOST_TREES, TreeSettings},
 };
 use crate::{
     data::Data,
@@ -198,7 +198,7 @@ impl Boosting {
 
     fn task(&self, dataset: &Dataset) -> Result<Task> {
         let Self { rounds, rate, row_share, stopping, .. } = *self;
-        ensure!(rounds >= 1, "boosting needs at least 1 round");
+        ensure!((1..=MOST_TREES).contains(&rounds), "boosting takes from 1 round to {MOST_TREES}, not {rounds}");
         ensure!(rate > 0.0 && rate.is_finite(), "the learning rate must be finite and above 0, not {rate}");
         ensure!(row_share > 0.0 && row_share <= 1.0, "the share of rows must lie above 0 and up to 1, not {row_share}");
         let objective = self.loss.objective(dataset);

@@ -10,7 +10,7 @@ use super::{
     grower::Grower,
     leaves::{drawn_targets, make_monotone, newton_steps},
     rows::{Rows, count_bits, scored},
-    settings::TreeSettings,
+    settings::{MOST_TREES, TreeSettings},
     source::Source,
 };
 use crate::{
@@ -97,7 +97,11 @@ impl Forest {
     }
 
     fn task(&self, dataset: &Dataset) -> Result<Task> {
-        ensure!(self.trees >= 1, "a forest needs at least 1 tree");
+        ensure!(
+            (1..=MOST_TREES).contains(&self.trees),
+            "a forest takes from 1 tree to {MOST_TREES}, not {}",
+            self.trees
+        );
         if let Some(mean) = self.bootstrap {
             ensure!(
                 mean > 0.0 && mean <= MOST_BOOTSTRAP,

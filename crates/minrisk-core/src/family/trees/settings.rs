@@ -12,6 +12,9 @@ pub const MOST_BINS: usize = 255;
 /// Counts and Hessians share 62 bits, so more rows would leave a Hessian no digits.
 const MOST_ROWS: usize = 1 << 29;
 
+/// More trees than this are a slip: they would take days, and gain nothing.
+pub const MOST_TREES: usize = 1_000_000;
+
 /// How each tree is grown.
 ///
 /// ```
