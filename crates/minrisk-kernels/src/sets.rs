@@ -7,6 +7,8 @@ pub type BinSet = [u64; 4];
 
 /// The rows whose sides are found before any of them is moved, so that no load waits for the address of a store.
 const STEP: usize = 64;
+/// The steps whose bins are gathered at once, so that the gathering has ended when a step reads them as a vector.
+const STEPS: usize = 8;
 
 /// A bit for each of these bins, set if it is in the set.
 #[inline(always)]
@@ -31,28 +33,28 @@ pub fn split_off(isa: Isa, rows: &mut Vec<u32>, column: &[u8], set: &BinSet, exp
     isa.run(
         #[inline(always)]
         move || {
-            let (mut away, count) = (Vec::<u32>::with_capacity(expected.min(rows.len()) + STEP), rows.len());
-            let (all, mut bins, mut kept) = (&mut rows[..], [0; STEP], 0);
-            for first in (0..count).step_by(STEP) {
-                let own = first..count.min(first + STEP);
-                if let Some(step) = all[first..].first_chunk::<STEP>() {
-                    assert!((step.iter().fold(0, |last, &row| row.max(last)) as usize) < column.len());
-                    for at in 0..STEP {
-                        // SAFETY: just checked.
-                        bins[at] = unsafe { *column.get_unchecked(step[at] as usize) };
-                    }
-                } else {
-                    bins.iter_mut().zip(&all[first..]).for_each(|(bin, &row)| *bin = column[row as usize]);
+            let (mut away, count) =
+                (Vec::<u32>::with_capacity(rows.len().min(expected.saturating_add(STEP * STEPS))), rows.len());
+            let (all, mut bins, mut kept) = (&mut rows[..], [[0; STEP]; STEPS], 0);
+            for block in (0..count).step_by(STEP * STEPS).map(|first| first..count.min(first + STEP * STEPS)) {
+                let (fours, last) = all[block.clone()].as_chunks::<4>();
+                let (out, out_last) = bins.as_flattened_mut()[..block.len()].as_chunks_mut::<4>();
+                for (out, rows) in out.iter_mut().zip(fours) {
+                    let bin = |at: usize| column[rows[at] as usize];
+                    *out = [bin(0), bin(1), bin(2), bin(3)];
                 }
-                let goes = members(isa, set, &bins) & u64::MAX >> (STEP - own.len());
-                away.reserve(STEP);
-                let (start, gone) = (all.as_mut_ptr(), away.len());
-                // SAFETY: `kept` ≤ `first`, the rows lie within `all`, and `away` has room for a whole step.
-                unsafe {
-                    divide(isa, start.add(first), own.len(), goes, [start.add(kept), away.as_mut_ptr().add(gone)]);
-                    away.set_len(gone + goes.count_ones() as usize);
+                out_last.iter_mut().zip(last).for_each(|(bin, &row)| *bin = column[row as usize]);
+                away.reserve(block.len());
+                let (start, out, mut gone) = (all.as_mut_ptr(), away.as_mut_ptr(), away.len());
+                for (first, bins) in block.clone().step_by(STEP).zip(&bins) {
+                    let own = STEP.min(block.end - first);
+                    let goes = members(isa, set, bins) & u64::MAX >> (STEP - own);
+                    // SAFETY: `kept` ≤ `first`, the rows lie within `all`, and `away` has room for the whole block.
+                    unsafe { divide(isa, start.add(first), own, goes, [start.add(kept), out.add(gone)]) };
+                    (kept, gone) = (kept + own - goes.count_ones() as usize, gone + goes.count_ones() as usize);
                 }
-                kept += own.len() - goes.count_ones() as usize;
+                // SAFETY: all rows below `gone` have been written.
+                unsafe { away.set_len(gone) };
             }
             rows.truncate(kept);
             away

@@ -12,8 +12,8 @@ use super::bins::{Bins, Layout};
 /// Up to 8 lanes: the gradients, and last the Hessian with the count of rows in its low bits.
 pub type Cell = [i64; 8];
 
-/// Additions to a bin that are worth a task of their own: about 20 microseconds.
-pub const TASK_WORK: usize = 60_000;
+/// Additions to a bin that are worth a task of their own: about 15 microseconds.
+pub const TASK_WORK: usize = 24_000;
 
 /// Cells, from the start of a cache line on, so that none lies across two.
 pub struct Histogram {
@@ -69,7 +69,7 @@ impl Summands<'_> {
         // A task must also outweigh clearing and merging a histogram of its own.
         let fewest = TASK_WORK.max(8 * self.layout.cells) / self.bins.row_length().max(1);
         let block =
-            if is_parallel && threads() > 1 { rows.len().div_ceil(2 * threads()).max(2 * fewest) } else { rows.len() };
+            if is_parallel && threads() > 1 { rows.len().div_ceil(2 * threads()).max(fewest) } else { rows.len() };
         sweep(rows.len(), block, |own| {
             let mut histogram = Histogram::zeros(self.layout.cells, self.all.lanes);
             self.add_dense(&rows[own.clone()], &self.layout.dense, histogram.lanes_mut());

@@ -164,7 +164,7 @@ impl Shard {
         let lists = self.nodes.iter().zip(leaves).flat_map(|(rows, &leaf)| [(&rows.seen, leaf), (&rows.idle, leaf)]);
         let lists: Vec<_> = lists.filter(|(rows, _)| !rows.is_empty()).collect();
         // A block of rows stays in the cache while every leaf writes to it.
-        fill(&mut self.leaves, 1, (4 * BLOCK_SCORES).max(64 * lists.len()), |block, out| {
+        fill(&mut self.leaves, 1, (2 * BLOCK_SCORES).max(64 * lists.len()), |block, out| {
             for &(rows, leaf) in &lists {
                 let [first, end] =
                     [block.start, block.end].map(|edge| rows.partition_point(|&row| (row as usize) < edge));
@@ -177,7 +177,7 @@ impl Shard {
     /// Adds each leaf's values to the scores of its rows.
     pub fn add(&mut self, values: &[f64]) {
         let (width, leaves) = (self.examples.task.scores(), &self.leaves);
-        fill(&mut self.scores, width, rows_for(8 * BLOCK_SCORES, width), |rows, scores| {
+        fill(&mut self.scores, width, rows_for(2 * BLOCK_SCORES, width), |rows, scores| {
             if width == 1 {
                 return scores.iter_mut().zip(&leaves[rows]).for_each(|(score, &leaf)| *score += values[leaf as usize]);
             }

@@ -459,7 +459,9 @@ impl<const LANES: usize> Scan<'_, LANES> {
             highest = scores[..count].iter().copied().fold(f64::MIN, f64::max);
         }
         let rank = Some(gain_rank(highest - self.score)).filter(|&rank| rank > gain_rank(self.gain))?;
-        let at = scores[..count].iter().position(|&score| gain_rank(score - self.score) == rank)?;
+        // No score of that rank is below this.
+        let near = highest - (highest - self.score) / f64::from(1 << (50 - TIED_BITS));
+        let at = scores[..count].iter().position(|&score| score >= near && gain_rank(score - self.score) == rank)?;
         self.gain = scores[at] - self.score;
         Some((at, left(at)))
     }
