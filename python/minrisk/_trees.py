@@ -63,7 +63,7 @@ class TreeEstimator(Estimator):
         return {name: value.state() if name == "_trees" else value for name, value in vars(self).items()}
 
     def _restore(self, state: State) -> None:
-        vars(self).update({name: _core.Trees(value) if name == "_trees" else value for name, value in state.items()})
+        super()._restore({name: _core.Trees(value) if name == "_trees" else value for name, value in state.items()})
 
     def _growth(self) -> Growth:
         directions, seed = self._directions(), self.random_state or 0

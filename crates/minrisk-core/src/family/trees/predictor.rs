@@ -141,7 +141,7 @@ impl Ensemble {
                         // Each byte of the answer is spread over eight, of which each keeps one bit.
                         let others = (!members(isa, &self.arrays.set(test), bins)).to_le_bytes();
                         for (out, byte) in out.as_chunks_mut().0.iter_mut().zip(others) {
-                            *out = (u64::from(byte) * 0x0101_0101_0101_0101 & 0x8040_2010_0804_0201).to_le_bytes();
+                            *out = ((u64::from(byte) * 0x0101_0101_0101_0101) & 0x8040_2010_0804_0201).to_le_bytes();
                         }
                     }
                     (bins, last) = (&outside, 0);
