@@ -13,13 +13,13 @@ import minrisk, numpy as np, sklearn
 from common import CLASSES, small
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler
+from sklearn.preprocessing import StandardScaler
 
 assert f"scikit-learn>={sklearn.__version__.rsplit('.', 1)[0]}" in open(PYPROJECT).read()
 y = np.arange(120) % 2
-X = np.column_stack([y, np.random.default_rng(0).integers(3, size=(120, 2))]).astype(float)
+X = np.random.default_rng(0).integers(4, size=(120, 3)) + 4.0 * y[:, None]
 for cls in CLASSES:
-    pipeline = make_pipeline(MinMaxScaler(), small(cls))
+    pipeline = make_pipeline(StandardScaler(with_mean=False), small(cls))
     assert np.isfinite(cross_val_score(pipeline, X, y, cv=2, error_score="raise")).all()
 assert minrisk.GaussianNB().fit(X, y).score(X, y) == 1
 assert minrisk.KNeighborsClassifier(3).fit(X, y).kneighbors_graph(X).nnz == 360

@@ -21,6 +21,8 @@ const TOTAL_WORDS: &str = "total totals subtotal subtotals sum totale totaal tot
 const MEAN_WORDS: &str = "average avg mean mittelwert durchschnitt moyenne promedio media média";
 /// The cells are often rounded for display after the total was taken.
 const ROUNDING: f64 = 1e-3;
+/// A mean has fewer digits to round.
+const MEAN_ROUNDING: f64 = 1e-2;
 /// So many columns of numbers are added up. More would add time and no evidence.
 const MOST_COLUMNS: usize = 64;
 /// After so many rows without a subtotal, only the table's end is looked at.
@@ -161,15 +163,24 @@ impl View<'_> {
         self.numbers.iter().map(move |column| column[self.row(at)])
     }
 
-    /// Whether a short cell, unlike that of a row of data, has one of these words.
-    fn says(&self, at: usize, data: usize, known: &str) -> bool {
-        self.raw.columns.iter().filter(|column| column.cell(self.row(at)) != column.cell(self.row(data))).any(
-            |column| {
-                let words =
-                    column.cell(self.row(at)).text().filter(|text| text.len() < 100).map(words).unwrap_or_default();
-                words.len() <= 4 && words.iter().any(|word| known.split_whitespace().any(|known| known == word))
-            },
-        )
+    /// The columns in which a row has a short text with one of these words.
+    fn saying(&self, at: usize, known: &str) -> impl Iterator<Item = &Raw> {
+        self.raw.columns.iter().filter(move |column| {
+            let words = column.cell(self.row(at)).text().filter(|text| text.len() < 100).map(words).unwrap_or_default();
+            words.len() <= 4 && words.iter().any(|word| known.split_whitespace().any(|known| known == word))
+        })
+    }
+
+    /// Whether it is labelled as a total, unlike a row of data.
+    fn says_total(&self, at: usize, data: usize) -> bool {
+        self.saying(at, TOTAL_WORDS).any(|column| column.cell(self.row(at)) != column.cell(self.row(data)))
+    }
+
+    /// Whether it alone is labelled as a mean. `Average` is also a common grade.
+    fn says_mean(&self, at: usize) -> bool {
+        let row = self.row(at);
+        self.saying(at, MEAN_WORDS)
+            .any(|column| (0..self.rows).all(|other| other == row || column.cell(other) != column.cell(row)))
     }
 
     /// Whether it has a gap where a row of data has none, or a word where that has a number or a date.
@@ -201,7 +212,7 @@ impl Scan {
                     own.map(|(own, _)| own).filter(|own| !own.is_nan()).reduce(|a, b| a + b).map(f64::to_bits)
                 })
                 .collect();
-            let is_sure = 2 * distinct.len() > found.len() || found.iter().all(|&at| view.says(at, 0, TOTAL_WORDS));
+            let is_sure = 2 * distinct.len() > found.len() || found.iter().all(|&at| view.says_total(at, 0));
             found.len() >= fewest && 2 * found[found.len() - 1] >= view.rows && is_sure
         };
         [Evidence::Marks, Evidence::Series]
@@ -274,24 +285,23 @@ impl Scan {
         let adds_up = terms >= 2 && !self.is_open(start);
         equal > 0
             && match self.evidence {
-                Evidence::Marks => {
-                    view.says(at, data, TOTAL_WORDS) || (adds_up && equal >= unequal && view.is_odd(at, data))
-                }
+                Evidence::Marks => view.says_total(at, data) || (adds_up && equal >= unequal && view.is_odd(at, data)),
                 Evidence::Series => adds_up && equal > unequal,
-                Evidence::Word => adds_up && equal > unequal && view.says(at, data, TOTAL_WORDS),
+                Evidence::Word => adds_up && equal > unequal && view.says_total(at, data),
             }
     }
 
     /// Whether one of the last rows is the total or the mean of all. The fewer its terms, the more marks it needs.
     fn is_summary(&self, view: &View, at: usize, data: usize) -> bool {
         let is_mean = |(value, sum): (f64, &Sum)| {
-            sum.count >= 2 && (value * sum.count as f64 - sum.total).abs() < 10.0 * ROUNDING * sum.total.abs()
+            value.is_nan() || (value * sum.count as f64 - sum.total).abs() <= MEAN_ROUNDING * sum.total.abs()
         };
-        if view.says(at, data, MEAN_WORDS) && view.numbers(at).zip(&self.sums).any(is_mean) {
+        let has_numbers = view.numbers(at).zip(&self.sums).any(|(value, sum)| !value.is_nan() && sum.count >= 2);
+        if has_numbers && view.numbers(at).zip(&self.sums).all(is_mean) && view.says_mean(at) {
             return true;
         }
         let Agreement { equal, unequal, terms, stands_out } = self.compare(view, at, data, 0);
-        let (says_total, is_odd) = (view.says(at, data, TOTAL_WORDS), view.is_odd(at, data));
+        let (says_total, is_odd) = (view.says_total(at, data), view.is_odd(at, data));
         if self.is_open(0) {
             return stands_out
                 && terms >= 5
@@ -300,6 +310,7 @@ impl Scan {
         }
         (says_total && terms >= 2)
             || (is_odd && equal >= unequal && terms >= 3 && (stands_out || equal >= 2) && at + 1 == view.rows)
-            || (stands_out && (terms >= 10 || (terms >= 5 && equal > unequal)))
+            || (stands_out
+                && (terms >= 30 || (terms >= 10 && (is_odd || equal >= unequal)) || (terms >= 5 && equal > unequal)))
     }
 }

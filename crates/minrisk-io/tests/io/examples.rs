@@ -86,6 +86,7 @@ fn rows_that_add_up_by_chance_or_by_design_stay() {
     kept(30, &|row| format!("u,{},{}", row % 3 + 1, 10 * (row % 3 + 1)));
     kept(20, &|row| format!("u,{},{}", 1 << row, 3 << row));
     kept(30, &|row| format!("Total,{},{}", row / 2 * 7 % 11 + 3, row * 5 % 13));
+    kept(30, &|row| format!("{},{},2000", ["Good", "Average"][row % 2], 2000 + row % 7));
     for seed in 0..100 {
         let cell = |row, column| (uniform(row + 40 * seed, column) * 4.0) as usize;
         kept(6 + seed % 30, &|row| format!("{},{},{}", ["u", "v", "w", ""][cell(row, 0)], cell(row, 1), cell(row, 2)));

@@ -36,3 +36,25 @@ fn published_tables_read_as_they_are() {
         assert_eq!(table.warnings(), [""; 0], "{file}");
     }
 }
+
+#[test]
+#[ignore = "needs MINRISK_DATA"]
+fn no_stretch_of_a_real_table_loses_a_row() {
+    let folder = std::env::var_os("MINRISK_DATA").expect("MINRISK_DATA names the folder of data");
+    let files = std::fs::read_dir(Path::new(&folder).join("suite")).unwrap().map(|file| file.unwrap().path());
+    let mut lost = vec![];
+    for path in files.filter(|path| path.extension().is_some_and(|end| end == "gz")) {
+        let text = std::io::BufReader::new(flate2::read::GzDecoder::new(std::fs::File::open(&path).unwrap()));
+        let lines: Vec<String> = std::io::BufRead::lines(text).take(760).map(Result::unwrap).collect();
+        for (start, rows) in (4..700).step_by(102).zip([4, 6, 9, 25, 50, 14, 4]) {
+            let stretch = [&lines[..1], &lines[start..start + rows]].concat().join("\n");
+            let options = ReadOptions { header: Some(true), ..Default::default() };
+            if let Ok(table) = crate::support::try_read(stretch, &options)
+                && table.rows() != rows
+            {
+                lost.push((path.clone(), start, rows, table.warnings().to_vec()));
+            }
+        }
+    }
+    assert!(lost.is_empty(), "{lost:#?}");
+}
