@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use ureq::http::Response;
+use ureq::http::{Method, Response};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
@@ -23,12 +23,6 @@ pub struct Client {
     agent: Agent,
     hub: String,
     token: Option<String>,
-}
-
-/// A file in a place that has no name, so that Ctrl-C leaves nothing of it, and the commit that it is of.
-pub struct Fetched {
-    pub file: File,
-    pub commit: Option<String>,
 }
 
 pub fn variable(name: &str) -> Option<String> {
@@ -57,6 +51,15 @@ impl Client {
         Self { agent: settings.build().into(), hub: hub.trim_end_matches('/').into(), token }
     }
 
+    /// The commit for which a revision stands. As the hub's own libraries do, it asks for a file's headers alone, and
+    /// looks at those of a redirect too.
+    pub fn commit(&self, name: &str, revision: &str) -> Loaded<Option<String>> {
+        const KEY: &str = "X-Repo-Commit";
+        let response =
+            self.follow(Method::HEAD, [name, revision, CONFIG], |response| header(response, KEY).is_some())?;
+        Ok(header(&response, KEY).filter(|commit| is_word(commit)).map(String::from))
+    }
+
     /// A model's file, kept in `scratch`. If one other than its settings is absent, that is for the reader to judge.
     pub fn fetch(
         &self,
@@ -64,34 +67,48 @@ impl Client {
         revision: &str,
         file: &str,
         scratch: impl FnOnce() -> Loaded<File>,
-    ) -> Loaded<Option<Fetched>> {
-        let (mut address, mut commit) = (format!("{}/{name}/resolve/{revision}/{file}", self.hub), None);
-        for _ in 0..MOST_REDIRECTS {
-            let response = self.get(&address)?;
-            commit = commit.or(header(&response, "X-Repo-Commit").filter(|commit| is_word(commit)).map(String::from));
-            match (response.status().as_u16(), header(&response, "Location")) {
-                (300..400, Some(path)) if path.starts_with('/') => address = format!("{}{path}", origin(&address)),
-                (300..400, Some(other)) => address = other.into(),
-                (404, _) if file != CONFIG => return Ok(None),
-                (200, _) => {
-                    files::check_size(file, response.body().content_length().unwrap_or(0))?;
-                    // One byte more is enough to be refused.
-                    let (mut body, mut kept) =
-                        (response.into_body().into_reader().take(files::most_bytes(file) + 1), scratch()?);
-                    io::copy(&mut body, &mut kept)
-                        .map_err(|error| format!("the download of {file} failed ({error}); try again"))?;
-                    return Ok(Some(Fetched { file: kept, commit }));
-                }
-                (status, _) => return Err(refusal(status, header(&response, "X-Error-Code"))),
+    ) -> Loaded<Option<File>> {
+        let response = self.follow(Method::GET, [name, revision, file], |_| false)?;
+        match response.status().as_u16() {
+            404 if file != CONFIG => Ok(None),
+            200 => {
+                files::check_size(file, response.body().content_length().unwrap_or(0))?;
+                // One byte more is enough to be refused.
+                let (mut body, mut kept) =
+                    (response.into_body().into_reader().take(files::most_bytes(file) + 1), scratch()?);
+                io::copy(&mut body, &mut kept)
+                    .map_err(|error| format!("the download of {file} failed ({error}); try again"))?;
+                Ok(Some(kept))
             }
+            status => Err(refusal(status, header(&response, "X-Error-Code"))),
+        }
+    }
+
+    /// The first answer that is no redirect, or that is enough.
+    fn follow(
+        &self,
+        method: Method,
+        [name, revision, file]: [&str; 3],
+        is_enough: impl Fn(&Response<Body>) -> bool,
+    ) -> Loaded<Response<Body>> {
+        let mut address = format!("{}/{name}/resolve/{revision}/{file}", self.hub);
+        for _ in 0..MOST_REDIRECTS {
+            let response = self.ask(&method, &address)?;
+            address = match header(&response, "Location")
+                .filter(|_| response.status().is_redirection() && !is_enough(&response))
+            {
+                Some(path) if path.starts_with('/') => format!("{}{path}", origin(&address)),
+                Some(other) => other.into(),
+                None => return Ok(response),
+            };
         }
         Err("the hub redirects without end; try again later, or give a folder".into())
     }
 
-    fn get(&self, address: &str) -> Loaded<Response<Body>> {
+    fn ask(&self, method: &Method, address: &str) -> Loaded<Response<Body>> {
         let mut waits = WAITS.into_iter();
         loop {
-            let mut request = self.agent.get(address);
+            let mut request = if method == Method::HEAD { self.agent.head(address) } else { self.agent.get(address) };
             // The hub's storage must not see the token.
             if let Some(token) = self.token.as_ref().filter(|_| origin(address) == origin(&self.hub)) {
                 request = request.header("Authorization", format!("Bearer {token}"));

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::cache;
-use super::client::{Client, Fetched, home, variable};
+use super::client::{Client, home, variable};
 use super::files::{
     self, CONFIG, LENGTH, Loaded, MODULES, PREPROCESSOR, PROMPTS, TOKENIZER, TOKENIZER_SETTINGS, WEIGHTS, is_word,
     within,
@@ -116,8 +116,11 @@ impl<'a> Repository<'a> {
 impl Download<'_> {
     fn all(&mut self) -> Loaded<()> {
         let offline = || "it is not on this machine, and HF_HUB_OFFLINE is set; unset it, or give a folder".to_owned();
-        if self.client.is_none() && self.commit.is_none() {
-            let revision = self.repository.revision.unwrap_or("main");
+        let Repository { name, revision, folder } = self.repository;
+        let revision = revision.unwrap_or("main");
+        if let Some(client) = self.client.as_ref().filter(|_| !folder.is_dir()) {
+            self.commit = client.commit(name, revision)?;
+        } else if !folder.is_dir() {
             let named = self
                 .repository
                 .their_folder()
@@ -156,7 +159,7 @@ impl Download<'_> {
         Some(self.repository.their_folder()?.join(part).join(self.commit.as_ref()?).join(file))
     }
 
-    /// From our cache, from theirs, or from the hub. The first to come from there settles the commit.
+    /// From our cache, from theirs, or from the hub.
     fn fetch(&mut self, name: &str) -> Loaded<Option<&mut File>> {
         let Repository { name: model, revision, folder } = self.repository;
         let mut file = [Some(folder.join(name)), self.theirs("snapshots", name)]
@@ -164,12 +167,10 @@ impl Download<'_> {
             .flatten()
             .find_map(|path| File::open(path).ok());
         if let (None, Some(client)) = (&file, &self.client) {
+            // A file without a name leaves nothing behind at Ctrl-C.
             let scratch = || tempfile::tempfile_in(self.repository.owner()).map_err(unwritable);
             let revision = self.commit.as_deref().or(*revision).unwrap_or("main");
-            if let Some(Fetched { file: fetched, commit }) = client.fetch(model, revision, name, scratch)? {
-                file = Some(fetched);
-                self.commit = self.commit.take().or(commit.filter(|_| self.files.is_empty()));
-            }
+            file = client.fetch(model, revision, name, scratch)?;
         }
         let Some(file) = file else { return Ok(None) };
         self.files.push((name.into(), file));
