@@ -64,18 +64,27 @@ pub fn evaluate(model: &Model, data: impl Into<Source>, options: &EvaluateOption
     let mut schema = Schema::ready(model, &options.read)?;
     let setting = Setting::new(&options.read, &options.progress);
     let other = options.against.as_ref().map(|other| rival_schema(other, &schema)).transpose()?;
-    other.iter().for_each(|other| Arc::make_mut(&mut schema).conventions.merge(other.conventions.clone()));
-    let (more, loss) =
-        (other.as_ref().map_or(&[][..], |other| &other.inputs), options.loss.as_ref().unwrap_or(model.loss()));
+    // Two models may read one column differently, so each reads the rows for itself, unless they come only once.
+    let data = data.into();
+    let (shared, again) = match &other {
+        Some(other) if data.is_stream() => (Some(other), None),
+        other => (None, other.as_ref().map(|other| (other, data.clone()))),
+    };
+    shared.iter().for_each(|other| Arc::make_mut(&mut schema).conventions.merge(other.conventions.clone()));
+    let (more, loss) = (shared.map_or(&[][..], |other| &other.inputs), options.loss.as_ref().unwrap_or(model.loss()));
     let mut ours = Grading::new(model, &schema, &setting, loss);
     let mut theirs =
         options.against.as_ref().zip(other.as_ref()).map(|(model, schema)| Grading::new(model, schema, &setting, loss));
     ours.evidence = options.report.then(Evidence::default);
-    let blocks = schema.read_examples(data.into(), &options.read, more, BLOCK)?;
+    let blocks = schema.read_examples(data, &options.read, more, BLOCK)?;
     let notes = blocks.0.notes().to_vec();
     Blocks::visit(blocks, |table| {
-        [&mut ours].into_iter().chain(&mut theirs).try_for_each(|grading| grading.add(&table))
+        let theirs = theirs.as_mut().filter(|_| shared.is_some());
+        [&mut ours].into_iter().chain(theirs).try_for_each(|grading| grading.add(&table))
     })?;
+    if let Some(((other, data), theirs)) = again.zip(theirs.as_mut()) {
+        Blocks::visit(other.read_examples(data, &options.read, &[], BLOCK)?, |table| theirs.add(&table))?;
+    }
     let (model, evidence, mut warnings) = (ours.model.clone(), ours.evidence.take(), Vec::new());
     let ((evaluation, grades), loss) = (ours.finish(&mut warnings)?, model.loss().clone());
     let complete = |evidence| grades.diagnostics(&model).map(|diagnostics| Evidence { diagnostics, ..evidence });

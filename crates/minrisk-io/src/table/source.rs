@@ -19,6 +19,13 @@ pub enum Source {
     Columns(Vec<(String, Cells)>),
 }
 
+impl Source {
+    /// Whether it can be read only once, as standard input and a pipe can.
+    pub(crate) fn is_stream(&self) -> bool {
+        matches!(self, Self::Path(path) if path == Path::new("-") || (path.exists() && !path.is_file() && !path.is_dir()))
+    }
+}
+
 impl<P: AsRef<Path>> From<P> for Source {
     fn from(path: P) -> Self {
         Self::Path(path.as_ref().to_owned())

@@ -84,3 +84,20 @@ fn a_broken_column_is_named_first_and_strays_share_a_line() {
     });
     assert!(found.len() == 1 && found[0].contains("4 stray values in 'a', 'area', 'b', 'kind'"), "{found:?}");
 }
+
+#[test]
+fn two_models_that_are_compared_each_read_a_column_their_own_way() {
+    let data = file(&lines("code,y", 40, |row| format!("{},{}.5", ["031", "0031", "7"][row % 3], row % 3 + row % 2)));
+    let fitted = |numeric: &[&str]| {
+        let mut options = minrisk_io::FitOptions::default();
+        (options.targets, options.model, options.plain_features) = (strings(&["y"]), Some("ridge".into()), true);
+        options.read.numeric = strings(numeric);
+        minrisk_io::fit(&data, &options).unwrap().model
+    };
+    let (coded, numeric, mut options) = (fitted(&[]), fitted(&["code"]), minrisk_io::EvaluateOptions::default());
+    let alone =
+        [&coded, &numeric].map(|model| minrisk_io::evaluate(model, &data, &options).unwrap().evaluation.risk.estimate);
+    options.against = Some(numeric);
+    let both = minrisk_io::evaluate(&coded, &data, &options).unwrap();
+    assert!(alone[0] < alone[1] && [both.evaluation.risk.estimate, both.against.unwrap().risk.estimate] == alone);
+}
