@@ -93,7 +93,7 @@ def assert_agrees(model, rows, path):
     assert {opset.domain for opset in onnx.load(path).opset_import} == {"", "ai.onnx.ml"}
     # ONNX Runtime 1.19 needs each node to have a name of its own.
     nodes = [node.name for node in onnx.load(path).graph.node]
-    assert all(nodes) and len(set(nodes)) == len(nodes)
+    assert len(set(nodes) - {""}) == len(nodes)
     session = onnxruntime.InferenceSession(path)
     assert [(given.name, given.shape) for given in session.get_inputs()] == [(c, ["N", 1]) for c in model.columns]
 

@@ -13,7 +13,7 @@ fn model(header: &str, cells: impl Fn(usize) -> String) -> Model {
 }
 
 fn answers(model: &Model, text: &str) -> Result<Predicted> {
-    predict(model, &file(text), &PredictOptions::default())
+    predict(model, file(text).path(), &PredictOptions::default())
 }
 
 #[track_caller]

@@ -84,5 +84,5 @@ pub fn file(text: &str) -> tempfile::NamedTempFile {
 pub fn fit_last(text: &str, model: &str) -> Result<minrisk_io::Fit> {
     let mut options = minrisk_io::FitOptions::default();
     (options.targets, options.model, options.plain_features) = (strings(&["last"]), Some(model.into()), true);
-    minrisk_io::fit(&file(text), &options)
+    minrisk_io::fit(file(text).path(), &options)
 }

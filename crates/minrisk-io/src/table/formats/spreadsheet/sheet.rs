@@ -116,7 +116,8 @@ fn spread_merged(ranges: &[[Position; 2]], columns: &mut [Mixed], lines: &[usize
         // A heading or a note is merged across a row only to centre it.
         let is_alone =
             || rows.len() == 1 && columns.iter().filter(|cells| !cells.cell(row).is_empty()).nth(1).is_none();
-        if !across.is_empty() && !(columns[across.start].cell(row).text().is_some() && is_alone()) {
+        let is_heading = || columns[across.start].cell(row).text().is_some() && is_alone();
+        if !across.is_empty() && !is_heading() {
             let cell = columns[across.start].cell(row).clone();
             columns[across].iter_mut().for_each(|cells| cells.set(rows.clone(), cell.clone()));
         }
