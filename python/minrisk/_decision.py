@@ -81,7 +81,7 @@ class BayesDecision(ClassifierMixin, MetaEstimatorMixin, Saved, BaseEstimator):
         """The cheapest of `actions_` for each row; of several, the first."""
         check_is_fitted(self, "estimator_")
         blocks = _input.blocks(X.shape[0] if hasattr(X, "shape") else 0, len(self.classes_))
-        rows = X.tocsr() if hasattr(X, "tocsr") else getattr(X, "iloc", X)
+        rows: Any = X.tocsr() if hasattr(X, "tocsr") else getattr(X, "iloc", X)
         parts = [X] if len(blocks) == 1 else (rows[block] for block in blocks)
         return self.actions_.take(np.concatenate([self._choices(self.predict_log_proba(part)) for part in parts]))
 
