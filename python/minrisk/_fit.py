@@ -24,7 +24,7 @@ class Search(NamedTuple):
     penalty: float | None
     neighbors: int | None
     weight: str | None
-    count: str | None
+    counts: str | None
     split: str
     group: str | None
     time: str | None
@@ -122,7 +122,7 @@ def fit(
         penalty=penalty,
         neighbors=neighbors,
         weight=_tables.name(weight),
-        count=_tables.name(count),
+        counts=_tables.name(count),
         split=split,
         group=_tables.name(group),
         time=_tables.name(time),

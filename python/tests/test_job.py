@@ -156,7 +156,7 @@ def test_malformed_csv(tmp_path):
     ("options", "kind", "words"),
     [
         ({"target": "specie"}, ValueError, "did you mean 'species'"),
-        ({"target": "species", "model": "forest"}, ValueError, "is not a model"),
+        ({"target": "species", "model": "oracle"}, ValueError, "is not a model"),
         ({"target": "species", "seperator": ";"}, TypeError, "seperator"),
         ({"target": "species", "loss": 3}, TypeError, "name or a function"),
         ({"target": "species", "penalty": -1}, ValueError, "penalty"),

@@ -31,7 +31,7 @@ pub struct Search {
     penalty: Option<f64>,
     neighbors: Option<usize>,
     weight: Option<String>,
-    count: Option<String>,
+    counts: Option<String>,
     split: String,
     group: Option<String>,
     time: Option<String>,
@@ -58,7 +58,7 @@ impl Search {
         (options.penalty, options.neighbors, options.seed) = (self.penalty, self.neighbors, self.seed);
         (options.weight, options.group, options.time, options.keep) = (self.weight, self.group, self.time, self.keep);
         (options.test, options.read) = (self.test.map(Into::into), self.reading.options()?);
-        (options.count, options.split) = (self.count, self.split.parse()?);
+        (options.count, options.split) = (self.counts, self.split.parse()?);
         (options.text, options.report) = (self.text, true);
         options.memory = self.memory.map(|size| size.parse()).transpose()?;
         Ok(options)

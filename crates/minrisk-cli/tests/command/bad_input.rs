@@ -20,7 +20,7 @@ fn bad_flags() {
         ("--target species --loss absolute", &["line 2", "'Adelie' is not a number"]),
         ("--target year --loss log --model poisson", &["--loss log", "--model poisson"]),
         ("--target species --loss pinball:2", &["between 0 and 1"]),
-        ("--target species --model forest", &["least-squares", "knn"]),
+        ("--target species --model oracle", &["least-squares", "knn"]),
         ("--target species --penalty -1", &["0 or more"]),
         ("--target species --test absent.csv", &["absent.csv"]),
     ];

@@ -136,10 +136,10 @@ fn a_pattern_keeps_each_speaker_on_one_side() {
     for (speaker, take) in (0..16).flat_map(|speaker| (0..5).map(move |take| (speaker, take))) {
         folder.write(&format!("calls/{}/{take}_s{speaker}.wav", speaker % 2), tone(300 + 200 * speaker + take));
     }
-    let (by_rows, by_speakers) = (folder.json("fit calls"), folder.json(r"fit calls --group _(s\d+)"));
+    let (by_rows, by_speakers) = (folder.json("fit calls --split random"), folder.json(r"fit calls --group _(s\d+)"));
     assert_eq!((&by_rows["task"], number(&by_rows["risk"]["high"]) < 0.2), (&"classification".into(), true));
     assert_says(&by_speakers["risk"]["method"].to_string(), &["over 16 groups"]);
-    assert!(number(&by_speakers["risk"]["high"]) > 0.5);
+    assert!(number(&by_speakers["risk"]["high"]) > 0.5 && number(&folder.json("fit calls")["risk"]["high"]) > 0.5);
     assert_eq!(folder.json("fit calls --task regression --model ridge")["task"], "regression");
 }
 

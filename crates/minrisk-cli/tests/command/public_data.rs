@@ -101,12 +101,14 @@ fn every_table_fits_with_only_its_target() {
 #[ignore = "needs MINRISK_DATA"]
 fn texts_sounds_and_photos_fit_with_no_flags() {
     let data = data();
-    for (flags, rows, most) in
-        [("text/SMSSpamCollection --target 1", 5574, 0.012), ("audio/fsdd", 900, 0.02), ("images/trashnet", 1137, 0.2)]
-    {
+    for (flags, rows, most) in [
+        ("text/SMSSpamCollection --target 1", 5574, 0.012),
+        ("audio/fsdd --split random", 900, 0.02),
+        ("images/trashnet", 1137, 0.2),
+    ] {
         let found = Folder::new().json(&format!("fit {data}/{flags}"));
-        let known = found["entities"].get("known").unwrap_or(&found["risk"]);
-        assert!(found["rows"] == rows && number(&known["high"]) < most, "{flags}: {known}");
-        assert_eq!(found["dependence"].to_string().contains("6 groups by part 2"), flags == "audio/fsdd");
+        assert!(found["rows"] == rows && number(&found["risk"]["high"]) < most, "{flags}: {}", found["risk"]);
     }
+    let speakers = Folder::new().json(&format!("fit {data}/audio/fsdd --features plain --model ridge"));
+    assert_says(&speakers["dependence"].to_string(), &["6 groups by part 2"]);
 }

@@ -25,11 +25,15 @@ fn a_small_study_keeps_the_promises() {
 
 #[test]
 fn a_small_study_of_dependent_rows_keeps_them_too() {
+    let mut covered = 0.0;
     for (name, kind) in study::dependent::KINDS {
         let found = study::dependent_study(kind, 240, 0..6).unwrap();
-        assert!(found.covered > 0.8 && found.conformal > 0.8, "{name}: {found:?}");
+        assert!(found.too_low < 0.2 && found.conformal > 0.8, "{name}: {found:?}");
         assert_eq!(found.dependent, f64::from(name != "weights"), "{name}");
+        covered += 6.0 * found.covered;
     }
+    // A 95% interval misses in five of 30 runs less than once in 50 times.
+    assert!(covered > 25.5, "{covered} of 30");
 }
 
 #[test]

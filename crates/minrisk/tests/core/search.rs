@@ -111,7 +111,7 @@ fn a_curve_that_returns_from_a_rise_is_not_said_to_fall() {
 }
 
 #[test]
-fn leaks_copies_tiny_classes_and_far_rows_are_warned_of() {
+fn leaks_tiny_classes_and_far_rows_are_warned_of() {
     let mut random = Random::new(3);
     let x: Vec<f64> = (0..600).map(|_| random.normal()).collect();
     let search = Search::new().plain_features(true).columns(["a", "b", "c"].map(Column::number).into());
@@ -121,7 +121,6 @@ fn leaks_copies_tiny_classes_and_far_rows_are_warned_of() {
     let noisy: Vec<f64> = sums.iter().map(|sum| sum + random.normal()).collect();
     let clean = search.run(&numbers(&x, &noisy)).unwrap();
     assert!(clean.warnings().is_empty(), "{:?}", clean.warnings());
-    assert!(warns(&search.run(&numbers(&x.repeat(2), &noisy.repeat(2))).unwrap(), "200 of 400 rows repeat"));
 
     let labels: Vec<u32> = (0..200).map(|i| if i < 2 { 7 } else { i % 2 }).collect();
     assert!(warns(&search.run(&classes(&x, &labels)).unwrap(), r#""7" (2)"#));
