@@ -50,7 +50,7 @@ fn of_arrays() -> Vec<Vec<u8>> {
             seen.lock().unwrap().extend([pair(&request.to_bytes()?, &[]), pair(&sums.to_bytes(), &sums.to_bytes())]);
             Ok(sums)
         });
-        let census = Census::take(&worker, data.labels(), 1).unwrap();
+        let census = Census::take(&worker, data.labels(), 1, false).unwrap();
         fit_dataset(&learner, &Dataset::from_partitions(&worker, census)).unwrap();
         all.extend(seen.into_inner().unwrap().into_iter().take(12));
     }
@@ -93,8 +93,9 @@ fn of_frames() -> Vec<Vec<u8>> {
             0,
             columns.iter().map(|(name, cells)| (name.to_string(), cells.clone())).collect(),
             &options,
+            None,
         );
-        let worker = Recorder(part.unwrap(), Mutex::default());
+        let worker = Recorder(part.unwrap().0, Mutex::default());
         fit_on_cluster(&worker, &options).unwrap();
         worker.1.into_inner().unwrap().into_iter().take(12)
     };
@@ -118,7 +119,7 @@ libfuzzer_sys::fuzz_target!(init: minrisk_fuzz::seed("payloads", [of_arrays(), o
     {
         let worker = Asked(|_: &Request| Ok(sums.clone()));
         for labels in [&[][..], &["a", "b", "c"].map(String::from)] {
-            let _ = Census::take(&worker, labels, 1).map(|census| Dataset::from_partitions(&worker, census).class_weights());
+            let _ = Census::take(&worker, labels, 1, true).map(|census| Dataset::from_partitions(&worker, census).class_weights());
         }
     }
 });

@@ -1,4 +1,4 @@
-"""The public names, which must keep working for ever. Lines may be added to surface.txt, but none changed or removed.
+"""The public names. A line of surface.txt is taken out only with an upgrade step in the changelog.
 
 `python python/tests/test_surface.py > python/tests/surface.txt` writes it.
 """

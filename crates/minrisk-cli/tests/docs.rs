@@ -18,6 +18,16 @@ fn rust_examples() -> Result<(), Box<dyn std::error::Error>> {
         model.save("model.minrisk")?;
     }
     {
+        use minrisk::{Data, Learner, Matrix, TreeLoss};
+
+        let x: Vec<f64> = (0..400).flat_map(|i| [f64::from(i), f64::from(i % 3)]).collect();
+        let y: Vec<f64> = x.chunks(2).map(|row| row[0].sqrt() + f64::from(row[1] == 1.0)).collect();
+
+        let learner = Learner::boosting().trees(500).early_stopping(10).categories(&[1]).increasing(&[0]);
+        let model = learner.training_loss(TreeLoss::quantile(0.9)).fit(&Data::numbers(Matrix::by_rows(&x, 2)?, &y)?)?;
+        println!("{:?}", model.predict(&Matrix::by_rows(&[100.0, 1.0], 2)?)?.numbers());
+    }
+    {
         use minrisk::{Column, Data, Matrix, Search};
 
         // A category is its position among the levels, and NaN is a missing value.

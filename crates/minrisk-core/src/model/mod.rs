@@ -62,16 +62,25 @@ pub struct Model {
     pub(crate) notes: Arc<BTreeMap<String, String>>,
     /// The number of columns of a matrix of inputs.
     width: usize,
-    rules: Arc<OnceLock<Rules>>,
+    rules: Arc<Rules>,
     /// What another crate has made of the notes.
     prepared: Arc<Mutex<Option<Arc<dyn Any + Send + Sync>>>>,
 }
 
 /// A model's losses, laid out on first use.
+#[derive(Default)]
 struct Rules {
-    present: Rule,
+    present: OnceLock<Rule>,
     /// How members turn what they know of numbers into an answer.
-    members: Rule,
+    members: OnceLock<Rule>,
+}
+
+/// Not `get_or_init`, which would make a forked child wait for a thread that no longer exists.
+fn laid_out<'r>(cell: &'r OnceLock<Rule>, loss: &Loss, labels: &[String]) -> Result<&'r Rule> {
+    if cell.get().is_none() {
+        drop(cell.set(Rule::new(loss, labels)?));
+    }
+    Ok(cell.get().expect("just set"))
 }
 
 /// What `make` makes of a model's notes and columns, such as its opened encoders. It is made once for the model and
@@ -226,22 +235,11 @@ impl Model {
 
     /// The present loss, ready to decide by.
     fn rule(&self) -> Result<&Rule> {
-        Ok(&self.rules()?.present)
+        laid_out(&self.rules.present, self.loss(), self.labels())
     }
 
     fn members_rule(&self) -> Result<&Rule> {
-        Ok(&self.rules()?.members)
-    }
-
-    fn rules(&self) -> Result<&Rules> {
-        if self.rules.get().is_none() {
-            let rules = Rules {
-                present: Rule::new(self.loss(), self.labels())?,
-                members: Rule::new(self.members_loss(), &[])?,
-            };
-            drop(self.rules.set(rules));
-        }
-        Ok(self.rules.get().expect("just set"))
+        laid_out(&self.rules.members, self.members_loss(), &[])
     }
 
     fn members_loss(&self) -> &Loss {

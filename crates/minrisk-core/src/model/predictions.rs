@@ -32,9 +32,14 @@ pub struct Predictions<'a> {
 impl Model {
     /// The Bayes action for each row, and what else is known of it.
     pub fn predict<'a>(&self, x: &Matrix<'a>) -> Result<Predictions<'a>> {
-        let (answer, rule) = (self.answer(x)?, self.rule()?);
-        let mut actions = rule.decide(&answer);
+        let answer = self.answer(x)?;
+        // Numbers are already the actions for the fitted loss, whose function a saved model may have lost.
+        let mut actions = match self.labels() {
+            [] => Actions::Numbers(answer.means()),
+            _ => self.rule()?.decide(&answer),
+        };
         if let (Actions::Numbers(numbers), false) = (&mut actions, self.answers_its_loss()) {
+            let rule = self.rule()?;
             for (k, noise) in self.fitted.noise.iter().enumerate() {
                 let (own, best) = (
                     numbers.iter_mut().skip(k).step_by(self.targets().len()),
@@ -61,9 +66,11 @@ impl Model {
 impl Predictions<'_> {
     /// For classes, each row's class, or its action under a cost matrix. Empty for numbers.
     pub fn labels(&self) -> Vec<&str> {
-        let names = &self.model.rule().expect("it decided by this rule").actions;
         match &self.actions {
-            Actions::Choices(choices) => choices.iter().map(|&at| names[at as usize].as_str()).collect(),
+            Actions::Choices(choices) => {
+                let names = &self.model.rule().expect("it decided by this rule").actions;
+                choices.iter().map(|&at| names[at as usize].as_str()).collect()
+            }
             Actions::Numbers(_) => vec![],
         }
     }
