@@ -29,6 +29,7 @@ pub(super) fn choose<'a>(
     let named =
         |cols: &[String]| cols.iter().map(|col| table.column(col).map(Column::name)).collect::<Result<Vec<_>>>();
     let kept = [named(&options.keep)?, named(options.time.as_slice())?].concat();
+    let amounts = [named(&options.read.numeric)?, named(options.time.as_slice())?].concat();
     let texts = named(&options.text)?;
     let categories: Vec<&str> =
         options.read.categorical.iter().filter_map(|col| Some(table.column(col).ok()?.name())).collect();
@@ -91,12 +92,12 @@ pub(super) fn choose<'a>(
     let describe = |column: &Column| match column.values() {
         Values::Numbers(values)
             if options.split == Split::Auto
-                && !kept.contains(&column.name())
+                && !amounts.contains(&column.name())
                 && numbers_entities(column.name(), values, rows) =>
         {
             let name = quote(column.name());
             remarks.notes.push(format!(
-                "{name} is taken for the names of groups, and not for amounts (--keep {name} changes this)"
+                "{name} is taken for the names of groups, and not for amounts (--numeric {name} changes this)"
             ));
             minrisk::Column::category(column.name(), &labels::used(&column.labels(), rows))
         }

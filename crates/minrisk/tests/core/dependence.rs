@@ -115,6 +115,18 @@ fn entities_show_by_columns_that_stay_the_same_and_by_runs() {
 }
 
 #[test]
+fn whole_numbers_are_codes_if_neighbouring_ones_have_nothing_in_common() {
+    let mut random = Random::new(9);
+    let levels: Vec<f64> = (0..60).map(|_| random.normal()).collect();
+    let mut found = |effect: &dyn Fn(usize) -> f64| {
+        let rows = (0..360).map(|row| [(row % 60) as f64, random.normal(), effect(row % 60) + 0.3 * random.normal()]);
+        finding(&search(&named(["k", "x"]), &table(rows))).to_owned()
+    };
+    assert!(found(&|k| levels[k]).contains("60 groups"));
+    assert_eq!(found(&|k| (k as f64 / 8.0).sin()), "nothing");
+}
+
+#[test]
 fn a_trend_is_tested_on_later_rows_and_keeps_its_slope() {
     let mut random = Random::new(5);
     let days: Vec<[f64; 2]> = (0..400)

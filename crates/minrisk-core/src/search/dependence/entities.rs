@@ -15,6 +15,8 @@ const FEWEST_UNNAMED: usize = 20;
 const LARGEST: f64 = 0.2;
 /// The least share of the rows that must have another row of their entity.
 const LEAST_ACCOMPANIED: f64 = 0.2;
+/// The same for whole numbers under no such name, since amounts repeat now and then too.
+const LEAST_ACCOMPANIED_BY_CODE: f64 = 0.8;
 /// The rows of an entity are at most this far apart, as a share of the usual squared distance.
 const NEAR: f64 = 0.9;
 /// Only so many columns are tested, as each takes a fit.
@@ -26,21 +28,26 @@ pub fn is_open_ended(parts: &Partition) -> bool {
     shared >= FEWEST_UNNAMED.max(parts.of_row.len().isqrt() / 2) && parts.largest() <= LARGEST
 }
 
-/// A category with the name of an identifier, or with very many levels, whose rows have like targets.
+/// A column with the name of an identifier, or with very many categories or codes, whose rows have like targets.
 pub fn in_a_column(evidence: &Evidence, columns: &[Column]) -> Option<Entities> {
     let candidate = |(j, column): (usize, &Column)| {
         let is_named = names_an_entity(column.name());
-        if !is_named && column.levels()?.len() < FEWEST_UNNAMED {
+        let x = &evidence.inputs.data.x;
+        let may_be_codes =
+            || !column.is_date() && (0..x.rows()).all(|i| x.get(i, j).fract() == 0.0) && evidence.inputs.repeats(j);
+        if !is_named && !column.levels().map_or_else(may_be_codes, |levels| levels.len() >= FEWEST_UNNAMED) {
             return None;
         }
-        let parts = Partition::by_value(&evidence.inputs.data.x.column(j));
+        let parts = Partition::by_value(&x.column(j));
         let suits = is_open_ended(&parts) || (is_named && parts.count() >= FEWEST_NAMED);
-        (suits && parts.accompanied() >= LEAST_ACCOMPANIED).then_some((is_named, j, parts))
+        let least = if is_named || column.levels().is_some() { LEAST_ACCOMPANIED } else { LEAST_ACCOMPANIED_BY_CODE };
+        (suits && parts.accompanied() >= least).then_some((is_named, j, parts))
     };
     let mut candidates: Vec<_> = scalars(columns).iter().enumerate().filter_map(candidate).collect();
     candidates.sort_by_key(|(is_named, _, parts)| std::cmp::Reverse((*is_named, parts.count())));
     let (_, j, partition) = candidates.into_iter().take(MOST_TESTED).find(|(is_named, j, parts)| {
-        evidence.shares_targets(parts, &[*j])
+        (evidence.shares_targets(parts, &[*j])
+            && (*is_named || columns[*j].levels().is_some() || evidence.is_rough(parts, *j)))
             || (*is_named && evidence.measuring(|other| other != *j).within(parts).is_some_and(|of| is_near(&of)))
     })?;
     Some(Entities { partition, key: vec![j], source: format!("{:?}", columns[j].name()) })

@@ -23,6 +23,9 @@ const PILOT_PENALTY: f64 = 1e-3;
 const MOST_PILOT_LEVELS: usize = 12;
 /// Residuals are cut off at this many times their mean size, so that no outlier decides.
 const LARGEST_RESIDUAL: f64 = 4.0;
+/// Neighbouring values are related if their residuals correlate by so many standard errors, or by this much.
+const ROUGH_ERRORS: f64 = 2.5;
+const SMOOTH: f64 = 0.35;
 /// So many pairs give a mean distance to a few percent.
 const PAIRS: usize = 400;
 
@@ -73,6 +76,23 @@ impl<'a> Evidence<'a> {
             }
         }
         variance > 0.0 && products > BEYOND_CHANCE * variance.sqrt() && products > LEAST_CORRELATION * most
+    }
+
+    /// Whether the mean residuals of neighbouring values of a column are unrelated, as for a code and not for an amount.
+    pub fn is_rough(&self, parts: &Partition, column: usize) -> bool {
+        let (firsts, mut order) = (parts.firsts(), Vec::from_iter(0..parts.count()));
+        let value = |part: usize| self.inputs.data.x.get(firsts[part] as usize, column);
+        order.sort_by(|&a, &b| value(a).total_cmp(&value(b)));
+        let (mut products, mut squares) = (0.0, 0.0);
+        for residuals in self.residuals(&[column]) {
+            let mut means = vec![0.0; parts.count()];
+            for (part, r) in self.distinct.iter().map(|&row| parts.of_row[row as usize] as usize).zip(residuals) {
+                means[part] += r / parts.sizes[part] as f64;
+            }
+            products += order.windows(2).map(|pair| means[pair[0]] * means[pair[1]]).sum::<f64>();
+            squares += means.iter().map(|mean| mean * mean).sum::<f64>();
+        }
+        products < (ROUGH_ERRORS / (parts.count() as f64).sqrt()).min(SMOOTH) * squares
     }
 
     /// Of the distinct rows, for each output: centred, and in units of their mean size.
