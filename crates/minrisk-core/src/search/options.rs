@@ -38,7 +38,7 @@ pub struct Search {
 /// ```
 /// use minrisk::{Search, Simulation, Split};
 ///
-/// let originals = "two-gaussians".parse::<Simulation>()?.sample(100, 0)?;
+/// let originals = "noise-columns".parse::<Simulation>()?.sample(100, 0)?;
 /// let copied = originals.select(&(0..300).map(|row| row % 100).collect::<Vec<_>>());
 /// let finding = |split| Search::new().split(split).run(&copied).map(|model| model.assessment().unwrap().dependence.clone());
 /// assert!(finding(Split::Auto)?.unwrap().contains("copies") && finding("random".parse()?)?.is_none());
