@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._outputs import Output
-from ._saved import Saved
+from ._saved import Saved, State
 from ._warn import warn
 
 if TYPE_CHECKING:
@@ -64,6 +64,13 @@ class Assessed(Report):
     advice: str
     calibration: Figures | None
     coverage: Any
+    # A pickle holds these only if something was found.
+    dependence: str | None = None
+    entities: Figures | None = None
+
+    def _state(self) -> State:
+        unfound = {name for name in ("dependence", "entities") if getattr(self, name) is None}
+        return {name: value for name, value in vars(self).items() if name not in unfound}
 
 
 class Fit(Assessed):
