@@ -119,7 +119,8 @@ fn whole_numbers_are_codes_if_neighbouring_ones_have_nothing_in_common() {
     let mut random = Random::new(9);
     let levels: Vec<f64> = (0..60).map(|_| random.normal()).collect();
     let mut found = |effect: &dyn Fn(usize) -> f64| {
-        let rows = (0..360).map(|row| [(row % 60) as f64, random.normal(), effect(row % 60) + 0.3 * random.normal()]);
+        let rows =
+            (0..360).map(|row| row * 37 % 60).map(|k| [k as f64, random.normal(), effect(k) + 0.3 * random.normal()]);
         finding(&search(&named(["k", "x"]), &table(rows))).to_owned()
     };
     assert!(found(&|k| levels[k]).contains("60 groups"));
