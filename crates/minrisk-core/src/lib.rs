@@ -34,7 +34,7 @@ pub use features::Column;
 pub use format::{MAGIC, replace};
 pub use learner::fit_dataset;
 pub use matrix::{Grid, Matrix, Values};
-pub use model::{Model, Predictions};
+pub use model::{Model, Predictions, PreparedModel, RowPrediction};
 pub use neighbors::Metric;
 pub use objective::{Datafit, Link};
 pub use random::sample_rows;

@@ -17,13 +17,14 @@
 
 pub use minrisk_core::{
     Column, Costs, Data, Datafit, Distribution, Error, Learner, Loss, LossFunction, Matrix, Metric, Model, Predictions,
-    Result, Risk, Search, Simulation, Split, Threads, Values, Warning, family::trees::TreeLoss,
+    PreparedModel, Result, Risk, RowPrediction, Search, Simulation, Split, Threads, Values, Warning,
+    family::trees::TreeLoss,
 };
 
 /// The plain records that a [`Model`] reports.
 pub mod figures {
     pub use minrisk_core::model::{
-        Assessment, BayesRisk, CalibrationFigures, Candidate, ClassFigures, Coefficient, CurvePoint, Effect,
-        EntityRisks, Evaluation, Importance, ResidualFigures,
+        AnswerDrift, Assessment, BayesRisk, CalibrationFigures, Candidate, ClassFigures, Coefficient, ColumnDrift,
+        CurvePoint, Drift, Effect, EntityRisks, Evaluation, Explanations, Importance, ResidualFigures,
     };
 }

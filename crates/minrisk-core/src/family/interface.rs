@@ -85,6 +85,11 @@ pub trait Form: Any + Send + Sync {
         self.conditional(x)
     }
 
+    /// The same for single rows and without allocating, if it has a way.
+    fn row_answerer(&self, _rule: &Rule) -> Option<RowAnswerer> {
+        None
+    }
+
     /// Whether it answers numbers with a whole distribution, and so serves any loss.
     fn gives_distribution(&self) -> bool;
 
@@ -97,6 +102,9 @@ pub trait Form: Any + Send + Sync {
     /// Its log probabilities, or its Bayes action for numbers, as part of an ONNX graph.
     fn graph<'g>(&self, x: Value<'g>, rule: &Rule) -> Result<Value<'g>>;
 }
+
+/// Takes a row, and writes the probability of each class or the answer for each output. A row that has no answer gets NaN.
+pub type RowAnswerer = Box<dyn FnMut(&[f64], &mut [f64]) + Send>;
 
 /// A fitted form, and reasons to doubt it.
 pub struct Fit<F> {

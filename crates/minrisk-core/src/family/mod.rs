@@ -18,7 +18,7 @@ mod recipe;
 pub(crate) use budget::Budget;
 pub use budget::LEAST_MEMORY;
 pub use interface::Predicts;
-pub(crate) use interface::{Answer, Estimate, Family, Fit, Form, NamedModel, Precision, Tuned};
+pub(crate) use interface::{Answer, Estimate, Family, Fit, Form, NamedModel, Precision, RowAnswerer, Tuned};
 pub use learner::Learner;
 pub use list::model_predicts;
 pub(crate) use list::{FAMILY_PASSES, MODEL_NAMES, Predictor, Settings};

@@ -111,6 +111,15 @@ pub fn width(columns: &[Column]) -> usize {
     columns.iter().fold(0, |sum, column| column.width().saturating_add(sum))
 }
 
+/// Each column's columns of the matrix.
+pub fn places(columns: &[Column]) -> Vec<std::ops::Range<usize>> {
+    let place = |end: &mut usize, column: &Column| {
+        *end += column.width();
+        Some(*end - column.width()..*end)
+    };
+    columns.iter().scan(0, place).collect()
+}
+
 /// Whether the vectors come last, and none is empty.
 pub fn are_in_order(columns: &[Column]) -> bool {
     columns[scalars(columns).len()..].iter().all(|column| column.is_vector() && column.width() > 0)

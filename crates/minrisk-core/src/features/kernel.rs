@@ -55,16 +55,20 @@ impl KernelMap {
 
     fn similarities(&self, rows: &Grid) -> Grid {
         let mut out = rows.times_transposed(&self.landmarks);
-        let (squares, inverse): (Vec<f64>, f64) =
-            (self.landmarks.iter().map(|row| dot(row, row)).collect(), self.bandwidth.recip());
+        let squares: Vec<f64> = self.landmarks.iter().map(|row| dot(row, row)).collect();
         for (i, row) in rows.iter().enumerate() {
-            let own = dot(row, row);
-            vectorized!(for (value, square) in out.row_mut(i).iter_mut().zip(&squares) {
-                let r = (own + square - 2.0 * *value).max(0.0).sqrt() * inverse;
-                *value = (1.0 + r) * exp(-r);
-            });
+            Self::products_to_similarities(out.row_mut(i), dot(row, row), &squares, self.bandwidth);
         }
         out
+    }
+
+    /// From a row's inner product with each landmark, its `own` square, and theirs.
+    pub(super) fn products_to_similarities(products: &mut [f64], own: f64, squares: &[f64], bandwidth: f64) {
+        let inverse = bandwidth.recip();
+        vectorized!(for (value, square) in products.iter_mut().zip(squares) {
+            let r = (own + square - 2.0 * *value).max(0.0).sqrt() * inverse;
+            *value = (1.0 + r) * exp(-r);
+        });
     }
 }
 

@@ -61,6 +61,10 @@ pub fn model(model: &Model) -> Result<()> {
             "its standard errors do not fit its coefficients"
         );
     }
+    ensure!(
+        fitted.summaries.iter().all(|summaries| summaries.are_valid(columns, classes.max(targets.len()))),
+        "its summaries of the training rows do not fit its columns"
+    );
     fitted.assessment.iter().try_for_each(|found| assessment(found, fitted))
 }
 

@@ -43,6 +43,7 @@ records! {
         known: Option<KnownEntities>,
         standard_errors: Option<Grid>,
         assessment: Option<Assessment>,
+        summaries: Option<Summaries>,
         warnings: Vec<Warning>,
     }
     Column = features::Column { name: String, kind: Kind }
@@ -56,6 +57,9 @@ records! {
     }
     TargetRange = model::TargetRange { ends: Array<[f64; 2]> }
     KnownEntities = model::KnownEntities { columns: Vec<usize>, keys: Array<u64>, scores: Vec<Scores> }
+    Summaries = model::Summaries { columns: Vec<ColumnSummary>, answers: Array<[f64; 2]>, answered: usize }
+    ColumnSummary = model::ColumnSummary { marginals: Vec<Marginal>, entries: Array<u32>, mean: Floats }
+    Marginal = model::Marginal { tops: Floats, means: Floats, counts: Floats, deviation: f64, worth: f64 }
 
     Term = features::Term { factors: Vec<Factor>, scale: f64 }
     Factor = features::Factor { source: Source, basis: Basis }

@@ -1,6 +1,6 @@
 //! What a model has learned.
 
-use super::{Assessment, KnownEntities, Member};
+use super::{Assessment, KnownEntities, Member, Summaries};
 use crate::{
     dataset::Dataset,
     decide::Loss,
@@ -35,6 +35,8 @@ pub struct Fitted {
     /// For each score of the single linear member: that of the intercept, and then those of the coefficients.
     pub standard_errors: Option<Grid>,
     pub assessment: Option<Assessment>,
+    /// Of the training rows, if a search saw them.
+    pub summaries: Option<Summaries>,
     pub warnings: Vec<Warning>,
 }
 
@@ -61,6 +63,7 @@ impl Fitted {
             known: None,
             standard_errors: None,
             assessment: None,
+            summaries: None,
             warnings: vec![],
         }
     }

@@ -34,6 +34,16 @@ impl Member {
         let answer = self.range.as_ref().map(|range| range.confine(&answer)).unwrap_or(answer);
         Ok(self.calibration.as_ref().map(|calibration| calibration.apply(&answer)).unwrap_or(answer))
     }
+
+    /// What [`answer`](Self::answer) does after the predictor, for the probabilities or the numbers of one row.
+    #[inline]
+    pub fn finish_row(&self, means: &mut [f64]) {
+        if let Some(calibration) = &self.calibration {
+            return calibration.apply_to_row(means);
+        }
+        means.iter_mut().for_each(|mean| *mean -= self.shift);
+        self.range.iter().for_each(|range| range.confine_values(means, 1));
+    }
 }
 
 /// Classes as they are, and for numbers the Bayes action less `shift`.

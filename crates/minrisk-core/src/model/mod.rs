@@ -3,13 +3,18 @@
 mod assessment;
 mod coefficients;
 mod diagnostics;
+mod drift;
 mod evaluation;
+mod explain;
 mod export;
 mod fitted;
 mod known;
+mod marginal;
 mod member;
+mod one_row;
 mod predictions;
 mod range;
+mod summaries;
 
 use std::{
     any::Any,
@@ -28,13 +33,18 @@ use crate::{
 pub use assessment::{Assessment, Candidate, CurvePoint, Effect, EntityRisks, Importance};
 pub use coefficients::Coefficient;
 pub use diagnostics::{Diagnostics, Mistake};
+pub use drift::{AnswerDrift, ColumnDrift, Drift, DriftTally, FALSE_ALARMS};
 pub use evaluation::{ClassFigures, Evaluation, Grades, ResidualFigures};
+pub use explain::{Explainer, Explanations};
 pub use export::to_onnx;
 pub(crate) use fitted::Fitted;
 pub(crate) use known::KnownEntities;
+pub(crate) use marginal::Marginal;
 pub(crate) use member::{Member, mean_answer, settled};
+pub use one_row::{PreparedModel, RowPrediction};
 pub use predictions::Predictions;
 pub(crate) use range::TargetRange;
+pub(crate) use summaries::{ColumnSummary, Summaries};
 
 pub use crate::risk::{BayesRisk, CalibrationFigures};
 

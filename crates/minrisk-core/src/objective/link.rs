@@ -2,7 +2,7 @@
 
 use minrisk_kernels::math::exp;
 
-use crate::decide::Conditional;
+use crate::{decide::Conditional, stats::normalize_row};
 
 /// The highest score whose exponential is finite.
 pub const HIGHEST_EXPONENT: f64 = 709.0;
@@ -47,6 +47,29 @@ impl Link {
             Self::Exp => mean,
             Self::Logit | Self::Softmax => mean * (1.0 - mean),
         }
+    }
+}
+
+impl Link {
+    /// The probabilities or the means of one row. Its scores are used up, and NaN among them gives NaN.
+    #[inline]
+    pub(crate) fn row_means(self, scores: &mut [f64], means: &mut [f64]) {
+        match self {
+            _ if scores.iter().any(|score| score.is_nan()) => return means.fill(f64::NAN),
+            Self::Identity => {}
+            Self::Exp => scores.iter_mut().for_each(|score| *score = exp(score.min(HIGHEST_EXPONENT))),
+            Self::Logit => {
+                let odds = exp(-scores[0].abs());
+                let (likelier, class) = ((1.0 + odds).recip(), usize::from(scores[0] > 0.0));
+                return (means[class], means[1 - class]) = (likelier, odds * likelier);
+            }
+            Self::Softmax => normalize_row(scores),
+            Self::Simplex => {
+                log_nearest_probabilities(scores);
+                scores.iter_mut().for_each(|log_p| *log_p = exp(*log_p));
+            }
+        }
+        means.copy_from_slice(scores);
     }
 }
 

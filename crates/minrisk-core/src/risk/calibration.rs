@@ -1,7 +1,7 @@
 //! Probabilities that mean what they say: measuring them, and correcting them.
 
 use minrisk_kernels::{
-    math::{exp, ln_1p},
+    math::{dot, exp, ln_1p},
     vectorized,
 };
 
@@ -11,10 +11,10 @@ use crate::{
     decide::{Conditional, first_lowest},
     family::linear::LinearSettings,
     matrix::Matrix,
-    objective::Logistic,
+    objective::{Link, Logistic},
     random::{shuffled, spread},
     solve::Stop,
-    stats::normalize_logs,
+    stats::{normalize_logs, normalize_row},
 };
 
 /// A rising map of each probability p: its new log odds are `offset` + `slopes`·(z, asinh z, p), with z the old ones.
@@ -104,6 +104,19 @@ impl Calibration {
         let mut log_p = pairs.output(1);
         log_p.chunks_exact_mut(k).for_each(normalize_logs);
         Conditional::classes(log_p, k)
+    }
+}
+
+impl Calibration {
+    /// [`apply`](Self::apply) for the probabilities of one row.
+    pub fn apply_to_row(&self, p: &mut [f64]) {
+        let log_odds = |p: f64| self.offset + dot(&self.slopes, &regressors(p.ln()));
+        if let [_, second] = p {
+            return Link::Logit.row_means(&mut [log_odds(*second)], p);
+        }
+        p.iter_mut().for_each(|p| *p = log_odds(*p));
+        p.iter_mut().for_each(|odds| *odds = odds.min(0.0) - ln_1p(exp(-odds.abs())));
+        normalize_row(p);
     }
 }
 

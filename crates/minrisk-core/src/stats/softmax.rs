@@ -61,3 +61,11 @@ pub fn normalize_logs(scores: &mut [f64]) {
     let total = scores.iter().map(|score| exp(score - top)).sum::<f64>().ln();
     scores.iter_mut().for_each(|score| *score = (*score - top) - total);
 }
+
+/// Makes one example's scores into probabilities.
+pub fn normalize_row(scores: &mut [f64]) {
+    let top = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    scores.iter_mut().for_each(|score| *score = exp(*score - top));
+    let total: f64 = scores.iter().sum();
+    scores.iter_mut().for_each(|power| *power /= total);
+}

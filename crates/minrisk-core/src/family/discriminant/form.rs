@@ -1,14 +1,19 @@
 //! A Gaussian for each class, each with a covariance of its own.
 
-use minrisk_kernels::{Isa, math::add_scaled, parallel::pieces, product, vectorized};
+use minrisk_kernels::{
+    Isa,
+    math::{add_scaled, dot},
+    parallel::pieces,
+    product, vectorized,
+};
 
 use crate::{
     decide::{Conditional, Rule},
     error::{Result, ensure},
-    family::interface::{Answer, Form, LinkedScores},
+    family::interface::{Answer, Form, LinkedScores, RowAnswerer},
     matrix::{Grid, Matrix},
     onnx::Value,
-    stats::{LANES, Scale, not_infinite, scores_by_lanes},
+    stats::{LANES, Scale, normalize_row, not_infinite, scores_by_lanes},
     validity::{are_finite, are_log_priors, is_grid},
 };
 
@@ -80,6 +85,18 @@ impl Form for Gaussian {
 
     fn conditional(&self, x: &Matrix) -> Result<Conditional> {
         Ok(Conditional::classes(self.scores(x, Scale::Log)?, self.classes.len()))
+    }
+
+    fn row_answerer(&self, _: &Rule) -> Option<RowAnswerer> {
+        let (Self { centre, classes }, mut gaps) = (self.clone(), self.centre.clone());
+        Some(Box::new(move |row, p| {
+            for (score, class) in p.iter_mut().zip(&classes) {
+                gaps.iter_mut().enumerate().for_each(|(j, gap)| *gap = (row[j] - centre[j]) - class.mean[j]);
+                let whitened = class.whitener.iter().enumerate().map(|(j, weights)| dot(&weights[..=j], &gaps));
+                *score = class.offset - 0.5 * not_infinite(whitened.map(|x| x * x).sum());
+            }
+            normalize_row(p);
+        }))
     }
 
     fn gives_distribution(&self) -> bool {

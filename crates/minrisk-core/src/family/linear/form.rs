@@ -5,7 +5,7 @@ use minrisk_kernels::math::dot;
 use crate::{
     decide::{Conditional, Rule},
     error::{Result, ensure, invalid},
-    family::interface::{Answer, Form, LinkedScores},
+    family::interface::{Answer, Form, LinkedScores, RowAnswerer},
     matrix::{Design, Grid, Matrix},
     objective::Link,
     onnx::{Value, linked},
@@ -67,6 +67,10 @@ impl Form for Linear {
     fn conditional(&self, x: &Matrix) -> Result<Conditional> {
         let scores = self.scores(x, if self.link == Link::Softmax { Scale::Log } else { Scale::Raw })?;
         Ok(self.link.conditional(scores, self.offsets.len()))
+    }
+
+    fn row_answerer(&self, _: &Rule) -> Option<RowAnswerer> {
+        Some(super::one_row::answerer(self))
     }
 
     fn gives_distribution(&self) -> bool {

@@ -8,6 +8,7 @@ mod learner;
 mod least_squares;
 mod leave_one_out;
 mod likelihood;
+mod one_row;
 mod quantile;
 mod settings;
 mod solved;

@@ -8,11 +8,11 @@ use minrisk_kernels::{
 use crate::{
     decide::{Conditional, Rule},
     error::{Result, ensure, invalid},
-    family::interface::{Answer, Form, LinkedScores},
+    family::interface::{Answer, Form, LinkedScores, RowAnswerer},
     features::MOST_FEATURES,
     matrix::{Grid, Matrix},
     onnx::{Value, proto::INT64},
-    stats::{LANES, Scale, checked, normalize_logs, not_infinite, scores_by_lanes},
+    stats::{LANES, Scale, checked, normalize_logs, normalize_row, not_infinite, scores_by_lanes},
     validity::{are_finite, are_log_priors, are_logs},
 };
 
@@ -181,6 +181,25 @@ impl Form for Naive {
 
     fn conditional(&self, x: &Matrix) -> Result<Conditional> {
         Ok(Conditional::classes(self.scores(x, Scale::Log)?, self.log_priors.len()))
+    }
+
+    fn row_answerer(&self, _: &Rule) -> Option<RowAnswerer> {
+        let Self { mut log_priors, columns } = self.clone();
+        for column in &columns {
+            let NaiveColumn::Gaussian { variances, .. } = column else { continue };
+            log_priors.iter_mut().zip(variances).for_each(|(offset, variance)| *offset -= 0.5 * variance.ln());
+        }
+        Some(Box::new(move |row, p| {
+            p.copy_from_slice(&log_priors);
+            for (column, &x) in columns.iter().zip(row) {
+                column.add(x, 1.0, p);
+                let NaiveColumn::Gaussian { centre, means, variances } = column else { continue };
+                for ((score, mean), variance) in p.iter_mut().zip(means).zip(variances) {
+                    *score -= 0.5 * not_infinite((x - centre - mean).powi(2) / variance);
+                }
+            }
+            normalize_row(p);
+        }))
     }
 
     fn gives_distribution(&self) -> bool {

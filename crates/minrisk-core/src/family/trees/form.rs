@@ -6,7 +6,7 @@ use super::{arrays::TreeArrays, graph::tree_graph, predictor::Ensemble};
 use crate::{
     decide::{Action, Conditional, Rule},
     error::{Result, ensure, invalid},
-    family::interface::{Answer, Form, LinkedScores},
+    family::interface::{Answer, Form, LinkedScores, RowAnswerer},
     matrix::Matrix,
     objective::Link,
     onnx::Value,
@@ -139,6 +139,10 @@ impl Form for Trees {
 
     fn conditional_for(&self, x: &Matrix, rule: &Rule) -> Result<Conditional> {
         self.for_action(x, rule.action())
+    }
+
+    fn row_answerer(&self, rule: &Rule) -> Option<RowAnswerer> {
+        (!self.gives_distribution() || rule.action() == Some(Action::Mean)).then(|| super::one_row::answerer(self))
     }
 
     fn gives_distribution(&self) -> bool {

@@ -14,7 +14,7 @@ use super::{problem::Problem, validation::Validation, winner::Winner};
 use crate::{
     data::pick,
     error::Result,
-    model::{Assessment, Candidate, EntityRisks, Fitted, Grades, Model, mean_answer},
+    model::{Assessment, Candidate, EntityRisks, Fitted, Grades, Model, Summaries, mean_answer},
     random::spread,
     risk::{CalibrationFigures, Optimism, Risk, Units},
 };
@@ -63,6 +63,7 @@ impl Assessor<'_> {
             .then(|| CalibrationFigures::measure(answer, winner.uncalibrated(), &tested.target, &units.shares));
         let coverage = conformal::fit(fitted, problem, validation, winner)?;
         let training_answer = mean_answer(&fitted.members, &seen.x, rule)?;
+        fitted.summaries = Some(Summaries::new(&validation.sample.data, problem.profiled(), answer));
         fitted.assessment = Some(Assessment {
             rows: problem.rows(),
             risk,
