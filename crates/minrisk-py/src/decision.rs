@@ -31,6 +31,12 @@ pub fn decide(log_p: Lent<f64, Ix2>, costs: Table) -> PyResult<Rows<u32>> {
     run(py, None, log_p.len(), || {
         let costs = Costs::new(&names(classes), &names(costs.0.columns()), &costs.0.to_vec())?;
         let rule = Rule::new(&Loss::Costs(costs), &names(classes))?;
-        Ok(Rows(log_p.chunks_exact(classes).map(|log_p| rule.choose(log_p)).collect(), 1))
+        Ok(Rows(
+            log_p
+                .chunks_exact(classes)
+                .map(|log_p| rule.choose(log_p, |_| unreachable!("no cost names a column")))
+                .collect(),
+            1,
+        ))
     })
 }

@@ -25,6 +25,7 @@ pub use minrisk_core::{
 pub mod figures {
     pub use minrisk_core::model::{
         AnswerDrift, Assessment, BayesRisk, CalibrationFigures, Candidate, ClassFigures, Coefficient, ColumnDrift,
-        CurvePoint, Drift, Effect, EntityRisks, Evaluation, Explanations, Importance, ResidualFigures,
+        CurvePoint, Drift, Effect, EntityRisks, Evaluation, Explanations, Importance, LogLoss, Overlooked, Ranking,
+        ResidualFigures, TagFigures,
     };
 }

@@ -102,6 +102,34 @@ impl<'a> Data<'a> {
         Ok(Self { weights: Some(weights), ..self })
     }
 
+    /// Gives each row an exposure, such as the years for which a policy ran, of which its targets are the totals. They
+    /// become rates, and the weights grow with the exposure, so a model's answers are for one unit of it. For Poisson
+    /// regression this is the offset ln(exposure). Give any [weights](Self::weights) first.
+    ///
+    /// ```
+    /// use minrisk::{Data, Learner, Matrix};
+    ///
+    /// let claims = Data::numbers(Matrix::by_rows(&[0.0, 0.0, 1.0], 1)?, &[1.0, 5.0, 4.0])?.exposure(&[0.5, 2.5, 1.0])?;
+    /// let a_year = Learner::poisson().fit(&claims)?.predict(&Matrix::by_rows(&[0.0], 1)?)?.numbers()[0];
+    /// assert!((a_year - 2.0).abs() < 1e-6);
+    /// # Ok::<(), minrisk::Error>(())
+    /// ```
+    pub fn exposure(self, exposures: &[f64]) -> Result<Self> {
+        ensure!(exposures.len() == self.rows(), "there are {} rows but {} exposures", self.rows(), exposures.len());
+        let Target::Numbers { values, outputs } = &self.target else {
+            return Err(invalid!("an exposure is for counts and amounts, but the target is a class"));
+        };
+        let rate = |(at, &total): (usize, &f64)| match exposures[at / outputs] {
+            exposure if exposure > 0.0 => Ok(total / exposure),
+            0.0 if total == 0.0 => Ok(0.0),
+            exposure => Err(invalid!("row {} (from 0) has the exposure {exposure}; make it above 0", at / outputs)),
+        };
+        let rates = Data::numbers(self.x.clone(), values.iter().enumerate().map(rate).collect::<Result<Vec<_>>>()?)?;
+        let weights: Vec<f64> =
+            exposures.iter().enumerate().map(|(row, exposure)| self.weight(row) * exposure).collect();
+        Self { target: rates.target, ..self }.weights(weights)
+    }
+
     /// Numbers each row's group, such as its patient. A group stays on one side of every split, and intervals count
     /// groups, not rows.
     pub fn groups(self, groups: impl Into<Cow<'a, [u32]>>) -> Result<Self> {

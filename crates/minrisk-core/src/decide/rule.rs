@@ -1,18 +1,14 @@
 //! A loss, ready to decide and to judge.
 
-use minrisk_kernels::math::{dot, exp};
-
 use super::{
-    Action, Conditional, Loss,
-    definition::{ClassCost, Definition, NumberCost},
+    Action, Conditional, Domain, Loss,
+    definition::{ClassCost, ColumnCosts, Context, Definition, NumberCost},
 };
 use crate::{
-    data::Target,
+    data::{Data, Target},
     error::{Result, invalid},
+    matrix::Matrix,
 };
-
-/// The quantiles that are tried, beside the mean, where nothing is known of a cost.
-const SEARCHED_LEVELS: [f64; 13] = [0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99];
 
 /// An answer for each row.
 #[derive(Clone, Debug)]
@@ -30,7 +26,7 @@ pub enum Actions {
 ///
 /// let costs = Costs::new(&["good", "bad"], &["lend", "refuse"], &[0.0, 1.0, 5.0, 0.0])?;
 /// let rule = Rule::new(&Loss::Costs(costs), &["good".into(), "bad".into()])?;
-/// assert_eq!(rule.choose(&[0.8f64.ln(), 0.2f64.ln()]), 1); // lending would cost 1, and refusing 0.8
+/// assert_eq!(rule.choose(&[0.8f64.ln(), 0.2f64.ln()], |_| 0.0), 1); // lending would cost 1, and refusing 0.8
 /// # Ok::<(), minrisk_core::Error>(())
 /// ```
 #[derive(Clone)]
@@ -48,10 +44,15 @@ enum Cost {
 }
 
 impl Rule {
-    /// `labels` is empty when the target is numbers.
+    /// For a loss that depends on neither the priors nor the inputs. `labels` is empty when the target is numbers.
     pub fn new(loss: &Loss, labels: &[String]) -> Result<Self> {
+        let column = |name: &str| Err(invalid!("a cost depends on {name:?}, but there are no columns here"));
+        Self::in_context(loss, &Context { labels, priors: &[], column: &column })
+    }
+
+    pub(crate) fn in_context(loss: &Loss, context: &Context) -> Result<Self> {
         let Definition { classes, numbers } = loss.definition();
-        let cost = if labels.is_empty() {
+        let cost = if context.labels.is_empty() {
             let numbers = numbers.ok_or_else(|| {
                 invalid!("the {loss} loss is for classes, but the target is a number; use squared, absolute or pinball")
             })?;
@@ -60,28 +61,64 @@ impl Rule {
             let classes = classes.ok_or_else(|| {
                 invalid!("the {loss} loss is for numbers, but the target is a class; use zero-one, log or costs")
             })?;
-            Cost::Classes((classes.cost)(labels)?)
+            Cost::Classes((classes.cost)(context)?)
         };
         let actions = match &cost {
             Cost::Classes(ClassCost::Matrix { actions, .. }) => actions.clone(),
-            Cost::Classes(ClassCost::Mistakes | ClassCost::Score { .. }) | Cost::Numbers(_) => labels.to_vec(),
+            Cost::Classes(ClassCost::Mistakes | ClassCost::Score { .. }) | Cost::Numbers(_) => context.labels.to_vec(),
         };
         Ok(Self { loss: loss.clone(), actions, cost })
     }
 
-    /// For each action, its cost under each class, if the loss is such a matrix.
+    /// Why the loss is not defined where the target is this number, and what to do about it.
+    pub fn objection(&self, y: f64) -> Option<String> {
+        let Cost::Numbers(NumberCost { domain, .. }) = &self.cost else { return None };
+        let (loss, (takes, others)) = (&self.loss, domain.words());
+        (!domain.holds(y)).then(|| format!("the {loss} loss is for {takes}, not for {y}; correct it, or use {others}"))
+    }
+
+    /// An error unless the loss is defined on each of these examples.
+    pub(crate) fn check(&self, data: &Data) -> Result<()> {
+        if let Target::Numbers { values, outputs } = &data.target
+            && let Some((at, objection)) = values.iter().enumerate().find_map(|(at, &y)| Some((at, self.objection(y)?)))
+        {
+            return Err(invalid!("row {} (from 0): {objection}", at / outputs));
+        }
+        self.check_inputs(&data.x)
+    }
+
+    /// An error unless each of these rows has what its costs depend on.
+    pub(crate) fn check_inputs(&self, x: &Matrix) -> Result<()> {
+        for ColumnCosts { name, column, .. } in self.costs_by_row() {
+            if let Some(row) = (0..x.rows()).find(|&row| !x.get(row, *column).is_finite()) {
+                return Err(invalid!("row {row} (from 0) has no {name:?}, which its costs depend on; fill it in"));
+            }
+        }
+        Ok(())
+    }
+
+    /// For each action, its cost under each class, if the loss is such a matrix. [Costs by row](Self::costs_by_row) add to it.
     pub(crate) fn cost_matrix(&self) -> Option<&[Vec<f64>]> {
         if let Cost::Classes(ClassCost::Matrix { costs, .. }) = &self.cost { Some(costs) } else { None }
     }
 
-    /// Whether it judges only the action that is chosen for a class, and not the probabilities behind it.
+    pub(crate) fn costs_by_row(&self) -> &[ColumnCosts] {
+        if let Cost::Classes(ClassCost::Matrix { by_row, .. }) = &self.cost { by_row } else { &[] }
+    }
+
+    /// Whether it judges only the action that is chosen for a class or a tag, and not the probabilities behind it.
     pub(crate) fn judges_choices(&self) -> bool {
-        matches!(self.cost, Cost::Classes(ClassCost::Mistakes | ClassCost::Matrix { .. }))
+        matches!(self.cost, Cost::Classes(ClassCost::Mistakes | ClassCost::Matrix { .. })) || self.loss == Loss::ZeroOne
     }
 
     /// Whether it is a proper score without a highest value, as the log loss is.
     pub(crate) fn is_unbounded_score(&self) -> bool {
-        matches!(self.cost, Cost::Classes(ClassCost::Score { highest: None, .. }))
+        self.loss == Loss::Log
+    }
+
+    /// Whether the targets are tags. Its answers for them are their probabilities.
+    pub(crate) fn is_for_tags(&self) -> bool {
+        matches!(self.cost, Cost::Numbers(NumberCost { domain: Domain::Tags, .. }))
     }
 
     /// The Bayes action, if the target is numbers.
@@ -89,85 +126,94 @@ impl Rule {
         if let Cost::Numbers(numbers) = &self.cost { Some(numbers.action) } else { None }
     }
 
-    /// The Bayes action for each row.
-    pub(crate) fn decide(&self, conditional: &Conditional) -> Actions {
-        match conditional {
-            Conditional::Classes { log_p, classes } => {
-                Actions::Choices(log_p.chunks_exact(*classes).map(|log_p| self.choose(log_p)).collect())
-            }
-            Conditional::Points { values, .. } => Actions::Numbers(values.clone()),
-            Conditional::Samples { values, shares, count, outputs } => {
-                let (mut out, mut sample) = (vec![], vec![]);
-                for (values, shares) in values.chunks_exact(count * outputs).zip(shares.chunks_exact(*count)) {
-                    for output in 0..*outputs {
-                        sample.clear();
-                        sample.extend(values[output..].iter().step_by(*outputs).copied().zip(shares.iter().copied()));
-                        out.push(self.best_number(&mut sample));
-                    }
-                }
-                Actions::Numbers(out)
-            }
-        }
+    /// Whether an error counts as a share of the truth, so that the [action](Self::action) weighs each y by 1/|y|.
+    pub(crate) fn is_relative(&self) -> bool {
+        matches!(self.cost, Cost::Numbers(NumberCost { is_relative: true, .. }))
     }
 
-    /// The position of the Bayes action for one row's log probabilities. Ties go to the first action. Under a score of
-    /// the probabilities it is the likeliest class.
-    pub fn choose(&self, log_p: &[f64]) -> u32 {
-        let Some(costs) = self.cost_matrix() else { return first_lowest(log_p.iter().map(|log_p| -log_p)) };
-        let p: Vec<f64> = log_p.iter().map(|&log_p| exp(log_p)).collect();
-        first_lowest(costs.iter().map(|costs| dot(costs, &p)))
+    /// The loss of one answer.
+    pub(crate) fn cost(&self, y: f64, action: f64) -> f64 {
+        self.numbers().each.as_ref().map_or_else(|| self.costs(&[y], &[action])[0], |each| each(y, action))
+    }
+
+    /// If the loss is a Tweedie deviance, its power.
+    pub(crate) fn power(&self) -> Option<f64> {
+        if let Cost::Numbers(numbers) = &self.cost { numbers.power } else { None }
+    }
+
+    /// The Bayes action for each row of `x`.
+    pub(crate) fn decide(&self, conditional: &Conditional, x: &Matrix) -> Actions {
+        let Conditional::Classes { log_p, classes } = conditional else {
+            return Actions::Numbers(self.best_numbers(conditional));
+        };
+        let choose = |(row, log_p)| self.choose(log_p, |column| x.get(row, column));
+        Actions::Choices(log_p.chunks_exact(*classes).enumerate().map(choose).collect())
+    }
+
+    /// The position of the Bayes action for one row's log probabilities. `input` gives the row's value in a column.
+    pub fn choose(&self, log_p: &[f64], input: impl Fn(usize) -> f64) -> u32 {
+        self.classes().choose(log_p, input)
+    }
+
+    /// The same from its probabilities.
+    #[inline]
+    pub(crate) fn choose_by_probabilities(&self, p: &[f64], input: impl Fn(usize) -> f64) -> u32 {
+        self.classes().choose_by_probabilities(p, input)
+    }
+
+    /// What an action costs on a row of this class. A score of the probabilities counts wrong classes here.
+    pub(crate) fn cost_of_action(&self, class: u32, action: u32, input: impl Fn(usize) -> f64) -> f64 {
+        self.classes().of_action(class as usize, action as usize, input)
+    }
+
+    /// The least that any action costs on such a row.
+    pub(crate) fn least_cost(&self, class: u32, input: impl Fn(usize) -> f64 + Copy) -> f64 {
+        let costs = (0..self.actions.len() as u32).map(|action| self.cost_of_action(class, action, input));
+        if self.cost_matrix().is_some() { costs.fold(f64::INFINITY, f64::min) } else { 0.0 }
+    }
+
+    /// Row after row, the Bayes action for each output.
+    pub(crate) fn best_numbers(&self, conditional: &Conditional) -> Vec<f64> {
+        let Conditional::Samples { values, shares, count, outputs } = conditional else {
+            return conditional.values().0.to_vec();
+        };
+        self.best_for_each(values.len() / count, |at, sample| {
+            let (first, output) = (at / outputs * count, at % outputs);
+            sample.extend((first..first + count).map(|draw| (values[draw * outputs + output], shares[draw])));
+        })
     }
 
     /// The Bayes action for a distribution of numbers, given as pairs of value and weight.
-    pub(crate) fn best_number(&self, sample: &mut [(f64, f64)]) -> f64 {
-        let (first, total) = (sample[0].0, sample.iter().map(|(_, weight)| weight).sum::<f64>());
-        let mean = first + sample.iter().map(|(y, weight)| (y - first) * weight).sum::<f64>() / total;
-        match self.numbers().action {
-            Action::Mean => mean,
-            Action::Quantile(level) => quantile(sample, level),
-            Action::Searched => {
-                let mut tries: Vec<f64> =
-                    std::iter::once(mean).chain(SEARCHED_LEVELS.map(|level| quantile(sample, level))).collect();
-                tries.dedup();
-                let risk = |&a: &f64| sample.iter().map(|&(y, weight)| weight * self.cost(y, a)).sum();
-                tries[first_lowest(tries.iter().map(risk)) as usize]
-            }
-        }
+    pub(crate) fn best_number(&self, sample: &[(f64, f64)]) -> f64 {
+        self.best_for_each(1, |_, own| own.extend(sample))[0]
     }
 
-    /// The loss of answering the number `action` when the truth is `y`.
-    #[inline]
-    pub(crate) fn cost(&self, y: f64, action: f64) -> f64 {
-        (self.numbers().cost)(y, action)
+    /// The same for `count` distributions. `fill` is given the position of one, and an empty list for it.
+    pub(crate) fn best_for_each(&self, count: usize, fill: impl FnMut(usize, &mut Vec<(f64, f64)>)) -> Vec<f64> {
+        self.numbers().best(count, fill)
     }
 
-    #[inline]
-    fn numbers(&self) -> &NumberCost {
-        let Cost::Numbers(numbers) = &self.cost else { unreachable!("a rule for classes is asked for no number") };
-        numbers
+    /// The loss of each of these answers, which are numbers. A call may be slow, so give it many.
+    pub(crate) fn costs(&self, truths: &[f64], answers: &[f64]) -> Vec<f64> {
+        (self.numbers().cost)(truths, answers)
     }
 
-    /// The loss that each row's Bayes action meets, summed over outputs.
-    pub(crate) fn losses(&self, conditional: &Conditional, target: &Target) -> Vec<f64> {
-        match (&self.cost, target) {
-            (Cost::Classes(cost), Target::Classes { codes, .. }) => {
+    /// The loss that each row's Bayes action meets: the sum over outputs, or the mean over tags.
+    pub(crate) fn losses(&self, conditional: &Conditional, data: &impl Graded) -> Vec<f64> {
+        match data.target() {
+            Target::Classes { codes, .. } => {
                 let (log_p, classes) = conditional.values();
-                let loss = |(log_p, &y): (&[f64], &u32)| match cost {
-                    ClassCost::Mistakes => f64::from(self.choose(log_p) != y),
-                    ClassCost::Matrix { costs, .. } => costs[self.choose(log_p) as usize][y as usize],
-                    ClassCost::Score { score, .. } => score(log_p, y as usize),
+                let loss = |(row, (log_p, &y)): (usize, (&[f64], &u32))| {
+                    self.classes().loss(log_p, y as usize, |column| data.input(row, column))
                 };
-                log_p.chunks_exact(classes).zip(codes.iter()).map(loss).collect()
+                log_p.chunks_exact(classes).zip(codes.iter()).enumerate().map(loss).collect()
             }
-            (Cost::Numbers(_), Target::Numbers { values, outputs }) => {
-                let Actions::Numbers(actions) = self.decide(conditional) else {
-                    unreachable!("numbers answer numbers")
-                };
-                let loss = |(y, a): (&[f64], &[f64])| y.iter().zip(a).map(|(&y, &a)| self.cost(y, a)).sum();
-                values.chunks_exact(*outputs).zip(actions.chunks_exact(*outputs)).map(loss).collect()
-            }
-            (Cost::Classes(_), Target::Numbers { .. }) | (Cost::Numbers(_), Target::Classes { .. }) => {
-                unreachable!("a rule is made for its target")
+            Target::Numbers { values, outputs } => {
+                let (costs, parts) = (
+                    self.costs(values, &self.best_numbers(conditional)),
+                    if self.is_for_tags() { *outputs } else { 1 },
+                );
+                costs.chunks_exact(*outputs).map(|costs| costs.iter().sum::<f64>() / parts as f64).collect()
             }
         }
     }
@@ -176,28 +222,50 @@ impl Rule {
     pub(crate) fn bounds(&self) -> (Option<f64>, Option<f64>) {
         match &self.cost {
             Cost::Classes(ClassCost::Mistakes) => (Some(0.0), Some(1.0)),
+            Cost::Classes(ClassCost::Matrix { by_row, .. }) if !by_row.is_empty() => (None, None),
             Cost::Classes(ClassCost::Matrix { costs, .. }) => {
                 let all = || costs.iter().flatten().copied();
                 (all().reduce(f64::min), all().reduce(f64::max))
             }
             Cost::Classes(ClassCost::Score { highest, .. }) => (Some(0.0), *highest),
-            Cost::Numbers(numbers) => (numbers.lowest, None),
+            Cost::Numbers(numbers) => (numbers.lowest, numbers.highest),
         }
+    }
+
+    #[inline]
+    fn classes(&self) -> &ClassCost {
+        let Cost::Classes(classes) = &self.cost else { unreachable!("a rule for numbers is asked for no class") };
+        classes
+    }
+
+    fn numbers(&self) -> &NumberCost {
+        let Cost::Numbers(numbers) = &self.cost else { unreachable!("a rule for classes is asked for no number") };
+        numbers
     }
 }
 
-/// The position of the first lowest value.
-pub fn first_lowest(values: impl Iterator<Item = f64>) -> u32 {
-    (0..).zip(values).fold((0, f64::INFINITY), |best, next| if next.1 < best.1 { next } else { best }).0
+/// Rows whose answers are judged.
+pub(crate) trait Graded {
+    fn target(&self) -> &Target<'_>;
+    fn input(&self, row: usize, column: usize) -> f64;
 }
 
-/// The lowest value that has at least `level` of the weight at or below it. Sorts the pairs of value and weight.
-pub fn quantile(sample: &mut [(f64, f64)], level: f64) -> f64 {
-    sample.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let mut left = (level - 1e-12) * sample.iter().map(|(_, weight)| weight).sum::<f64>();
-    let reached = sample.iter().find(|(_, weight)| {
-        left -= weight;
-        left <= 0.0 && *weight > 0.0
-    });
-    reached.unwrap_or(&sample[sample.len() - 1]).0
+impl Graded for Data<'_> {
+    fn target(&self) -> &Target<'_> {
+        &self.target
+    }
+
+    fn input(&self, row: usize, column: usize) -> f64 {
+        self.x.get(row, column)
+    }
+}
+
+impl Graded for Target<'_> {
+    fn target(&self) -> &Target<'_> {
+        self
+    }
+
+    fn input(&self, _: usize, _: usize) -> f64 {
+        f64::NAN
+    }
 }

@@ -4,13 +4,13 @@ use std::collections::HashSet;
 
 use crate::{
     data::MOST_CLASSES,
-    decide::{Loss, Rule},
+    decide::Loss,
     error::{Result, ensure},
     family::{Answer, Predictor},
     features::{Features, are_in_order, checked_width, scalars, width},
     matrix::Grid,
     model::{Assessment, Fitted, Member, Model, TargetRange},
-    risk::{Noise, Scores},
+    risk::{ClassScores, Guarantees, Noise, Scores},
     validity::{are_shares, ascend},
 };
 
@@ -31,7 +31,7 @@ pub fn model(model: &Model) -> Result<()> {
     );
     for loss in [&fitted.loss, model.loss()] {
         if classes > 0 || !matches!(loss, Loss::Function(_)) {
-            Rule::new(loss, labels)?;
+            model.check_loss(loss)?;
         }
     }
     ensure!(are_shares(&members.iter().map(|member| member.share).collect::<Vec<_>>()), "its shares do not sum to 1");
@@ -45,8 +45,21 @@ pub fn model(model: &Model) -> Result<()> {
         ensure!(calibration.is_none() || classes > 0, "it calibrates numbers");
     }
     ensure!(fitted.noise.is_empty() || answer == Answer::Numbers(fitted.noise.len()), "its noise fits no target");
+    ensure!(fitted.noise.is_empty() || !fitted.has_tags(), "it has the noise of numbers, but the loss of tags");
     fitted.noise.iter().try_for_each(|of_target| noise(of_target, scalars(columns).len()))?;
     fitted.label_scores.iter().try_for_each(scores)?;
+    for ClassScores { by_class } in
+        fitted.class_scores.iter().chain(fitted.known.iter().flat_map(|known| &known.class_scores))
+    {
+        ensure!(by_class.len() == classes, "its held-out scores do not fit its classes");
+        by_class.iter().flatten().try_for_each(scores)?;
+    }
+    ensure!(fitted.positive.is_none_or(|class| class < 2 && classes == 2), "its positive class is not one of two");
+    if let Some(Guarantees { thresholds, precisions, recalls }) = &fitted.guarantees {
+        let fits =
+            |shares: &&Vec<f64>| shares.len() == thresholds.len() && shares.iter().all(|p| (0.0..=1.0).contains(p));
+        ensure!([thresholds, precisions, recalls].iter().all(fits), "its thresholds do not fit their promises");
+    }
     if let Some(known) = &fitted.known {
         ensure!(
             known.columns.iter().all(|&j| j < inputs) && known.scores.len() == targets.len(),
@@ -72,7 +85,10 @@ fn assessment(Assessment { importance, effects, .. }: &Assessment, fitted: &Fitt
     let names: HashSet<&str> = fitted.columns.iter().map(|column| column.name()).collect();
     let mut named = importance.iter().map(|found| &found.column).chain(effects.iter().map(|effect| &effect.column));
     ensure!(named.all(|name| names.contains(name.as_str())), "its assessment names a column that it has not");
-    ensure!(!fitted.labels.is_empty() || !fitted.noise.is_empty(), "it has an assessment of numbers, but no noise");
+    ensure!(
+        !fitted.labels.is_empty() || fitted.has_tags() || !fitted.noise.is_empty(),
+        "it has an assessment of numbers, but no noise"
+    );
     let width = fitted.labels.len().max(fitted.targets.len());
     for effect in effects {
         ensure!(

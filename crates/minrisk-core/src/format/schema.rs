@@ -40,6 +40,9 @@ records! {
         members: Vec<Member>,
         noise: Vec<Noise>,
         label_scores: Option<Scores>,
+        class_scores: Option<ClassScores>,
+        positive: Option<usize>,
+        guarantees: Option<Guarantees>,
         known: Option<KnownEntities>,
         standard_errors: Option<Grid>,
         assessment: Option<Assessment>,
@@ -56,10 +59,10 @@ records! {
         range: Option<TargetRange>,
     }
     TargetRange = model::TargetRange { ends: Array<[f64; 2]> }
-    KnownEntities = model::KnownEntities { columns: Vec<usize>, keys: Array<u64>, scores: Vec<Scores> }
     Summaries = model::Summaries { columns: Vec<ColumnSummary>, answers: Array<[f64; 2]>, answered: usize }
     ColumnSummary = model::ColumnSummary { marginals: Vec<Marginal>, entries: Array<u32>, mean: Floats }
     Marginal = model::Marginal { tops: Floats, means: Floats, counts: Floats, deviation: f64, worth: f64 }
+    KnownEntities = model::KnownEntities { columns: Vec<usize>, keys: Array<u64>, scores: Vec<Scores>, class_scores: Option<ClassScores> }
 
     Term = features::Term { factors: Vec<Factor>, scale: f64 }
     Factor = features::Factor { source: Source, basis: Basis }
@@ -81,6 +84,8 @@ records! {
 
     Calibration = risk::Calibration { offset: f64, slopes: [f64; 3] }
     Scores = risk::Scores { rows: usize, values: Floats, tails: Option<Floats> }
+    ClassScores = risk::ClassScores { by_class: Vec<Option<Scores>> }
+    Guarantees = risk::Guarantees { thresholds: Floats, precisions: Floats, recalls: Floats }
     Noise = risk::Noise { scale: Option<NoiseScale>, residuals: Scores }
     NoiseScale = risk::NoiseScale { columns: usize, features: Features, predictor: Predictor }
 
@@ -100,7 +105,15 @@ records! {
         coverage: Option<Figure>,
         dependence: Option<String>,
         entities: Option<EntityRisks>,
+        ranking: Option<Ranking>,
+        tags: Option<Vec<TagFigures>>,
+        log_loss: Option<LogLoss>,
+        overlooked: Option<Overlooked>,
     }
+    Ranking = risk::Ranking { positive: String, auc: Risk, average_precision: Risk }
+    TagFigures = model::TagFigures { tag: String, share: f64, recall: Option<f64>, precision: Option<f64>, ranking: Option<Ranking> }
+    LogLoss = model::LogLoss { risk: Risk, baseline: Risk }
+    Overlooked = model::Overlooked { label: String, share: f64, recall: f64 }
     EntityRisks = model::EntityRisks { known: Risk, new: Risk }
     Risk = risk::Risk { estimate: Figure, low: Figure, high: Figure }
     BayesRisk = risk::BayesRisk { low: Figure, high: Figure, reliable: bool, doubt: Option<String> }
@@ -168,6 +181,7 @@ choices! {
         "logit" Logit {} => [Logit],
         "softmax" Softmax {} => [Softmax],
         "simplex" Simplex {} => [Simplex],
+        "sigmoid" Sigmoid {} => [Sigmoid],
     }
     NaiveColumn = naive_bayes::NaiveColumn {
         "constant" Constant {} => [Constant],
@@ -231,8 +245,13 @@ enum Loss {
     Squared,
     Absolute,
     Pinball { level: f64 },
-    Costs { truths: Vec<String>, actions: Vec<String>, values: Floats },
+    Costs { truths: Vec<String>, actions: Vec<String>, values: Floats, columns: Option<Vec<Option<String>>> },
     Function,
+    Balanced,
+    Percentage,
+    Poisson,
+    Gamma,
+    Tweedie { power: f64 },
 }
 
 impl Stores<decide::Loss> for Loss {
@@ -243,10 +262,21 @@ impl Stores<decide::Loss> for Loss {
             decide::Loss::Squared => Self::Squared,
             decide::Loss::Absolute => Self::Absolute,
             decide::Loss::Pinball(level) => Self::Pinball { level: *level },
-            decide::Loss::Costs(Costs { truths, actions, values }) => {
-                Self::Costs { truths: truths.clone(), actions: actions.clone(), values: Floats::store(values, arrays) }
+            decide::Loss::Costs(Costs { truths, actions, values, columns }) => {
+                let columns = columns.iter().any(Option::is_some).then(|| columns.clone());
+                Self::Costs {
+                    truths: truths.clone(),
+                    actions: actions.clone(),
+                    values: Floats::store(values, arrays),
+                    columns,
+                }
             }
             decide::Loss::Function(_) => Self::Function,
+            decide::Loss::Balanced => Self::Balanced,
+            decide::Loss::Percentage => Self::Percentage,
+            decide::Loss::Poisson => Self::Poisson,
+            decide::Loss::Gamma => Self::Gamma,
+            decide::Loss::Tweedie(power) => Self::Tweedie { power: *power },
         }
     }
 
@@ -257,11 +287,17 @@ impl Stores<decide::Loss> for Loss {
             Self::Squared => decide::Loss::Squared,
             Self::Absolute => decide::Loss::Absolute,
             Self::Pinball { level } => decide::Loss::Pinball(level),
-            Self::Costs { truths, actions, values } => {
+            Self::Costs { truths, actions, values, columns } => {
                 let values: Vec<f64> = values.load(arrays)?;
-                decide::Loss::Costs(Costs::new(&truths, &actions, &values)?)
+                let columns = columns.unwrap_or_else(|| vec![None; values.len()]);
+                decide::Loss::Costs(Costs::new(&truths, &actions, &values)?.with_columns(columns)?)
             }
             Self::Function => decide::Loss::Function(LossFunction(None)),
+            Self::Balanced => decide::Loss::Balanced,
+            Self::Percentage => decide::Loss::Percentage,
+            Self::Poisson => decide::Loss::Poisson,
+            Self::Gamma => decide::Loss::Gamma,
+            Self::Tweedie { power } => decide::Loss::Tweedie(power),
         })
     }
 }
@@ -297,8 +333,10 @@ fn tabulated(loss: &decide::Loss, labels: &[String]) -> Option<decide::Loss> {
     let decide::Loss::Function(_) = loss else { return None };
     let rule = Rule::new(loss, labels).ok()?;
     let by_action = rule.cost_matrix()?;
-    let values = (0..labels.len()).flat_map(|truth| by_action.iter().map(move |costs| costs[truth])).collect();
-    Some(decide::Loss::Costs(Costs { truths: labels.to_vec(), actions: labels.to_vec(), values }))
+    let values: Vec<f64> =
+        (0..labels.len()).flat_map(|truth| by_action.iter().map(move |costs| costs[truth])).collect();
+    let columns = vec![None; values.len()];
+    Some(decide::Loss::Costs(Costs { truths: labels.to_vec(), actions: labels.to_vec(), values, columns }))
 }
 
 impl Features {

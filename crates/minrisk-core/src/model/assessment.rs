@@ -1,6 +1,7 @@
 //! What a search measured.
 
-use crate::risk::{BayesRisk, CalibrationFigures, Risk};
+use super::TagFigures;
+use crate::risk::{BayesRisk, CalibrationFigures, Ranking, Risk};
 
 /// How good a model is, how sure that is, and how much room is left. Risks are in the units of its loss.
 ///
@@ -46,6 +47,37 @@ pub struct Assessment {
     pub dependence: Option<String>,
     /// If rows share a customer or the like, the two risks that `risk` spans.
     pub entities: Option<EntityRisks>,
+    /// For two classes, how well the held-out probabilities order the rows.
+    pub ranking: Option<Ranking>,
+    /// For tags, how each fared on the held-out rows.
+    pub tags: Option<Vec<TagFigures>>,
+    /// If the loss can hardly tell the model from a constant answer, as where a class is rare. `importance` and `advice`
+    /// then go by the log loss.
+    pub log_loss: Option<LogLoss>,
+    /// A class that the model learns about, but that is too rare to be the best action more than now and then.
+    pub overlooked: Option<Overlooked>,
+}
+
+/// Risks under the log loss, which judges the probabilities behind the answers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LogLoss {
+    /// The model's, on held-out rows.
+    pub risk: Risk,
+    /// That of the same probabilities for every row.
+    pub baseline: Risk,
+}
+
+/// A class that is seldom or never answered.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Overlooked {
+    /// The class.
+    pub label: String,
+    /// The share of the rows that have it.
+    pub share: f64,
+    /// The share of those that got it as their answer when they were held out.
+    pub recall: f64,
 }
 
 /// The risks of a model whose rows share entities, such as customers, patients or speakers.
@@ -88,7 +120,8 @@ pub struct CurvePoint {
 pub struct Importance {
     /// The column's name.
     pub column: String,
-    /// The rise in held-out risk when its values are shuffled among the rows.
+    /// The rise in held-out risk when its values are shuffled among the rows, under the
+    /// [`importance_loss`](crate::Model::importance_loss).
     pub rise: Risk,
 }
 

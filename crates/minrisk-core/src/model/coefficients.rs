@@ -48,7 +48,7 @@ impl Model {
         let outputs = match linear.link {
             Link::Logit => &self.labels()[1..],
             Link::Softmax | Link::Simplex => self.labels(),
-            Link::Identity | Link::Exp => self.targets(),
+            Link::Identity | Link::Exp | Link::Sigmoid => self.targets(),
         };
         let mut out = vec![];
         for (k, intercept) in linear.intercepts().into_iter().enumerate().filter(|(_, b)| b.is_finite()) {

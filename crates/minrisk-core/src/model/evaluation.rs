@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use super::{Model, Predictions};
+use super::{Model, Predictions, TagFigures, tag_figures};
 use crate::{
     data::{Data, Target},
-    decide::{Actions, Conditional, Rule, quantile},
+    decide::{Actions, Conditional, Loss, mistake_costs, quantile},
     error::{Result, ensure, invalid},
     matrix::Matrix,
-    risk::{Risk, Units},
+    risk::{Ranked, Ranking, Risk, Units},
 };
 
 /// How a model did on some examples. Counts are sums of weights.
@@ -36,6 +36,10 @@ pub struct Evaluation {
     pub classes: Vec<ClassFigures>,
     /// For numbers, figures for each target.
     pub residuals: Vec<ResidualFigures>,
+    /// For two classes, how well the probabilities order the examples, if both occur.
+    pub ranking: Option<Ranking>,
+    /// For tags, figures for each.
+    pub tags: Vec<TagFigures>,
 }
 
 /// How the examples of one class fared.
@@ -83,6 +87,12 @@ pub struct Grades {
     pub(super) choices: Vec<u32>,
     /// The probability of the second of two classes, or else of the likeliest; and that of the truth.
     pub(super) chances: Vec<[f32; 2]>,
+    /// For two classes, the probability of the positive one with all its digits.
+    scores: Vec<f64>,
+    /// For classes, whether another action would have cost less.
+    pub(super) are_mistakes: Vec<bool>,
+    /// Whether the loss is the balanced one, whose costs follow from the classes of all examples.
+    is_balanced: bool,
     pub(super) truths: Vec<f64>,
     pub(super) answers: Vec<f64>,
     pub(super) losses: Vec<f64>,
@@ -108,7 +118,7 @@ impl Model {
     pub fn losses(&self, data: &Data) -> Result<Vec<f64>> {
         let mut grades = Grades::default();
         grades.add(&self.predict(&data.x)?, data)?;
-        Ok(grades.losses)
+        Ok(grades.final_losses()?.into_owned())
     }
 }
 
@@ -116,9 +126,11 @@ impl Grades {
     /// Adds examples of positive weight, with the predictions for their inputs.
     pub fn add(&mut self, predictions: &Predictions, data: &Data) -> Result<()> {
         match &predictions.actions {
-            Actions::Choices(_) => self.add_answers(&predictions.model, &predictions.answer, data),
-            Actions::Numbers(numbers) => {
+            Actions::Numbers(numbers) if !predictions.model.has_tags() => {
                 self.add_answers(&predictions.model, &predictions.answer.like(numbers.clone()), data)
+            }
+            Actions::Choices(_) | Actions::Numbers(_) => {
+                self.add_answers(&predictions.model, &predictions.answer, data)
             }
         }
     }
@@ -148,6 +160,9 @@ impl Grades {
                     [event, row.get(y as usize).copied().unwrap_or(f64::MIN)].map(|log_p| log_p.exp().min(1.0) as f32)
                 };
                 self.chances.extend(rows.clone().zip(&codes).map(chances));
+                if let Some(positive) = model.fitted.positive() {
+                    self.scores.extend(answer.means().into_iter().skip(positive).step_by(2));
+                }
                 let log_p = rows.flat_map(|row| row.iter().copied().chain(impossible.clone())).collect();
                 (Target::Classes { codes: codes.into(), labels: all.clone() }, Conditional::classes(log_p, all.len()))
             }
@@ -162,14 +177,23 @@ impl Grades {
                 return Err(invalid!("the model predicts {its}, but the examples' targets are {theirs}"));
             }
         };
-        let rule = Rule::new(model.loss(), &self.labels)?;
-        let losses = rule.losses(&answer, &target);
+        let (rule, data) = (model.rule_for(&self.labels)?, &Data { target, ..data.clone() });
+        rule.check(data)?;
+        let losses = rule.losses(&answer, data);
         ensure!(losses.iter().all(|loss| loss.is_finite()), "a loss is not finite; check the targets and the loss");
-        match rule.decide(&answer) {
-            Actions::Choices(choices) => self.choices.extend(choices),
+        match rule.decide(&answer, &data.x) {
+            Actions::Choices(choices) => {
+                let is_mistake = |(row, (&y, &action)): (usize, (&u32, &u32))| {
+                    let input = |column| data.x.get(row, column);
+                    rule.cost_of_action(y, action, input) > rule.least_cost(y, input)
+                };
+                self.are_mistakes.extend(data.codes().iter().zip(&choices).enumerate().map(is_mistake));
+                self.choices.extend(choices);
+            }
             Actions::Numbers(answers) => self.answers.extend(answers),
         }
         self.losses.extend(losses);
+        self.is_balanced = rule.loss == Loss::Balanced;
         self.weights.extend_from_slice(data.weights.as_deref().unwrap_or_default());
         self.groups.extend_from_slice(data.groups.as_deref().unwrap_or_default());
         self.times.extend_from_slice(data.times.as_deref().unwrap_or_default());
@@ -178,11 +202,17 @@ impl Grades {
 
     /// The figures of the model that made the last predictions.
     pub fn evaluation(&self, model: &Model) -> Result<Evaluation> {
-        let (data, rule) = (&self.examples()?, Rule::new(model.loss(), &self.labels)?);
-        let risk = Risk::estimate(&self.losses, &Units::new(data), &rule);
-        let mut evaluation =
-            Evaluation { rows: data.rows(), risk, actions: vec![], classes: vec![], residuals: vec![] };
-        if self.labels.is_empty() {
+        let (data, losses) = (&self.examples()?, self.final_losses()?);
+        let (units, rule) = (Units::new(data), model.fitted.rule(model.loss(), &self.labels, &data.class_shares())?);
+        let ranking =
+            model.positive().and_then(|positive| self.ranked(model, &units, |ranked| ranked.figures(positive, 1.0)));
+        let (actions, classes, residuals, tags) = Default::default();
+        let risk = Risk::estimate(&losses, &units, &rule);
+        let mut evaluation = Evaluation { rows: data.rows(), risk, actions, classes, residuals, ranking, tags };
+        if model.has_tags() {
+            evaluation.tags = tag_figures(model.targets(), &self.answers, &data.target, &units, 1.0);
+            return Ok(evaluation);
+        } else if self.labels.is_empty() {
             let figures = |(k, name): (usize, &String)| residual_figures(name, data, k, &self.answers[k..]);
             evaluation.residuals = model.targets().iter().enumerate().map(figures).collect();
             return Ok(evaluation);
@@ -192,7 +222,7 @@ impl Grades {
         for (i, (&y, &action)) in self.codes.iter().zip(&self.choices).enumerate() {
             counts[y as usize][action as usize] += data.weight(i);
             given[action as usize] += data.weight(i);
-            sums[y as usize] += data.weight(i) * self.losses[i];
+            sums[y as usize] += data.weight(i) * losses[i];
         }
         let figures = |((label, answers), sum): ((&String, Vec<f64>), f64)| {
             let (own, count) = (rule.actions.iter().position(|action| action == label), answers.iter().sum());
@@ -207,11 +237,27 @@ impl Grades {
 
     /// Their risk less that of another model's answers to the same examples.
     pub fn less(&self, other: &Self) -> Result<Risk> {
-        Risk::difference(&self.losses, &other.losses, &self.examples()?)
+        Risk::difference(&self.final_losses()?, &other.final_losses()?, &self.examples()?)
+    }
+
+    /// The loss of each example, once all have been added.
+    pub(super) fn final_losses(&self) -> Result<Cow<'_, [f64]>> {
+        if !self.is_balanced {
+            return Ok(self.losses[..].into());
+        }
+        let costs = mistake_costs(&self.examples()?.class_shares());
+        Ok(self.codes.iter().zip(&self.are_mistakes).map(|(&y, &is)| f64::from(is) * costs[y as usize]).collect())
+    }
+
+    /// Something of the examples in the order of their probability of the positive class, if there is such an order.
+    pub(super) fn ranked<T>(&self, model: &Model, units: &Units, figures: impl FnOnce(Ranked) -> T) -> Option<T> {
+        let positive = model.fitted.positive()? as u32;
+        let is_positive: Vec<bool> = self.codes.iter().map(|&y| y == positive).collect();
+        Ranked::new(&self.scores, &is_positive, units).map(figures)
     }
 
     /// With the losses in place of the inputs.
-    fn examples(&self) -> Result<Data<'_>> {
+    pub(super) fn examples(&self) -> Result<Data<'_>> {
         fn given<T: Clone>(values: &[T]) -> Option<Cow<'_, [T]>> {
             (!values.is_empty()).then_some(values.into())
         }

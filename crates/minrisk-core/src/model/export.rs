@@ -7,28 +7,48 @@ use proto::{Attribute, DOUBLE, STRING};
 
 use super::{Member, Model, TargetRange};
 use crate::{
-    error::{Result, ensure},
+    decide::{ColumnCosts, Loss, Rule, TAG_THRESHOLD},
+    error::{Result, ensure, invalid},
     features::Column,
     matrix::Grid,
-    onnx::{Graph, Value, feature_graph, from_log_odds, log_sigmoid, proto, quantile_level},
+    onnx::{Graph, Value, feature_graph, from_log_odds, log_sigmoid, proto},
     risk::{Calibration, Noise, SCALES, STRONGEST},
 };
 
-const OUTPUTS: [&str; 2] = ["prediction", "probabilities"];
+const OUTPUTS: [&str; 3] = ["prediction", "probabilities", "quantiles"];
 /// Each is an input of its own.
 const MOST_COLUMNS: usize = 100_000;
 
-/// The bytes of a model's ONNX file, in which these texts and numbers are missing values, as NaN is.
-pub fn to_onnx(model: &Model, missing_texts: &[String], missing_numbers: &[f64]) -> Result<Vec<u8>> {
-    model.onnx_file((missing_texts, missing_numbers))
+/// What an ONNX file holds beside the model.
+#[derive(Clone, Copy, Default)]
+pub struct Export<'a> {
+    /// The texts that are missing values, as NaN is.
+    pub missing_texts: &'a [String],
+    /// The numbers that are.
+    pub missing_numbers: &'a [f64],
+    /// The name of one more input, by which the answers are multiplied.
+    pub exposure: Option<&'a str>,
+    /// The levels of the quantiles, if those are an output too.
+    pub quantiles: &'a [f64],
+}
+
+/// The bytes of a model's ONNX file.
+pub fn to_onnx(model: &Model, export: Export) -> Result<Vec<u8>> {
+    model.onnx_file(export)
 }
 
 impl Model {
-    fn onnx_file(&self, missing: (&[String], &[f64])) -> Result<Vec<u8>> {
+    fn onnx_file(&self, export: Export) -> Result<Vec<u8>> {
+        let (missing, levels) = ((export.missing_texts, export.missing_numbers), export.quantiles);
+        let exposure = export.exposure.map(Column::number);
         let (columns, labels) = (self.columns(), self.labels());
         ensure!(columns.len() <= MOST_COLUMNS, "{} columns are past the limit of {MOST_COLUMNS} inputs", columns.len());
         let mut names = std::collections::HashSet::from([OUTPUTS[0], OUTPUTS[1], ""]);
-        for column in columns {
+        if !levels.is_empty() {
+            self.check_levels(levels)?;
+            names.insert(OUTPUTS[2]);
+        }
+        for column in columns.iter().chain(&exposure) {
             ensure!(!column.is_vector(), "{:?} holds vectors, which cannot be exported", column.name());
             ensure!(
                 names.insert(column.name()),
@@ -36,20 +56,30 @@ impl Model {
                 column.name()
             );
         }
-        let graph = Graph::new(columns.iter().map(Column::name));
+        let graph = Graph::new(columns.iter().chain(&exposure).map(Column::name));
         let inputs: Vec<Value> = columns.iter().map(|column| coded(&graph, column, missing)).collect();
         let answer = self.answer_of(&inputs)?;
-        if labels.is_empty() {
-            let (actions, count) = (self.actions_of(answer, &inputs)?, self.targets().len());
+        if self.has_tags() {
+            answer.zip("Greater", TAG_THRESHOLD).cast(DOUBLE).output(OUTPUTS[0], DOUBLE, &[self.targets().len()]);
+            answer.output(OUTPUTS[1], DOUBLE, &[self.targets().len()]);
+        } else if labels.is_empty() {
+            let exposure = exposure.map(|column| coded(&graph, &column, missing));
+            let total = |rates| exposure.map_or(rates, |exposure| exposure * rates);
+            let (actions, count) = (total(self.actions_of(answer, &inputs)?), self.targets().len());
+            if !levels.is_empty() {
+                total(self.quantiles_of(&inputs, levels)?).output(OUTPUTS[2], DOUBLE, &[count * levels.len()]);
+            }
             match count {
                 1 => actions.reshape(&[0]).output(OUTPUTS[0], DOUBLE, &[]),
                 _ => actions.output(OUTPUTS[0], DOUBLE, &[count]),
             }
         } else {
             let (rule, p) = (self.rule()?, answer.map("Exp"));
-            let risks = rule
-                .cost_matrix()
-                .map_or_else(|| answer.map("Neg"), |costs| p.zip("MatMul", &Grid::from(costs.to_vec()).transposed()));
+            let expected = |costs: &[Vec<f64>]| p.zip("MatMul", &Grid::from(costs.to_vec()).transposed());
+            let risks = rule.costs_by_row().iter().fold(
+                rule.cost_matrix().map_or_else(|| answer.map("Neg"), expected),
+                |risks, ColumnCosts { column, multiples, .. }| risks + inputs[*column] * expected(multiples),
+            );
             let choices = risks.with("ArgMin", &[], &[("axis", 1), ("keepdims", 0)]);
             choices.look_up(graph.strings(&rule.actions)).output(OUTPUTS[0], STRING, &[]);
             p.output(OUTPUTS[1], DOUBLE, &[labels.len()]);
@@ -106,19 +136,41 @@ impl Model {
             return Ok(answer);
         }
         let rule = self.rule()?;
-        quantile_level(rule)?;
-        let action = |(output, Noise { scale, residuals }): (usize, &Noise)| {
-            let (own, best) = (
-                answer.column(output),
-                rule.best_number(&mut residuals.values.iter().map(|&e| (e, 1.0)).collect::<Vec<_>>()),
-            );
-            let Some(scale) = scale else { return Ok(own + best) };
-            let x = feature_graph(&scale.features, &[&inputs[..scale.columns], &[own]].concat());
-            Ok(own + scale.predictor.graph(x, rule)?.clamp(SCALES[0], SCALES[1]) * best)
+        let action = |(output, noise): (usize, &Noise)| {
+            let best = noise.best_residual(rule).ok_or_else(|| match &rule.loss {
+                Loss::Function(_) => {
+                    invalid!("a loss function is code, and cannot be exported; decide by a named loss")
+                }
+                loss => invalid!("the {loss} loss is exported only with a model that was fitted for it; fit one"),
+            })?;
+            Ok(answer.column(output) + scale_of(noise, inputs, answer.column(output), rule)? * best)
         };
         let actions = answer.graph.join(&self.fitted.noise.iter().enumerate().map(action).collect::<Result<Vec<_>>>()?);
         Ok(confined(actions, self.range()))
     }
+
+    /// For each target, its quantile at each level.
+    fn quantiles_of<'g>(&self, inputs: &[Value<'g>], levels: &[f64]) -> Result<Value<'g>> {
+        ensure!(
+            !self.fitted.noise.is_empty(),
+            "quantiles are exported from residuals, and this model keeps none; fit it with a search"
+        );
+        let answer = self.with_new_loss(None).answer_of(inputs)?;
+        let of_output = |(output, noise): (usize, &Noise)| {
+            let residuals: Vec<f64> = levels.iter().map(|&level| noise.residuals.quantile(level)).collect();
+            let own = answer.column(output);
+            let quantiles = own + scale_of(noise, inputs, own, self.members_rule()?)? * &residuals;
+            Ok(self.range().map_or(quantiles, |range| quantiles.clamp(range.ends[output][0], range.ends[output][1])))
+        };
+        Ok(answer.graph.join(&self.fitted.noise.iter().enumerate().map(of_output).collect::<Result<Vec<_>>>()?))
+    }
+}
+
+/// The scale of the noise about the answers for one target.
+fn scale_of<'g>(noise: &Noise, inputs: &[Value<'g>], answer: Value<'g>, rule: &Rule) -> Result<Value<'g>> {
+    let Some(scale) = &noise.scale else { return Ok(answer.graph.doubles(&[], vec![1.0])) };
+    let x = feature_graph(&scale.features, &[&inputs[..scale.columns], &[answer]].concat());
+    Ok(scale.predictor.graph(x, rule)?.clamp(SCALES[0], SCALES[1]))
 }
 
 /// A new input, as the column of a matrix: a number, a category's position, or NaN.

@@ -3,11 +3,11 @@
 use super::{Assessment, KnownEntities, Member, Summaries};
 use crate::{
     dataset::Dataset,
-    decide::Loss,
-    error::Warning,
-    features::Column,
+    decide::{Context, Loss, Rule},
+    error::{Result, Warning, ensure, invalid},
+    features::{Column, Kind, scalars},
     matrix::Grid,
-    risk::{Noise, Scores},
+    risk::{ClassScores, Guarantees, Noise, Scores},
 };
 
 /// What was learned from the rows.
@@ -30,6 +30,12 @@ pub struct Fitted {
     pub noise: Vec<Noise>,
     /// For classes, how badly the true labels of held-out rows fitted their probabilities.
     pub label_scores: Option<Scores>,
+    /// The same for each class by itself.
+    pub class_scores: Option<ClassScores>,
+    /// Of two classes, the one that the user named as positive.
+    pub positive: Option<usize>,
+    /// For two classes, what thresholds on the positive one can promise.
+    pub guarantees: Option<Guarantees>,
     /// If rows share entities that their inputs tell.
     pub known: Option<KnownEntities>,
     /// For each score of the single linear member: that of the intercept, and then those of the coefficients.
@@ -60,11 +66,41 @@ impl Fitted {
             members: vec![],
             noise: vec![],
             label_scores: None,
+            class_scores: None,
+            positive: None,
+            guarantees: None,
             known: None,
             standard_errors: None,
             assessment: None,
             summaries: None,
             warnings: vec![],
         }
+    }
+
+    /// Whether its numbers are the probabilities of tags.
+    pub fn has_tags(&self) -> bool {
+        self.labels.is_empty() && self.loss.takes_tags()
+    }
+
+    /// Of two classes, the one that was named, or else the rarer. Of equals it is the second.
+    pub fn positive(&self) -> Option<usize> {
+        let [first, second] = self.priors[..] else { return None };
+        self.positive.or(Some(usize::from(second <= first)))
+    }
+
+    /// A loss on these inputs, for classes that start with the model's own, which have these priors.
+    pub fn rule(&self, loss: &Loss, labels: &[String], priors: &[f64]) -> Result<Rule> {
+        let column =
+            |name: &str| self.number_column(name).map_err(|error| invalid!("a cost depends on {name:?}, but {error}"));
+        Rule::in_context(loss, &Context { labels, priors, column: &column })
+    }
+
+    /// The position of the input of numbers that has this name.
+    pub fn number_column(&self, name: &str) -> Result<usize> {
+        let at = scalars(&self.columns).iter().position(|column| column.name == name);
+        let at =
+            at.ok_or_else(|| invalid!("the model has no input of that name; correct it, or fit with that column"))?;
+        ensure!(self.columns[at].kind == Kind::Number, "that column does not hold numbers; name one that does");
+        Ok(at)
     }
 }

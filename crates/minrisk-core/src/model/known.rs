@@ -1,6 +1,10 @@
 //! The entities that a model has seen, whose new rows it answers more surely.
 
-use crate::{matrix::Matrix, random::mix, risk::Scores};
+use crate::{
+    matrix::Matrix,
+    random::mix,
+    risk::{ClassScores, Scores},
+};
 
 #[derive(Debug)]
 pub struct KnownEntities {
@@ -10,6 +14,7 @@ pub struct KnownEntities {
     pub keys: Vec<u64>,
     /// Of held-out rows of known entities: one for classes, and one for each output for numbers.
     pub scores: Vec<Scores>,
+    pub class_scores: Option<ClassScores>,
 }
 
 impl KnownEntities {
@@ -17,7 +22,7 @@ impl KnownEntities {
         let mut keys: Vec<u64> = (0..x.rows()).filter_map(|row| key(x, row, columns)).collect();
         keys.sort_unstable();
         keys.dedup();
-        Self { columns: columns.to_vec(), keys, scores }
+        Self { columns: columns.to_vec(), keys, scores, class_scores: None }
     }
 
     /// The scores of an output, if this row is of a known entity.

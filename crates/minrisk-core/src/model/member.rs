@@ -2,7 +2,7 @@
 
 use super::TargetRange;
 use crate::{
-    decide::{Actions, Conditional, Rule},
+    decide::{Conditional, Rule},
     error::Result,
     family::Predictor,
     features::Features,
@@ -51,8 +51,7 @@ pub fn settled(conditional: Conditional, rule: &Rule, shift: f64) -> Conditional
     if matches!(conditional, Conditional::Classes { .. }) {
         return conditional;
     }
-    let Actions::Numbers(actions) = rule.decide(&conditional) else { unreachable!("numbers answer numbers") };
-    conditional.like(actions.into_iter().map(|action| action - shift).collect())
+    conditional.like(rule.best_numbers(&conditional).into_iter().map(|action| action - shift).collect())
 }
 
 /// The members' weighted mean answer.

@@ -14,7 +14,9 @@ mod member;
 mod one_row;
 mod predictions;
 mod range;
+mod ranks;
 mod summaries;
+mod tags;
 
 use std::{
     any::Any,
@@ -30,13 +32,13 @@ use crate::{
     matrix::Matrix,
 };
 
-pub use assessment::{Assessment, Candidate, CurvePoint, Effect, EntityRisks, Importance};
+pub use assessment::{Assessment, Candidate, CurvePoint, Effect, EntityRisks, Importance, LogLoss, Overlooked};
 pub use coefficients::Coefficient;
-pub use diagnostics::{Diagnostics, Mistake};
+pub use diagnostics::{Diagnostics, Gain, Mistake};
 pub use drift::{AnswerDrift, ColumnDrift, Drift, DriftTally, FALSE_ALARMS};
 pub use evaluation::{ClassFigures, Evaluation, Grades, ResidualFigures};
 pub use explain::{Explainer, Explanations};
-pub use export::to_onnx;
+pub use export::{Export, to_onnx};
 pub(crate) use fitted::Fitted;
 pub(crate) use known::KnownEntities;
 pub(crate) use marginal::Marginal;
@@ -44,9 +46,12 @@ pub(crate) use member::{Member, mean_answer, settled};
 pub use one_row::{PreparedModel, RowPrediction};
 pub use predictions::Predictions;
 pub(crate) use range::TargetRange;
+pub use ranks::highest;
 pub(crate) use summaries::{ColumnSummary, Summaries};
+pub use tags::TagFigures;
+pub(crate) use tags::tag_figures;
 
-pub use crate::risk::{BayesRisk, CalibrationFigures};
+pub use crate::risk::{BayesRisk, CalibrationFigures, Ranking};
 
 /// A fitted predictor with its features and its loss. It is immutable, and can be shared between threads.
 ///
@@ -86,9 +91,9 @@ struct Rules {
 }
 
 /// Not `get_or_init`, which would make a forked child wait for a thread that no longer exists.
-fn laid_out<'r>(cell: &'r OnceLock<Rule>, loss: &Loss, labels: &[String]) -> Result<&'r Rule> {
+fn laid_out(cell: &OnceLock<Rule>, make: impl FnOnce() -> Result<Rule>) -> Result<&Rule> {
     if cell.get().is_none() {
-        drop(cell.set(Rule::new(loss, labels)?));
+        drop(cell.set(make()?));
     }
     Ok(cell.get().expect("just set"))
 }
@@ -147,12 +152,24 @@ impl Model {
 
     /// The same model, deciding by another loss. For numbers, the answer moves by the best action for its residuals.
     pub fn with_loss(&self, loss: Loss) -> Result<Self> {
-        Rule::new(&loss, self.labels())?;
+        self.check_loss(&loss)?;
         Ok(if loss == *self.loss() {
             self.clone()
         } else {
             self.with_new_loss((loss != self.fitted.loss).then_some(loss))
         })
+    }
+
+    /// An error unless the model can decide by this loss.
+    pub(crate) fn check_loss(&self, loss: &Loss) -> Result<()> {
+        let rule = self.fitted.rule(loss, self.labels(), self.priors())?;
+        match (self.has_tags(), rule.is_for_tags()) {
+            (true, false) => Err(invalid!("the {loss} loss is not for tags; use zero-one or log")),
+            (false, true) => Err(invalid!(
+                "the {loss} loss is for classes, but the target is a number; use squared, absolute or pinball"
+            )),
+            _ => Ok(()),
+        }
     }
 
     /// The same model where the classes have other frequencies. Classes left out share what the others leave of 1.
@@ -173,7 +190,7 @@ impl Model {
         let rest = if others > 0.0 { (1.0 - given).max(0.0) / others } else { 0.0 };
         let total = given + rest * others;
         let new = old.iter().zip(new).map(|(old, new)| new.unwrap_or(old * rest) / total).collect();
-        Ok(Self { new_priors: Some(Arc::new(new)), ..self.clone() })
+        Ok(Self { new_priors: Some(Arc::new(new)), rules: Arc::default(), ..self.clone() })
     }
 
     /// The same model with a text of the caller's own, which is saved with it. Keys that start with `minrisk.` are taken.
@@ -217,9 +234,19 @@ impl Model {
         &self.fitted.labels
     }
 
+    /// Whether its [targets](Self::targets) are tags: labels of which a row may have any number.
+    pub fn has_tags(&self) -> bool {
+        self.fitted.has_tags()
+    }
+
     /// What the [`Search`](crate::Search) that chose this model measured, under the loss that it was given.
     pub fn assessment(&self) -> Option<&Assessment> {
         self.fitted.assessment.as_ref()
+    }
+
+    /// The loss in whose units the [importance](Assessment::importance) of its columns is.
+    pub fn importance_loss(&self) -> &Loss {
+        if self.assessment().is_some_and(|found| found.log_loss.is_some()) { &Loss::Log } else { &self.fitted.loss }
     }
 
     /// Reasons to doubt the fit.
@@ -245,11 +272,21 @@ impl Model {
 
     /// The present loss, ready to decide by.
     fn rule(&self) -> Result<&Rule> {
-        laid_out(&self.rules.present, self.loss(), self.labels())
+        laid_out(&self.rules.present, || self.rule_for(self.labels()))
+    }
+
+    /// The same for classes that start with its own.
+    fn rule_for(&self, labels: &[String]) -> Result<Rule> {
+        self.fitted.rule(self.loss(), labels, self.priors())
+    }
+
+    /// The present P(y).
+    fn priors(&self) -> &[f64] {
+        self.new_priors.as_deref().unwrap_or(&self.fitted.priors)
     }
 
     fn members_rule(&self) -> Result<&Rule> {
-        laid_out(&self.rules.members, self.members_loss(), &[])
+        laid_out(&self.rules.members, || Rule::new(self.members_loss(), &[]))
     }
 
     fn members_loss(&self) -> &Loss {
@@ -271,7 +308,9 @@ impl Model {
 
     /// Whether the members' answers for numbers suit the present loss as they are.
     pub(crate) fn answers_its_loss(&self) -> bool {
-        self.new_loss.is_none() || self.fitted.members.iter().all(|member| member.predictor.gives_distribution())
+        self.new_loss.is_none()
+            || self.has_tags()
+            || self.fitted.members.iter().all(|member| member.predictor.gives_distribution())
     }
 }
 

@@ -1,10 +1,8 @@
 //! A model that is prepared to answer one row after another.
 
-use minrisk_kernels::math::dot;
-
 use super::{Member, Model};
 use crate::{
-    decide::{Rule, first_lowest},
+    decide::{Rule, TAG_THRESHOLD},
     error::{Result, ensure},
     family::{Form, RowAnswerer, linear::Linear},
     features::{Features, RowFeatures, width},
@@ -50,9 +48,9 @@ struct PreparedMember {
 pub struct RowPrediction<'a> {
     /// For classes, the class, or the action under a cost matrix.
     pub label: Option<&'a str>,
-    /// For classes, the probability of each of the model's labels.
+    /// For classes, the probability of each of the model's labels; for tags, of each tag.
     pub probabilities: &'a [f64],
-    /// For numbers, the answer for each target.
+    /// For numbers, the answer for each target; for tags, 1 or 0.
     pub numbers: &'a [f64],
 }
 
@@ -97,12 +95,16 @@ impl PreparedModel {
         }
         let means = &self.means[..];
         let Some(rule) = &self.rule else {
+            if self.model.has_tags() {
+                self.of_member.iter_mut().zip(means).for_each(|(has, &p)| *has = f64::from(p > TAG_THRESHOLD));
+                return Ok(RowPrediction { label: None, probabilities: means, numbers: &self.of_member });
+            }
             return Ok(RowPrediction { label: None, probabilities: &[], numbers: means });
         };
-        let action = match rule.cost_matrix() {
-            Some(costs) => first_lowest(costs.iter().map(|costs| dot(costs, means))),
-            None => first_lowest(means.iter().map(|p| -p)),
-        };
+        if rule.costs_by_row().iter().any(|costs| !row[costs.column].is_finite()) {
+            rule.check_inputs(&Matrix::by_rows(row, row.len())?)?;
+        }
+        let action = rule.choose_by_probabilities(means, |column| row[column]);
         Ok(RowPrediction { label: Some(&rule.actions[action as usize]), probabilities: means, numbers: &[] })
     }
 
@@ -138,7 +140,7 @@ impl PreparedModel {
     #[cold]
     fn answer_as_matrix(&mut self, row: &[f64]) -> Result<()> {
         let predictions = self.model.predict(&Matrix::by_rows(row, row.len())?)?;
-        self.means = if self.rule.is_some() { predictions.probabilities() } else { predictions.numbers().to_vec() };
+        self.means = predictions.means();
         Ok(())
     }
 }

@@ -20,6 +20,8 @@ pub enum Link {
     Softmax,
     /// The scores estimate the probabilities, and are moved to the nearest that are valid.
     Simplex,
+    /// Each score is the log odds of a tag, and its answer the tag's probability.
+    Sigmoid,
 }
 
 impl Link {
@@ -29,6 +31,10 @@ impl Link {
             Self::Identity => Conditional::Points { values: scores, outputs: width },
             Self::Exp => {
                 scores.iter_mut().for_each(|score| *score = exp(score.min(HIGHEST_EXPONENT)));
+                Conditional::Points { values: scores, outputs: width }
+            }
+            Self::Sigmoid => {
+                scores.iter_mut().for_each(|score| *score = sigmoid(*score));
                 Conditional::Points { values: scores, outputs: width }
             }
             Self::Logit => Conditional::from_log_odds(&scores),
@@ -45,7 +51,7 @@ impl Link {
         match self {
             Self::Identity | Self::Simplex => 1.0,
             Self::Exp => mean,
-            Self::Logit | Self::Softmax => mean * (1.0 - mean),
+            Self::Logit | Self::Softmax | Self::Sigmoid => mean * (1.0 - mean),
         }
     }
 }
@@ -58,6 +64,7 @@ impl Link {
             _ if scores.iter().any(|score| score.is_nan()) => return means.fill(f64::NAN),
             Self::Identity => {}
             Self::Exp => scores.iter_mut().for_each(|score| *score = exp(score.min(HIGHEST_EXPONENT))),
+            Self::Sigmoid => scores.iter_mut().for_each(|score| *score = sigmoid(*score)),
             Self::Logit => {
                 let odds = exp(-scores[0].abs());
                 let (likelier, class) = ((1.0 + odds).recip(), usize::from(scores[0] > 0.0));
@@ -71,6 +78,10 @@ impl Link {
         }
         means.copy_from_slice(scores);
     }
+}
+
+fn sigmoid(log_odds: f64) -> f64 {
+    1.0 / (1.0 + exp((-log_odds).clamp(-HIGHEST_EXPONENT, HIGHEST_EXPONENT)))
 }
 
 /// The projection on the simplex, max(0, score − level), in logarithms.

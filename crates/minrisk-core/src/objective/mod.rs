@@ -1,5 +1,6 @@
 //! The training losses, one to a file, and their list.
 
+mod bernoulli;
 mod datafit;
 mod interface;
 mod link;
@@ -8,6 +9,7 @@ mod pinball;
 mod poisson;
 mod softmax;
 mod squared;
+mod tweedie;
 
 use std::{ops::Deref, sync::Arc};
 
@@ -57,6 +59,8 @@ objectives! {
     softmax::Softmax,
     poisson::Poisson,
     pinball::Pinball,
+    tweedie::Tweedie,
+    bernoulli::Bernoulli,
 }
 
 impl AnyObjective {
@@ -64,9 +68,15 @@ impl AnyObjective {
         Self::Custom(Arc::new(datafit::Custom(datafit)))
     }
 
+    /// Under a log link, for targets whose variance is this power of their mean.
+    pub fn of_power(power: f64) -> Self {
+        if power == 1.0 { Poisson.into() } else { Tweedie::exponential(power).into() }
+    }
+
     pub fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Custom(ours), Self::Custom(theirs)) => Arc::ptr_eq(ours, theirs),
+            (Self::Tweedie(ours), Self::Tweedie(theirs)) => ours == theirs,
             _ => std::mem::discriminant(self) == std::mem::discriminant(other),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::Value;
 use crate::{
-    decide::{Action, Rule},
+    decide::{Action, LEAST_SIZE, Rule},
     error::{Result, invalid},
     objective::{HIGHEST_EXPONENT, Link},
 };
@@ -12,6 +12,7 @@ pub fn linked(link: Link, scores: Value, width: usize) -> Value {
     match link {
         Link::Identity => scores,
         Link::Exp => scores.zip("Min", HIGHEST_EXPONENT).map("Exp"),
+        Link::Sigmoid => log_sigmoid(scores).map("Exp"),
         Link::Logit => from_log_odds(scores),
         Link::Softmax => scores.normalized(),
         Link::Simplex => {
@@ -32,13 +33,23 @@ pub fn log_sigmoid(x: Value) -> Value {
     x.zip("Min", 0.0) - (x.map("Abs").map("Neg").map("Exp") + 1.0).map("Log")
 }
 
-/// The level of the quantile that is the Bayes action for numbers; `None` for the mean.
-pub fn quantile_level(rule: &Rule) -> Result<Option<f64>> {
-    match rule.action() {
-        Some(Action::Quantile(level)) => Ok(Some(level)),
+/// The Bayes action, for `count` numbers a row that have these shares of the probability.
+pub fn best_number<'g>(rule: &Rule, values: Value<'g>, shares: Value<'g>, count: usize) -> Result<Value<'g>> {
+    let level = match rule.action() {
+        Some(Action::Mean) | None => return Ok((values * shares).sum()),
+        Some(Action::Quantile(level)) => level,
         Some(Action::Searched) => {
-            Err(invalid!("a loss function is code, and cannot be exported; decide by a named loss"))
+            return Err(invalid!("a loss function is code, and cannot be exported; decide by a named loss"));
         }
-        Some(Action::Mean) | None => Ok(None),
-    }
+    };
+    let shares = if rule.is_relative() {
+        let weights = shares / values.map("Abs").zip("Max", LEAST_SIZE);
+        weights / weights.sum()
+    } else {
+        shares
+    };
+    let [sorted, order] = values.lowest(count);
+    let reached =
+        shares.with("GatherElements", &[order], &[("axis", 1)]).running_sums().zip("GreaterOrEqual", level - 1e-12);
+    Ok(reached.choose(sorted, sorted.column(count - 1)).extreme("ReduceMin"))
 }

@@ -5,6 +5,6 @@ mod features;
 mod graph;
 pub mod proto;
 
-pub use answers::{from_log_odds, linked, log_sigmoid, quantile_level};
+pub use answers::{best_number, from_log_odds, linked, log_sigmoid};
 pub use features::feature_graph;
 pub use graph::{Graph, Value};

@@ -38,7 +38,7 @@ pub struct BayesRisk {
 
 /// Whether near rows bound the risk under this loss.
 pub fn is_bounded(rule: &Rule) -> bool {
-    rule.judges_choices() || rule.loss == Loss::Squared
+    (rule.judges_choices() && rule.costs_by_row().is_empty() && !rule.is_for_tags()) || rule.loss == Loss::Squared
 }
 
 /// For each test row, (y − y₁)·(y − y₂) with its two nearest training rows, or how often their classes differ from its.

@@ -81,8 +81,12 @@ impl Calibration {
             .ok()?
             .weights(weights)
             .ok()?;
-        let settings =
-            LinearSettings { penalty, positive: true, stop: Stop::AUXILIARY, ..LinearSettings::smooth(Logistic) };
+        let settings = LinearSettings {
+            penalty,
+            non_negative: usize::MAX,
+            stop: Stop::AUXILIARY,
+            ..LinearSettings::smooth(Logistic)
+        };
         let linear = LinearSettings::solve(&[settings], &Dataset::new(pairs), None).ok()?.remove(0).linear;
         let mut slopes: [f64; 3] = linear.w.row(0).try_into().expect("three regressors");
         // Strictly rising, so that no two classes are made equal.

@@ -2,6 +2,7 @@
 
 use super::Units;
 use crate::{
+    data::{pick, rows_by_code},
     decide::{Conditional, first_lowest},
     matrix::Matrix,
     random::mix,
@@ -55,6 +56,12 @@ impl Scores {
         self.place(probability).map(|(values, beyond)| values[beyond])
     }
 
+    /// The lowest value that has at least this share of them at or below it.
+    pub fn quantile(&self, level: f64) -> f64 {
+        let rank = ((level - 1e-12) * self.values.len() as f64).ceil() as usize;
+        self.values[rank.clamp(1, self.values.len()) - 1]
+    }
+
     /// The highest probability that has a level.
     pub fn highest_probability(&self) -> f64 {
         (self.rows - self.fewest_beyond()) as f64 / (self.rows + 1) as f64
@@ -82,6 +89,36 @@ impl Scores {
     }
 }
 
+/// For each class, the scores of its own held-out rows, so that its rows are covered however rare they are.
+#[derive(Clone, Debug)]
+pub struct ClassScores {
+    pub by_class: Vec<Option<Scores>>,
+}
+
+/// Up to so many classes, one with too few rows for a level is in every set. Of more, sets would hold little else.
+const FEW_CLASSES: usize = 10;
+/// Of more classes, only one with so many rows has a level of its own.
+const FEWEST_OF_A_CLASS: usize = 30;
+
+impl ClassScores {
+    /// From the scores of rows, and their classes.
+    pub fn new(scores: &[f64], codes: &[u32], classes: usize, units: &Units) -> Self {
+        let fewest = if classes <= FEW_CLASSES { 1 } else { FEWEST_OF_A_CLASS };
+        let own =
+            |rows: Vec<u32>| (rows.len() >= fewest).then(|| Scores::new(&pick(scores, 1, &rows), &units.select(&rows)));
+        Self { by_class: rows_by_code(codes, classes).into_iter().map(own).collect() }
+    }
+
+    /// For each class, the level that its rows stay at or under with this probability. `shared` is that of all rows.
+    pub fn levels(&self, probability: f64, shared: f64) -> Vec<f64> {
+        let otherwise = if self.by_class.len() <= FEW_CLASSES { f64::INFINITY } else { shared };
+        self.by_class
+            .iter()
+            .map(|own| own.as_ref().and_then(|own| own.above(probability)).unwrap_or(otherwise))
+            .collect()
+    }
+}
+
 /// How badly each class fits a row: −ln p, and −1 for the likeliest, so that no set is empty.
 ///
 /// A little noise, fixed by the row's own values, breaks ties; they would make coverage move in jumps.
@@ -99,11 +136,11 @@ pub fn label_scores(x: &Matrix, answer: &Conditional, codes: &[u32]) -> Vec<f64>
     rows.map(|(i, (log_p, &code))| misfits(x, i, log_p).nth(code as usize).expect("a class")).collect()
 }
 
-/// For each row, the classes whose misfit is at most its level.
-pub fn label_sets(x: &Matrix, answer: &Conditional, level: impl Fn(usize) -> f64) -> Vec<Vec<usize>> {
+/// For each row, the classes whose misfit is at most their level. `levels` gives those of a row.
+pub fn label_sets<'l>(x: &Matrix, answer: &Conditional, levels: impl Fn(usize) -> &'l [f64]) -> Vec<Vec<usize>> {
     let set = |(i, log_p)| {
-        let level = level(i);
-        misfits(x, i, log_p).enumerate().filter(|(_, misfit)| *misfit <= level).map(|(k, _)| k).collect()
+        let levels = levels(i);
+        misfits(x, i, log_p).enumerate().filter(|&(k, misfit)| misfit <= levels[k]).map(|(k, _)| k).collect()
     };
     answer.values().0.chunks_exact(answer.values().1).enumerate().map(set).collect()
 }

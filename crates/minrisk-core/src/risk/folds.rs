@@ -116,6 +116,11 @@ impl Folds {
         Data { weights: Some(weights.into()), ..tested }
     }
 
+    /// The positions of the out-of-fold rows whose entity was new, which are all of them unless rows share entities.
+    pub fn of_new_entities(&self) -> Vec<u32> {
+        self.kinds.as_ref().map_or_else(|| (0..self.tested.len() as u32).collect(), |[_, new]| new.clone())
+    }
+
     pub fn follow_time(&self) -> bool {
         self.starts.is_some()
     }

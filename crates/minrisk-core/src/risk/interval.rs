@@ -215,7 +215,7 @@ impl Risk {
 }
 
 /// Of the beta distribution on 0..span, or the gamma if the span is infinite, that has this mean and variance.
-fn quantile(mean: f64, variance: f64, span: f64, level: f64) -> f64 {
+pub fn quantile(mean: f64, variance: f64, span: f64, level: f64) -> f64 {
     if !(variance > 1e-28 * mean * mean && mean > 0.0 && mean < span) {
         return mean;
     }

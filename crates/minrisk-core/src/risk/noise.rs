@@ -36,6 +36,9 @@ const MOST_COLUMNS: usize = 100;
 /// The L2 penalties on the scale, each times the rows. They are strong, as the sizes of residuals are noisy.
 const PENALTY_ROWS: [f64; 3] = [1000.0, 100.0, 10.0];
 
+/// Where an action is searched for at each row, so many of the residuals stand for all.
+const TRIED_RESIDUALS: usize = 100;
+
 /// The lowest scale and the highest.
 pub const SCALES: [f64; 2] = [0.02, 50.0];
 
@@ -97,16 +100,34 @@ impl Noise {
     /// The Bayes action for each row.
     pub fn best_actions(&self, x: &Matrix, answers: &[f64], rule: &Rule) -> Result<Vec<f64>> {
         let (values, scales) = (&self.residuals.values, self.scales(x, answers)?);
-        if rule.action() != Some(Action::Searched) {
-            let best = rule.best_number(&mut values.iter().map(|&e| (e, 1.0)).collect::<Vec<_>>());
+        if let Some(best) = self.best_residual(rule) {
             return Ok(answers.iter().zip(scales).map(|(answer, scale)| answer + scale * best).collect());
         }
-        let step = values.len().div_ceil(100);
-        let best = |(answer, scale): (&f64, f64)| {
-            let truths = values.iter().skip(step / 2).step_by(step).map(|e| (answer + scale * e, 1.0));
-            rule.best_number(&mut truths.collect::<Vec<_>>())
+        let step = values.len().div_ceil(TRIED_RESIDUALS);
+        Ok(rule.best_for_each(answers.len(), |row, truths| {
+            truths.extend(values.iter().skip(step / 2).step_by(step).map(|e| (answers[row] + scales[row] * e, 1.0)));
+        }))
+    }
+
+    /// The Bayes action for the residuals, if that of every row is its answer plus its scale times this.
+    pub fn best_residual(&self, rule: &Rule) -> Option<f64> {
+        (rule.action() != Some(Action::Searched) && !rule.is_relative())
+            .then(|| rule.best_number(&self.residuals.values.iter().map(|&e| (e, 1.0)).collect::<Vec<_>>()))
+    }
+
+    /// Row after row, the quantile at each level. `residuals` gives those of a row's kind, if they are not these.
+    pub fn quantiles<'s>(
+        &'s self,
+        x: &Matrix,
+        answers: &[f64],
+        levels: &[f64],
+        residuals: impl Fn(usize) -> Option<&'s Scores>,
+    ) -> Result<Vec<f64>> {
+        let of_row = |(row, (&answer, scale)): (usize, (&f64, f64))| {
+            let residuals = residuals(row).unwrap_or(&self.residuals);
+            levels.iter().map(move |&level| answer + scale * residuals.quantile(level))
         };
-        Ok(answers.iter().zip(scales).map(best).collect())
+        Ok(answers.iter().zip(self.scales(x, answers)?).enumerate().flat_map(of_row).collect())
     }
 
     /// Each tail gets half of what is not covered. `residuals` gives those of a row's kind, if they are not these.

@@ -1,8 +1,8 @@
 //! A last step from a predictor's answers to the user's loss, fitted on out-of-fold answers.
 
 use crate::{
-    data::Data,
-    decide::{Action, Conditional, Rule, first_lowest, quantile},
+    data::{Data, pick},
+    decide::{Action, Conditional, LEAST_SIZE, Rule, first_lowest, quantile},
     error::{Result, invalid},
     family::{Estimate, Recipe, Settings},
     model::Member,
@@ -45,9 +45,10 @@ impl CorrectionKind {
             return Some(Self::Factors { shift });
         }
         match (recipe.path[0].estimate(), action) {
-            (Estimate::Distribution, _)
-            | (Estimate::Mean | Estimate::PositiveMean, Action::Mean)
-            | (Estimate::Quantile(_), Action::Quantile(_)) => None,
+            (Estimate::Distribution, _) | (Estimate::Mean | Estimate::PositiveMean, Action::Mean) => None,
+            (Estimate::Quantile(_), Action::Quantile(_)) if !rule.is_relative() => None,
+            // The scores of a tag are its log odds, to which no offset of its probability can be added.
+            _ if rule.is_for_tags() => None,
             (Estimate::PositiveMean, _) => Some(Self::Factors { shift: 0.0 }),
             (Estimate::Mean | Estimate::Quantile(_) | Estimate::Unknown, _) => Some(Self::Offsets),
         }
@@ -81,23 +82,31 @@ impl CorrectionKind {
 /// The offset, or given a shift the factor, of lowest empirical risk.
 fn best_change(answers: &[f64], data: &Data, output: usize, shift: Option<f64>, rule: &Rule) -> f64 {
     let truths = data.target.output(output);
-    let change = |(i, (y, a)): (usize, (&f64, &f64))| match shift.map(|shift| (y + shift, (a + shift).max(1e-100))) {
-        None => (y - a, data.weight(i)),
-        Some((y, a)) => (y / a, data.weight(i) * if rule.action() == Some(Action::Mean) { a * a } else { a }),
+    // Under the deviance of power p, the best factor is a mean of the ratios, weighed by a^(2−p). Squares have p = 0.
+    let power = if rule.action() == Some(Action::Mean) { 2.0 - rule.power().unwrap_or(0.0) } else { 1.0 };
+    let change = |(i, (y, a)): (usize, (&f64, &f64))| {
+        let weight = if rule.is_relative() { data.weight(i) / y.abs().max(LEAST_SIZE) } else { data.weight(i) };
+        match shift.map(|shift| (y + shift, (a + shift).max(LEAST_SIZE))) {
+            None => (y - a, weight),
+            Some((y, a)) => (y / a, weight * if power == 2.0 { a * a } else { a.powf(power) }),
+        }
     };
     let mut changes: Vec<(f64, f64)> = truths.iter().zip(answers).enumerate().map(change).collect();
-    if rule.action() != Some(Action::Searched) {
-        return rule.best_number(&mut changes);
+    match rule.action() {
+        Some(Action::Quantile(level)) => return quantile(&mut changes, level),
+        Some(Action::Mean) | None => return rule.best_number(&changes),
+        Some(Action::Searched) => {}
     }
     let moved = |a: f64, by: f64| shift.map_or(a + by, |shift| (a + shift) * by - shift);
     let rows = spread(answers.len(), SEARCHED_ROWS, 0);
-    let risk = |&by: &f64| {
-        rows.iter().map(|&i| i as usize).map(|i| data.weight(i) * rule.cost(truths[i], moved(answers[i], by))).sum()
-    };
     let tried: Vec<f64> = (0..SEARCHED_CHANGES)
         .map(|step| quantile(&mut changes, (f64::from(step) + 0.5) / f64::from(SEARCHED_CHANGES)))
         .collect();
-    tried[first_lowest(tried.iter().map(risk)) as usize]
+    let actions: Vec<f64> =
+        tried.iter().flat_map(|&by| rows.iter().map(move |&i| moved(answers[i as usize], by))).collect();
+    let costs = rule.costs(&pick(&truths, 1, &rows).repeat(tried.len()), &actions);
+    let risk = |costs: &[f64]| rows.iter().zip(costs).map(|(&i, cost)| data.weight(i as usize) * cost).sum();
+    tried[first_lowest(costs.chunks_exact(rows.len()).map(risk)) as usize]
 }
 
 impl Correction {

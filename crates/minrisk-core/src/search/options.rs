@@ -27,6 +27,7 @@ pub struct Search {
     pub(super) constraints: Constraints,
     pub(super) columns: Option<Vec<Column>>,
     pub(super) targets: Option<Vec<String>>,
+    pub(super) positive: Option<String>,
     pub(super) split: Split,
     pub(super) seed: u64,
     pub(super) memory: Option<usize>,
@@ -115,6 +116,16 @@ impl Search {
     /// The targets' names: one for classes, and one for each output for numbers.
     pub fn targets(self, names: Vec<String>) -> Self {
         Self { targets: Some(names), ..self }
+    }
+
+    /// Says that the targets are these tags: 1 where a row has one, and otherwise 0. The loss is zero-one, unless it is log.
+    pub fn tags(self, names: Vec<String>) -> Self {
+        Self { loss: self.loss.clone().or(Some(Loss::ZeroOne)), ..self.targets(names) }
+    }
+
+    /// Of two classes, the one that rankings look for. The default is the rarer.
+    pub fn positive(self, label: impl Into<String>) -> Self {
+        Self { positive: Some(label.into()), ..self }
     }
 
     /// Whether to look for rows that depend on each other. [Groups](crate::Data::groups) and [times](crate::Data::times)

@@ -7,7 +7,7 @@ use crate::{
     data::Data,
     dataset::Dataset,
     decide::{Loss, Rule},
-    error::{Result, ensure},
+    error::{Result, ensure, invalid},
     family::{Budget, MOST_SOURCES},
     features::{Column, Features, Inputs, Overview, are_in_order, width},
     model::Fitted,
@@ -41,9 +41,9 @@ impl<'a> Problem<'a> {
         partitions: Option<&'a dyn Partitions>,
     ) -> Result<(Self, Fitted)> {
         let loss = options.loss.clone().unwrap_or(if data.target.is_classes() { Loss::ZeroOne } else { Loss::Squared });
-        let rule = Rule::new(&loss, data.labels())?;
         let mut fitted = named(options, data, loss)?;
-        let columns = fitted.columns.clone();
+        let (rule, columns) = (fitted.rule(&fitted.loss, data.labels(), &fitted.priors)?, fitted.columns.clone());
+        rule.check(data)?;
         let are_numbers = columns.iter().all(|column| column.levels().is_none() && !column.is_vector());
         let as_given = data.x.is_sparse() && columns.len() > MOST_SOURCES && are_numbers;
         let mut problem = Self { options, data, rule, columns, as_given, partitioned: None };
@@ -91,6 +91,15 @@ fn named(options: &Search, data: &Data, loss: Loss) -> Result<Fitted> {
     ensure!(described == d, "X has {d} columns, but {described} are described");
     ensure!(are_in_order(&fitted.columns), "vectors must come after all other columns, and not be empty");
     ensure!(fitted.targets.len() == k, "there are {k} targets, but {} names for them", fitted.targets.len());
+    if let Some(label) = &options.positive {
+        let (labels, class) = (&fitted.labels, fitted.labels.iter().position(|known| known == label));
+        ensure!(
+            labels.len() == 2,
+            "a positive class is one of two, but the target has {} classes; name none",
+            labels.len()
+        );
+        fitted.positive = Some(class.ok_or_else(|| invalid!("there is no class {label:?}, only {labels:?}"))?);
+    }
     let penalty = options.constraints.penalty.unwrap_or(0.0);
     ensure!((0.0..=1e300).contains(&penalty), "the penalty must be finite and not negative, not {penalty}");
     ensure!(options.constraints.neighbors != Some(0), "the number of neighbours must be at least 1");

@@ -56,9 +56,8 @@ impl Quadratic for Stored<'_> {
 pub struct Descent<'a, Q> {
     pub quadratic: Q,
     pub gradients: &'a [f64],
-    pub penalty: Penalty,
-    /// Whether a coordinate is an intercept.
-    pub free: &'a dyn Fn(usize) -> bool,
+    /// That on each coordinate.
+    pub penalty: &'a dyn Fn(usize) -> Penalty,
 }
 
 impl<Q: Quadratic> Descent<'_, Q> {
@@ -85,16 +84,16 @@ impl<Q: Quadratic> Descent<'_, Q> {
     }
 
     fn penalty(&self, j: usize) -> Penalty {
-        if (self.free)(j) { Penalty::default() } else { self.penalty }
+        (self.penalty)(j)
     }
 
     /// Returns the summed gain, and whether the support stayed as it was.
     fn sweep(&mut self, w: &mut [f64]) -> (f64, bool) {
         let (mut gain, mut same_support) = (0.0, true);
         for (j, w) in w.iter_mut().enumerate() {
-            let (Penalty { l1, l2, positive }, curvature) = (self.penalty(j), self.quadratic.diagonal(j));
+            let (penalty @ Penalty { l1, l2, .. }, curvature) = (self.penalty(j), self.quadratic.diagonal(j));
             let pull = curvature * *w - self.gradients[j] - self.quadratic.bend(j);
-            let size = if positive { pull } else { pull.abs() } - l1;
+            let size = penalty.allowed_pull(pull) - l1;
             // A pull that ties with the penalty to rounding leaves an exact zero.
             let best =
                 if size > 1e-13 * l1 && curvature + l2 > 0.0 { size.copysign(pull) / (curvature + l2) } else { 0.0 };
@@ -135,7 +134,7 @@ impl<Q: Quadratic> Descent<'_, Q> {
         let mut step: Vec<f64> = support.iter().map(downhill).collect();
         factor.solve(&mut step);
         let reach = |(&j, step): (&usize, &f64)| {
-            if w[j] * step < 0.0 && !(self.free)(j) { -w[j] / step } else { f64::INFINITY }
+            if w[j] * step < 0.0 && !self.penalty(j).is_smooth() { -w[j] / step } else { f64::INFINITY }
         };
         let reaches: Vec<f64> = support.iter().zip(&step).map(reach).collect();
         let length = reaches.iter().copied().fold(1.0, f64::min);

@@ -63,10 +63,10 @@ pub fn minimize(risk: &EmpiricalRisk, penalty: Penalty, stop: Stop, w: &mut Grid
 }
 
 /// Whether every gradient is balanced by the penalty to rounding, as it is after one whole step under squared loss.
-fn is_stationary(point: &Point, Penalty { l1, l2, positive }: Penalty, penalised: usize) -> bool {
+fn is_stationary(point: &Point, penalty @ Penalty { l1, l2, .. }: Penalty, penalised: usize) -> bool {
     let excess = |(j, (&w, &gradient)): (usize, (&f64, &f64))| match w {
         _ if j >= penalised => gradient.abs(),
-        0.0 => (if positive { -gradient } else { gradient.abs() }) - l1,
+        0.0 => penalty.on(j, penalised).allowed_pull(-gradient) - l1,
         _ => (gradient + l2 * w + l1 * w.signum()).abs(),
     };
     let mut rows = point.w.iter().zip(point.gradient.iter());
@@ -77,14 +77,15 @@ fn is_stationary(point: &Point, Penalty { l1, l2, positive }: Penalty, penalised
 fn newton_target(risk: &EmpiricalRisk, penalty: Penalty, point: &Point, tolerance: f64) -> Result<(Grid, bool)> {
     let (k, d, penalised) = (point.w.rows(), point.w.columns(), risk.penalised());
     let (mut w, gradients) = (point.w.to_vec(), point.gradient.to_vec());
+    let penalty_on = |at: usize| penalty.on(at % d, penalised);
     let Some(losses) = risk.losses.as_ref().filter(|_| k * d > 200.min(risk.rows())) else {
         let hessian = risk.exact_hessian(&point.w)?;
-        Descent { quadratic: Stored::new(&hessian), gradients: &gradients, penalty, free: &|at| at % d >= penalised }
+        Descent { quadratic: Stored::new(&hessian), gradients: &gradients, penalty: &penalty_on }
             .run(&mut w, tolerance, 1000);
         return Ok((Grid::from_rows(&w, k, d), true));
     };
     // The support, and the coordinates that pull hardest against the penalty.
-    let pull = |at: usize| if penalty.positive { -gradients[at] } else { gradients[at].abs() };
+    let pull = |at: usize| penalty_on(at).allowed_pull(-gradients[at]);
     let (mut set, mut waiting): (Vec<usize>, Vec<usize>) =
         (0..k * d).partition(|&at| w[at] != 0.0 || at % d >= penalised);
     waiting.retain(|&at| pull(at) > penalty.l1 * (1.0 + 1e-9));
@@ -94,14 +95,13 @@ fn newton_target(risk: &EmpiricalRisk, penalty: Penalty, point: &Point, toleranc
     set.sort_by_key(|at| at % d);
     let (mut part, gradients): (Vec<f64>, Vec<f64>) = set.iter().map(|&at| (w[at], gradients[at])).unzip();
     let weights = losses.hessian_weights(&point.w);
-    let (quadratic, free) = (Implicit::new(&weights, &set), &|at: usize| set[at] % d >= penalised);
+    let (quadratic, penalty) = (Implicit::new(&weights, &set), &|at: usize| penalty_on(set[at]));
     // A matrix that is small beside its columns is quicker to sweep, and serves every exact solve.
     if set.len() <= 2 * losses.rows() && quadratic.sweeps_per_solve(set.len()) <= 400 {
         let stored = quadratic.restricted(&(0..set.len()).collect::<Vec<_>>());
-        Descent { quadratic: Stored::new(&stored), gradients: &gradients, penalty, free }
-            .run(&mut part, tolerance, 1000);
+        Descent { quadratic: Stored::new(&stored), gradients: &gradients, penalty }.run(&mut part, tolerance, 1000);
     } else {
-        Descent { quadratic, gradients: &gradients, penalty, free }.run(&mut part, tolerance, 300);
+        Descent { quadratic, gradients: &gradients, penalty }.run(&mut part, tolerance, 300);
     }
     set.iter().zip(part).for_each(|(&at, value)| w[at] = value);
     Ok((Grid::from_rows(&w, k, d), waiting.len() <= most_new))

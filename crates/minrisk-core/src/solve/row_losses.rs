@@ -37,7 +37,7 @@ impl Training {
                     && outputs.len() > 1
                     && (outputs.len() == k || data.codes().iter().all(is_scored))
             }
-            Link::Identity | Link::Exp | Link::Logit | Link::Simplex => outputs.len() == 1,
+            Link::Identity | Link::Exp | Link::Logit | Link::Simplex | Link::Sigmoid => outputs.len() == 1,
         };
         let ascend = outputs.is_sorted_by(|a, b| a < b) && outputs.last().is_some_and(|&last| last < k);
         ascend

@@ -3,15 +3,15 @@
 /// The most entries that the Hessians or the covariances of all scores may have together.
 pub const MOST_PRODUCTS: usize = 30_000_000;
 
-/// l1·‖w‖₁ + l2/2·‖w‖², and whether w must not be negative. The intercept is free.
+/// l1·‖w‖₁ + l2/2·‖w‖², and which of w must not be negative. The intercept is free.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Penalty {
     /// The factor of ‖w‖₁.
     pub l1: f64,
     /// The factor of ‖w‖²/2.
     pub l2: f64,
-    /// Whether w must not be negative.
-    pub positive: bool,
+    /// So many of the first coefficients must not be negative.
+    pub non_negative: usize,
 }
 
 impl Penalty {
@@ -20,7 +20,21 @@ impl Penalty {
     }
 
     pub(crate) fn is_smooth(self) -> bool {
-        self.l1 == 0.0 && !self.positive
+        self.l1 == 0.0 && self.non_negative == 0
+    }
+
+    /// On this coefficient alone. Those from `penalised` on are intercepts.
+    pub(crate) fn on(self, column: usize, penalised: usize) -> Self {
+        if column < penalised {
+            Self { non_negative: usize::from(column < self.non_negative), ..self }
+        } else {
+            Self::default()
+        }
+    }
+
+    /// How hard a coefficient at 0 is drawn away from it, in a direction that it may take.
+    pub(crate) fn allowed_pull(self, pull: f64) -> f64 {
+        if self.non_negative > 0 { pull } else { pull.abs() }
     }
 }
 

@@ -1,6 +1,7 @@
 //! A model for use where minrisk is not installed.
 
 use minrisk::Model;
+use minrisk_core::model::{Export, to_onnx};
 
 use super::schema::Schema;
 use crate::table::names::quote;
@@ -27,5 +28,5 @@ pub fn onnx(model: &Model) -> Result<Vec<u8>> {
         return Err(Error::Input(message));
     }
     let (texts, numbers) = Missing::new(&ReadOptions { missing, not_missing, decimal, ..ReadOptions::default() }).all();
-    Ok(minrisk_core::model::to_onnx(model, &texts, &numbers)?)
+    Ok(to_onnx(model, Export { missing_texts: &texts, missing_numbers: &numbers, ..Export::default() })?)
 }

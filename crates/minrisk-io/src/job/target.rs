@@ -111,7 +111,9 @@ fn asked(options: &FitOptions) -> Result<Option<Task>> {
     let of_task = options.task.map(|task| (task, format!("--task {task}")));
     let of_loss = options.loss.as_ref().and_then(|loss| {
         let flag = if matches!(loss, Loss::Costs(_)) { "--costs".into() } else { format!("--loss {loss}") };
-        match [true, false].map(|of_classes| describe_risk(loss, of_classes).is_some()) {
+        // Tags are classes to the user.
+        let takes_tags = matches!(loss, Loss::ZeroOne | Loss::Log);
+        match [true, false].map(|of_classes| describe_risk(loss, of_classes).is_some() && (of_classes || !takes_tags)) {
             [true, false] => Some((Task::Classification, flag)),
             [false, true] => Some((Task::Regression, flag)),
             _ => None,

@@ -9,6 +9,7 @@ use super::axis::Axis;
 use super::chart::{Plot, legend};
 use super::{card, name, units};
 use crate::summary::inspection::{most_moved, spell};
+use crate::summary::text::Units;
 
 const MOST_COLUMNS: usize = 12;
 const MOST_EFFECTS: usize = 4;
@@ -19,13 +20,17 @@ pub fn importance(model: &Model) -> Markup {
     else {
         return html! {};
     };
+    let (units, risk) = (
+        Units { loss: model.importance_loss(), ..units(model) },
+        if found.log_loss.is_some() { "log loss" } else { "risk" },
+    );
     let lines = found.importance.iter().take(MOST_COLUMNS).enumerate();
-    let lines = lines.map(|(at, of)| {
-        Line::new(html! { (name(&of.column)) }, &format!("importance.{at}.rise"), &of.rise, units(model), 0)
-    });
-    let caption =
-        "How much the held-out risk rose when a column was shuffled. Columns that repeat each other share their worth.";
-    let rows = intervals("rise in risk", &lines.collect::<Vec<_>>(), units(model));
+    let lines = lines
+        .map(|(at, of)| Line::new(html! { (name(&of.column)) }, &format!("importance.{at}.rise"), &of.rise, units, 0));
+    let caption = &format!(
+        "How much the held-out {risk} rose when a column was shuffled. Columns that repeat each other share their worth."
+    );
+    let rows = intervals(&format!("rise in {risk}"), &lines.collect::<Vec<_>>(), units);
     html! { div.tall[found.importance.len() > 8] { (card("Importance", caption, rows)) } }
 }
 

@@ -6,7 +6,7 @@ use minrisk::figures::{Assessment, Effect};
 use minrisk::{Column, Model};
 
 use super::fit::{name, problem, risks, units};
-use super::text::{figure, percent, rest, row, short, table};
+use super::text::{Units, figure, percent, rest, row, short, table};
 use crate::Inspection;
 use crate::table::format_date;
 
@@ -76,8 +76,9 @@ fn importance(f: &mut fmt::Formatter<'_>, model: &Model, found: &Assessment) -> 
     if found.importance.is_empty() {
         return Ok(());
     }
-    writeln!(f, "\nImportance: the rise in held-out risk when a column is shuffled")?;
-    let units = units(model);
+    let risk = if found.log_loss.is_some() { "log loss" } else { "risk" };
+    writeln!(f, "\nImportance: the rise in held-out {risk} when a column is shuffled")?;
+    let units = Units { loss: model.importance_loss(), ..units(model) };
     let lines = found.importance.iter().take(MOST_COLUMNS);
     let lines =
         lines.map(|of| vec![short(&of.column), units.value(of.rise.estimate), units.range(of.rise.low, of.rise.high)]);

@@ -63,7 +63,7 @@ fn assert_format_error(result: Result<Model, Error>, words: &str) {
 
 /// Everything that a model can be asked. What it refuses is `None`.
 fn everything(model: &Model, x: &Matrix) -> String {
-    let other_loss = if model.labels().is_empty() { Loss::Pinball(0.8) } else { Loss::Log };
+    let other_loss = if model.labels().is_empty() && !model.has_tags() { Loss::Pinball(0.8) } else { Loss::Log };
     let asked = [model.clone(), model.with_loss(other_loss).unwrap()].map(|model| {
         let found = model.predict(x).ok()?;
         let risk = match model.labels() {

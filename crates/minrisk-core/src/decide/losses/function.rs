@@ -3,7 +3,12 @@
 use std::{fmt, sync::Arc};
 
 use crate::{
-    decide::definition::{Action, ClassCost, CostFunction, Definition, ForClasses, ForNumbers, NumberCost, Parameter},
+    decide::{
+        Domain,
+        definition::{
+            Action, ClassCost, Context, CostFunction, Definition, ForClasses, ForNumbers, NumberCost, Parameter,
+        },
+    },
     error::{ensure, invalid},
 };
 
@@ -31,16 +36,27 @@ pub fn define(function: &LossFunction) -> Definition<'_> {
     let code = || {
         function.0.clone().ok_or_else(|| invalid!("a model file holds no code; give the model's loss function again"))
     };
-    let tabulate = move |labels: &[String]| {
-        let (cost, classes) = (code()?, || (0..labels.len()).map(|class| class as f64));
-        let costs: Vec<Vec<f64>> = classes().map(|action| classes().map(|y| cost(y, action)).collect()).collect();
+    let tabulate = move |&Context { labels, .. }: &Context| {
+        let (cost, classes): (_, Vec<f64>) = (code()?, (0..labels.len()).map(|class| class as f64).collect());
+        let costs: Vec<Vec<f64>> = classes.iter().map(|&action| cost(&classes, &vec![action; classes.len()])).collect();
         ensure!(
             costs.iter().flatten().all(|cost| cost.is_finite()),
             "the loss function gave a cost that is not finite"
         );
-        Ok(ClassCost::Matrix { actions: labels.to_vec(), costs })
+        Ok(ClassCost::Matrix { actions: labels.to_vec(), costs, by_row: vec![] })
     };
-    let of_numbers = move || Ok(NumberCost { cost: code()?, action: Action::Searched, lowest: None });
+    let of_numbers = move || {
+        Ok(NumberCost {
+            cost: code()?,
+            each: None,
+            action: Action::Searched,
+            is_relative: false,
+            domain: Domain::Any,
+            lowest: None,
+            highest: None,
+            power: None,
+        })
+    };
     let risk = "the mean cost of an answer";
     Definition {
         classes: Some(ForClasses { risk, cost: Box::new(tabulate) }),

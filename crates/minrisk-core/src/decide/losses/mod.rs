@@ -1,20 +1,27 @@
 //! The losses that a user decides by, one to a file, and their list.
 
 mod absolute;
+mod balanced;
 mod costs;
 mod function;
+mod gamma;
 mod log;
+mod percentage;
 mod pinball;
+mod poisson;
 mod squared;
+mod tweedie;
 mod zero_one;
 
 use std::{fmt, str::FromStr, sync::Arc};
 
-use super::definition::{Definition, Parameter};
+use super::definition::{Definition, Parameter, pairwise};
 use crate::error::{Error, Result, invalid};
 
+pub use balanced::mistake_costs;
 pub use costs::Costs;
 pub use function::LossFunction;
+pub use zero_one::TAG_THRESHOLD;
 
 /// Stands for `$value` wherever a variant has a parameter.
 macro_rules! parameter {
@@ -75,9 +82,9 @@ losses! {
     #[derive(Clone, Debug, PartialEq)]
     #[non_exhaustive]
     pub enum Loss {
-        /// 1 for a wrong class. The Bayes action is the mode.
+        /// 1 for a wrong class; for tags, the share that are wrong. The Bayes action is the mode.
         ZeroOne = zero_one,
-        /// −ln of the probability given to the true class, which counts as at least 10⁻¹⁵.
+        /// −ln of the probability given to the true class, which counts as at least 10⁻¹⁵; for tags, its mean.
         Log = log,
         /// (y − a)², summed over outputs. The Bayes action is the mean. For classes it is the Brier score.
         Squared = squared,
@@ -89,13 +96,45 @@ losses! {
         Costs(Costs) = costs,
         /// The user's own [function](Self::function).
         Function(LossFunction) = function,
+        /// 1/(k·P(y)) for a mistake on one of k classes. Its risk is the mean of the classes' error rates.
+        Balanced = balanced,
+        /// |y − a|/|y|, for targets other than 0.
+        Percentage = percentage,
+        /// The Poisson deviance, for counts. The Bayes action is the mean.
+        Poisson = poisson,
+        /// The gamma deviance, for amounts above 0. The Bayes action is the mean.
+        Gamma = gamma,
+        /// The deviance where the variance is this power of the mean. From 1 to 2 it suits amounts that are often 0.
+        Tweedie(f64) = tweedie,
     }
 }
 
 impl Loss {
     /// The user's own function of the truth and the answer. Classes come as their positions among the model's labels.
     pub fn function(cost: impl Fn(f64, f64) -> f64 + Send + Sync + 'static) -> Self {
-        Self::Function(LossFunction(Some(Arc::new(cost))))
+        Self::Function(LossFunction(Some(pairwise(cost))))
+    }
+
+    /// The same for a function that is slow to call: it gets many truths and as many answers, and gives their costs.
+    ///
+    /// ```
+    /// let absolute = minrisk::Loss::array_function(|truths, answers| {
+    ///     truths.iter().zip(answers).map(|(truth, answer)| (truth - answer).abs()).collect()
+    /// });
+    /// ```
+    pub fn array_function(costs: impl Fn(&[f64], &[f64]) -> Vec<f64> + Send + Sync + 'static) -> Self {
+        // A cost that is left out counts as not finite, which is an error wherever it is used.
+        let one_each = move |truths: &[f64], answers: &[f64]| {
+            Some(costs(truths, answers))
+                .filter(|costs| costs.len() == truths.len())
+                .unwrap_or(vec![f64::NAN; truths.len()])
+        };
+        Self::Function(LossFunction(Some(Arc::new(one_each))))
+    }
+
+    /// Whether the numbers that it takes are tags, of 0 and 1.
+    pub(crate) fn takes_tags(&self) -> bool {
+        matches!(self, Self::ZeroOne | Self::Log)
     }
 }
 
@@ -105,7 +144,7 @@ impl Loss {
 /// use minrisk_core::{Loss, decide::describe_risk};
 ///
 /// assert_eq!(describe_risk(&Loss::Squared, true), Some("the Brier score"));
-/// assert_eq!(describe_risk(&Loss::ZeroOne, false), None);
+/// assert_eq!(describe_risk(&Loss::Absolute, true), None);
 /// ```
 pub fn describe_risk(loss: &Loss, of_classes: bool) -> Option<&'static str> {
     let Definition { classes, numbers } = loss.definition();

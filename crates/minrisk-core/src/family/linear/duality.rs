@@ -48,8 +48,8 @@ fn residual_moments(dataset: &Dataset, linear: &Linear) -> Result<(Vec<f64>, Gri
 }
 
 /// With the dual point s·r, the gap is ½(1 − s)²·r² + penalty(w) + penalty*(s·pull) − s·pull·w.
-fn gap(w: &[f64], pull: &[f64], square: f64, Penalty { l1, l2, positive }: Penalty) -> f64 {
-    let sizes = || pull.iter().map(|&pull| if positive { pull.max(0.0) } else { pull.abs() });
+fn gap(w: &[f64], pull: &[f64], square: f64, penalty @ Penalty { l1, l2, .. }: Penalty) -> f64 {
+    let sizes = || pull.iter().enumerate().map(|(j, &pull)| penalty.on(j, w.len()).allowed_pull(pull).max(0.0));
     let (s, conjugate) = match (l2 > 0.0, sizes().fold(0.0, f64::max)) {
         (true, _) => (1.0, sizes().map(|size| (size - l1).max(0.0).powi(2)).sum::<f64>() / (2.0 * l2)),
         // Without any penalty no point is feasible short of the minimum, and the squared gradient stands in.

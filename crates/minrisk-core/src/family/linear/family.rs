@@ -98,7 +98,7 @@ impl Family for LinearSettings {
 
     /// Only a fit that maximises a likelihood and nothing else has them.
     fn gives_standard_errors(&self) -> bool {
-        self.with_errors && self.penalty == 0.0 && !self.positive && self.method.is_likelihood()
+        self.with_errors && self.penalty == 0.0 && self.non_negative == 0 && self.method.has_standard_errors()
     }
 
     fn standard_errors(&self, dataset: &Dataset, form: &Linear) -> Result<Option<Grid>> {

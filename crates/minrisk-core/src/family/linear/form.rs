@@ -89,7 +89,7 @@ impl Form for Linear {
             "a coefficient is missing or not finite"
         );
         match link {
-            Link::Identity | Link::Exp if are_finite(offsets, k) => Ok(Answer::Numbers(k)),
+            Link::Identity | Link::Exp | Link::Sigmoid if are_finite(offsets, k) => Ok(Answer::Numbers(k)),
             Link::Logit if k == 1 && are_logs(offsets, 1) => Ok(Answer::Classes(2)),
             Link::Softmax | Link::Simplex if are_log_priors(offsets, k) => Ok(Answer::Classes(k)),
             _ => Err(invalid!("its intercepts do not fit its coefficients")),

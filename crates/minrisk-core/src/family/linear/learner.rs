@@ -5,7 +5,7 @@ use crate::{
     dataset::Dataset,
     error::{Result, invalid},
     family::{learner::Learner, list::Settings},
-    objective::{AnyObjective, Datafit, Logistic, Poisson, Squared},
+    objective::{AnyObjective, Datafit, Logistic, Poisson, Squared, Tweedie},
 };
 
 impl Learner {
@@ -44,6 +44,29 @@ impl Learner {
         Self::linear(LinearSettings::smooth(Poisson))
     }
 
+    /// Amounts above 0 with the mean e^η, whose noise grows in step with it.
+    pub fn gamma() -> Self {
+        Self::tweedie(2.0)
+    }
+
+    /// Amounts with the mean e^η, whose variance is this power of it. From 1 to 2 they may often be 0, as claims are.
+    ///
+    /// ```
+    /// use minrisk::{Data, Learner, Matrix};
+    ///
+    /// let data = Data::numbers(Matrix::by_rows(&[0.0, 0.0, 1.0, 1.0], 1)?, &[0.0, 2.0, 0.0, 8.0])?;
+    /// assert!((Learner::tweedie(1.5).fit(&data)?.coefficients()[1].estimate - 4f64.ln()).abs() < 1e-6);
+    /// # Ok::<(), minrisk::Error>(())
+    /// ```
+    pub fn tweedie(power: f64) -> Self {
+        Self::linear(LinearSettings::smooth(AnyObjective::of_power(power)))
+    }
+
+    /// The same with the mean η, which must stay above 0 on every training row.
+    pub fn tweedie_identity(power: f64) -> Self {
+        Self::linear(LinearSettings::smooth(Tweedie { power, is_exponential: false }))
+    }
+
     /// A linear model with the user's own training loss.
     pub fn custom(datafit: impl Datafit + 'static) -> Self {
         Self::linear(LinearSettings::smooth(AnyObjective::custom(datafit)))
@@ -61,7 +84,7 @@ impl Learner {
 
     /// For linear models, whether coefficients must not be negative.
     pub fn positive(self, positive: bool) -> Self {
-        self.set_linear("positive", Method::is_smooth, |own| own.positive = positive)
+        self.set_linear("positive", Method::is_smooth, |own| own.non_negative = if positive { usize::MAX } else { 0 })
     }
 
     /// For linear models, whether there is an intercept. The default is yes.
@@ -82,7 +105,7 @@ impl Learner {
     /// For least squares, logistic and Poisson regression without a penalty, whether
     /// [`Model::coefficients`](crate::Model::coefficients) has standard errors. They take another pass over the rows.
     pub fn standard_errors(self, with_errors: bool) -> Self {
-        self.set_linear("standard_errors", Method::is_likelihood, |own| own.with_errors = with_errors)
+        self.set_linear("standard_errors", Method::has_standard_errors, |own| own.with_errors = with_errors)
     }
 
     fn linear(settings: LinearSettings) -> Self {

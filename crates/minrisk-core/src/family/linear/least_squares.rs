@@ -78,7 +78,7 @@ pub fn fit_least_squares(dataset: &Dataset, penalties: &[Penalty], setup: Setup)
             let gradients: Vec<f64> =
                 scatter.xx.iter().zip(scatter.yx.row(k)).map(|(xx, yx)| dot(xx, w.row(k)) - yx).collect();
             let mut descent =
-                Descent { quadratic: Stored::new(&scatter.xx), gradients: &gradients, penalty, free: &|_| false };
+                Descent { quadratic: Stored::new(&scatter.xx), gradients: &gradients, penalty: &|j| penalty.on(j, d) };
             let sweeps =
                 descent.run(w.row_mut(k), (0.01 * setup.stop.gap).max(1e-26) * scatter.yy[k], setup.stop.iterations);
             outcome.unconverged |= sweeps.is_none();

@@ -71,7 +71,7 @@ pub fn fit_by_output(
     let link = objective.link(dataset.has_classes());
     let path = |k: usize| {
         let risk = EmpiricalRisk::new(dataset, &frame, objective.clone(), &[first + k]);
-        iterate(&risk, penalties, setup, k, link == Link::Exp)
+        iterate(&risk, penalties, setup, k, link != Link::Identity && !dataset.has_classes())
     };
     let paths = each(dataset.outputs() - first, path).into_iter().collect::<Result<Vec<_>>>()?;
     let fits = (0..penalties.len()).map(|at| stack(paths.iter().map(|path| &path[at])));

@@ -19,7 +19,8 @@ pub struct LinearSettings {
     pub method: Method,
     pub penalty: f64,
     pub l1_ratio: f64,
-    pub positive: bool,
+    /// So many of the first coefficients must not be negative.
+    pub non_negative: usize,
     pub intercept: bool,
     pub stop: Stop,
     pub with_errors: bool,
@@ -43,6 +44,11 @@ impl Method {
         matches!(self, Self::Smooth(AnyObjective::Squared(_)))
     }
 
+    /// Whether its loss is a negative log likelihood whose scale is known, or is estimated with the fit.
+    pub fn has_standard_errors(&self) -> bool {
+        self.is_likelihood() && !matches!(self, Self::Smooth(AnyObjective::Tweedie(_)))
+    }
+
     /// Whether its loss is known to be a negative log likelihood.
     pub fn is_likelihood(&self) -> bool {
         self.is_smooth() && !matches!(self, Self::Smooth(AnyObjective::Custom(_)))
@@ -55,7 +61,7 @@ impl LinearSettings {
             method,
             penalty: 0.0,
             l1_ratio: 0.0,
-            positive: false,
+            non_negative: 0,
             intercept: true,
             stop: Stop::default(),
             with_errors: false,
@@ -109,6 +115,6 @@ impl LinearSettings {
         ensure!((0.0..=1e300).contains(&penalty), "the penalty must be finite and not negative, not {penalty}");
         ensure!((0.0..=1.0).contains(&ratio), "the L1 ratio must lie from 0 to 1, not {ratio}");
         ensure!(self.stop.gap >= 0.0, "the tolerance must not be negative, not {}", self.stop.gap);
-        Ok(Penalty { l1: penalty * ratio, l2: penalty * (1.0 - ratio), positive: self.positive })
+        Ok(Penalty { l1: penalty * ratio, l2: penalty * (1.0 - ratio), non_negative: self.non_negative })
     }
 }

@@ -39,7 +39,9 @@ pub fn standard_errors(
     };
     let hessians = match linear.link {
         Link::Logit => vec![hessian(objective.clone(), &[1], w(0, 1))?],
-        Link::Exp => (0..k).map(|output| hessian(objective.clone(), &[output], w(output, 1))).collect::<Result<_>>()?,
+        Link::Exp | Link::Sigmoid => {
+            (0..k).map(|output| hessian(objective.clone(), &[output], w(output, 1))).collect::<Result<_>>()?
+        }
         Link::Softmax => vec![hessian(Softmax.into(), &(0..k).collect::<Vec<_>>(), w(0, k))?],
         Link::Identity | Link::Simplex => return Ok(None),
     };

@@ -10,7 +10,7 @@ use crate::{
     family::interface::{Answer, Form, LinkedScores},
     matrix::Matrix,
     neighbors::{Found, Index, closeness},
-    onnx::{Value, quantile_level},
+    onnx::{Value, best_number},
     validity::are_finite,
 };
 
@@ -75,16 +75,8 @@ impl Neighbors {
             // Running sums add in order, so that equal votes are equal.
             return Ok(each.running_sums().column(count - 1).reshape(&[0, labels.len()]).map("Log"));
         }
-        let best = |output: usize| {
-            let values = rows.look_up(&self.target.output(output).into_owned());
-            let Some(level) = quantile_level(rule)? else { return Ok((values * shares).sum()) };
-            let [sorted, order] = values.lowest(count);
-            let reached = shares
-                .with("GatherElements", &[order], &[("axis", 1)])
-                .running_sums()
-                .zip("GreaterOrEqual", level - 1e-12);
-            Ok(reached.choose(sorted, sorted.column(count - 1)).extreme("ReduceMin"))
-        };
+        let best =
+            |output: usize| best_number(rule, rows.look_up(&self.target.output(output).into_owned()), shares, count);
         Ok(graph.join(&(0..self.target.width()).map(best).collect::<Result<Vec<_>>>()?))
     }
 }

@@ -47,6 +47,11 @@ impl TreeLoss {
         Self(Some(Poisson.into()))
     }
 
+    /// For amounts with the mean e^η, whose variance is this power of it; 2 is the gamma distribution.
+    pub fn tweedie(power: f64) -> Self {
+        Self(Some(AnyObjective::of_power(power)))
+    }
+
     /// The user's own. The default is the log loss for classes, and the squared loss for numbers.
     pub fn custom(datafit: impl Datafit + 'static) -> Self {
         Self(Some(AnyObjective::custom(datafit)))

@@ -101,7 +101,7 @@ impl Trees {
             Link::Softmax => scores.chunks_exact_mut(width).for_each(normalize_logs),
             // A forest's scores are probabilities already, and a 0 among them must stay one.
             Link::Simplex => return Conditional::classes(scores.into_iter().map(|p| p.min(1.0).ln()).collect(), width),
-            Link::Identity | Link::Exp | Link::Logit => {}
+            Link::Identity | Link::Exp | Link::Logit | Link::Sigmoid => {}
         }
         self.link.conditional(scores, width)
     }
@@ -163,7 +163,7 @@ impl Form for Trees {
             })
         };
         match link {
-            Link::Identity | Link::Exp if are_finite(offsets, width) => Ok(Answer::Numbers(width)),
+            Link::Identity | Link::Exp | Link::Sigmoid if are_finite(offsets, width) => Ok(Answer::Numbers(width)),
             Link::Logit if width == 1 && are_logs(offsets, 1) => Ok(Answer::Classes(2)),
             Link::Softmax if are_log_priors(offsets, width) => Ok(Answer::Classes(width)),
             Link::Simplex if *offsets == vec![0.0; width] && are_shares() => Ok(Answer::Classes(width)),

@@ -7,14 +7,13 @@ use super::{
     predictor::Ensemble,
 };
 use crate::{
-    decide::Rule,
+    decide::{Action, Rule},
     error::{Result, ensure},
     matrix::Grid,
     objective::Link,
     onnx::{
-        Value, linked,
+        Value, best_number, linked,
         proto::{DOUBLE, INT64},
-        quantile_level,
     },
 };
 
@@ -38,13 +37,12 @@ pub fn tree_graph<'g>(
         arrays.rows.len()
     );
     let (leaves, count) = (leaves(ensemble, x)?, arrays.roots.len());
-    if let Some(level) = if arrays.draws.is_empty() { None } else { quantile_level(rule)? } {
-        let rank = (((level - 1e-12) * count as f64).ceil() as usize).clamp(1, count);
-        let quantile = |output: usize| {
-            let draws: Vec<f64> = arrays.draws.iter().skip(output).step_by(width).copied().collect();
-            leaves.look_up(&draws).lowest(rank)[0].column(rank - 1)
+    if !arrays.draws.is_empty() && rule.action() != Some(Action::Mean) {
+        let best = |output: usize| {
+            let draws = leaves.look_up(&arrays.draws.iter().skip(output).step_by(width).copied().collect::<Vec<_>>());
+            best_number(rule, draws, draws * 0.0 + 1.0 / count as f64, count)
         };
-        return Ok(x.graph.join(&(0..width).map(quantile).collect::<Vec<_>>()));
+        return Ok(x.graph.join(&(0..width).map(best).collect::<Result<Vec<_>>>()?));
     }
     let sums = leaves.look_up(&Grid::from_rows(&arrays.values, arrays.rows.len(), width)).sum().reshape(&[0, width]);
     let scores = sums + &offsets.iter().map(|offset| offset.max(-1e300)).collect::<Vec<_>>();

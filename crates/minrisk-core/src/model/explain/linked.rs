@@ -84,7 +84,7 @@ impl Linked {
         let mut usual = usual_linked.clone();
         member.finish_row(&mut usual);
         // With more than two classes, calibration and the projection on the simplex depend on all the scores.
-        let has_one_score = count <= 2 || matches!(self.link, Link::Identity | Link::Exp);
+        let has_one_score = count <= 2 || matches!(self.link, Link::Identity | Link::Exp | Link::Sigmoid);
         for (i, (effects, (scores, &output))) in effects.chunks_exact_mut(self.columns).zip(rows()).enumerate() {
             let change = answers[i * count + output] - usual[output];
             let (sum, size) = (effects.iter().sum::<f64>(), effects.iter().map(|effect| effect.abs()).sum::<f64>());
@@ -107,7 +107,9 @@ impl Linked {
             Link::Logit => vec![if output == 1 { 1.0 } else { -1.0 }],
             Link::Softmax => log_odds_weights(usual, scores, output),
             Link::Simplex if scores.len() == 2 => (0..2).map(|k| if k == output { 1.0 } else { -1.0 }).collect(),
-            Link::Identity | Link::Exp | Link::Simplex => (0..scores.len()).map(|k| f64::from(k == output)).collect(),
+            Link::Identity | Link::Exp | Link::Simplex | Link::Sigmoid => {
+                (0..scores.len()).map(|k| f64::from(k == output)).collect()
+            }
         }
     }
 }

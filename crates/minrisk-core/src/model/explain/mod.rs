@@ -94,8 +94,7 @@ impl Explainer {
                     (member.share, sampled.explain(x, outputs, &|x| Ok(member.answer(x, rule)?.means()))?)
                 }
                 Way::Whole(sampled) => {
-                    let answer =
-                        |x: &Matrix| model.predict(x).map(|found| [&found.probabilities(), found.numbers()].concat());
+                    let answer = |x: &Matrix| model.predict(x).map(|found| found.means());
                     (1.0, sampled.explain(x, outputs, &answer)?)
                 }
             };

@@ -1,9 +1,9 @@
 //! What would lower the risk, in one sentence.
 
-use super::{bayes_range::FEWEST_UNITS, learning_curve::LearningCurve};
+use super::{bayes_range::FEWEST_UNITS, learning_curve::LearningCurve, rare::ProperScore};
 use crate::{
     decide::Loss,
-    risk::{BayesRisk, Risk, bayes},
+    risk::{BayesRisk, Risk},
     search::validation::Validation,
 };
 
@@ -18,24 +18,21 @@ const LOW: f64 = 0.05;
 const SLACK_OF_CLASSES: f64 = 0.25;
 const SLACK_OF_SQUARES: f64 = 0.15;
 
+const TOO_FEW_ROWS: &str = "More rows would help most: there are too few to tell how much room is left.";
+const NO_BETTER: &str = "Better features would help most: these columns do little better than a constant answer.";
+
 pub fn advice(
     validation: &Validation,
     risk: Risk,
     baseline: Risk,
     range: Option<&BayesRisk>,
-    LearningCurve { points: curve, fall }: &LearningCurve,
+    curve: &LearningCurve,
 ) -> &'static str {
-    let least = if validation.rule.cost_matrix().is_some() {
-        bayes::lowest_risk(0.0, validation.rule, &validation.tested.class_shares())
-    } else {
-        0.0
-    };
+    let Validation { tested, rule, .. } = validation;
+    let least_cost = |(row, &y)| rule.least_cost(y, |column| tested.x.get(row, column));
+    let least = tested.mean(&tested.codes().iter().enumerate().map(least_cost).collect::<Vec<_>>());
     let (excess, constant) = (risk.estimate - least, baseline.estimate - least);
-    // Ignore a drop that only undoes an earlier, random rise of the learning curve.
-    let ends_lowest = curve.split_last().is_some_and(|(last, earlier)| {
-        earlier.iter().all(|point| point.risk.estimate - last.risk.estimate > LEAST_FALL * excess.abs())
-    });
-    let falls = ends_lowest && fall.is_some_and(|fall| fall.exceeds(LIKELY_FALL));
+    let falls = falls(curve, excess);
     let slack = if validation.rule.loss == Loss::Squared { SLACK_OF_SQUARES } else { SLACK_OF_CLASSES };
     let is_tight = range.is_some_and(|range| range.reliable && risk.estimate - range.low <= slack * excess);
     match () {
@@ -43,16 +40,38 @@ pub fn advice(
             "Nothing much is left to gain: the risk is already near its floor."
         }
         () if falls => "More rows would help most: the risk is still falling as rows are added.",
-        () if validation.tested.rows() < FEWEST_UNITS => {
-            "More rows would help most: there are too few to tell how much room is left."
-        }
-        () if risk.high >= baseline.estimate && risk.estimate > baseline.low => {
-            "Better features would help most: these columns do little better than a constant answer."
-        }
+        () if validation.tested.rows() < FEWEST_UNITS => TOO_FEW_ROWS,
+        () if risk.high >= baseline.estimate && risk.estimate > baseline.low => NO_BETTER,
         () if is_tight => "Nothing much is left to gain from these columns: only new information could lower the risk.",
         () if excess <= LOW * constant => {
             "More rows would help most: the risk is already low, and they would make that surer."
         }
         () => "Better features would help most: more rows no longer lower the risk by much.",
     }
+}
+
+/// Where the user's loss can hardly tell the model from a constant answer. `curve` is that of the log loss.
+pub fn advice_by_score(validation: &Validation, score: &ProperScore, curve: &LearningCurve) -> &'static str {
+    // Most of the log loss of a rare event is its own uncertainty, so a fall is held against what has been gained.
+    let gain = (score.risks.baseline.estimate - score.risks.risk.estimate).min(score.risks.risk.estimate);
+    match (score.beats_constant, falls(curve, gain)) {
+        (true, true) => {
+            "More rows would help most: the probabilities beat a constant's, and still improve as rows are added."
+        }
+        _ if validation.tested.rows() < FEWEST_UNITS => TOO_FEW_ROWS,
+        (true, false) => {
+            "Better features would help most: the probabilities beat a constant's, but seldom by enough to change the \
+             best answer, and more rows no longer improve them by much."
+        }
+        (false, _) => NO_BETTER,
+    }
+}
+
+/// Whether the curve still falls by a fair share of `size`.
+fn falls(LearningCurve { points, fall }: &LearningCurve, size: f64) -> bool {
+    // Ignore a drop that only undoes an earlier, random rise of the learning curve.
+    let ends_lowest = points.split_last().is_some_and(|(last, earlier)| {
+        earlier.iter().all(|point| point.risk.estimate - last.risk.estimate > LEAST_FALL * size.abs())
+    });
+    ends_lowest && fall.is_some_and(|fall| fall.exceeds(LIKELY_FALL))
 }

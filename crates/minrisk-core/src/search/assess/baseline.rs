@@ -1,24 +1,37 @@
-//! The risk of the best constant answer.
+//! The best constant answer.
 
 use crate::{
     data::Data,
-    decide::{Conditional, Rule},
-    risk::Risk,
+    decide::{Conditional, Rule, first_lowest},
     search::validation::Validation,
 };
 
-/// Under times, each fold's constant comes from its earlier rows alone.
-pub fn baseline(Validation { folds, sample, training, tested, rule, .. }: &Validation) -> Risk {
-    let of_fold = |fold: usize| best_constant(&training[fold].data, rule, folds.span(fold).len());
-    let answer = match folds.follow_time() {
-        true => Conditional::joined(&(0..training.len()).map(of_fold).collect::<Vec<_>>()),
-        false => best_constant(&sample.data, rule, tested.rows()),
-    };
-    Risk::estimate(&rule.losses(&answer, &tested.target), &folds.units, rule)
+/// Its loss on each out-of-fold row. Under times, each fold's constant comes from its earlier rows alone.
+pub fn losses(validation: &Validation, rule: &Rule) -> Vec<f64> {
+    let Validation { folds, sample, training, tested, .. } = validation;
+    let of_fold =
+        |fold: usize| best_constant(&training[fold].data, rule, &tested.select(&folds.span(fold).collect::<Vec<_>>()));
+    if folds.follow_time() {
+        (0..training.len()).flat_map(of_fold).collect()
+    } else {
+        best_constant(&sample.data, rule, tested)
+    }
 }
 
-/// The Bayes action for P(y) alone, so many times.
-fn best_constant(data: &Data, rule: &Rule, rows: usize) -> Conditional {
+/// The losses on `tested` of the one answer that suits `data` best.
+fn best_constant(data: &Data, rule: &Rule, tested: &Data) -> Vec<f64> {
+    if rule.costs_by_row().is_empty() {
+        return rule.losses(&marginal(data, rule, tested.rows()), tested);
+    }
+    let costs = |data: &Data, action: u32| -> Vec<f64> {
+        let cost = |(row, &y)| rule.cost_of_action(y, action, |column| data.x.get(row, column));
+        data.codes().iter().enumerate().map(cost).collect()
+    };
+    costs(tested, first_lowest((0..rule.actions.len() as u32).map(|action| data.mean(&costs(data, action)))))
+}
+
+/// P(y) alone, or for numbers its Bayes action, so many times.
+fn marginal(data: &Data, rule: &Rule, rows: usize) -> Conditional {
     if data.target.is_classes() {
         // A class that has not yet been seen counts as half a row.
         let shares: Vec<f64> = data
@@ -32,9 +45,8 @@ fn best_constant(data: &Data, rule: &Rule, rows: usize) -> Conditional {
             shares.len(),
         );
     }
-    let best = |k| {
-        rule.best_number(&mut (0..data.rows()).map(|i| (data.target.get(i, k), data.weight(i))).collect::<Vec<_>>())
-    };
-    let values: Vec<f64> = (0..data.target.width()).map(best).collect();
+    let values = rule.best_for_each(data.target.width(), |k, sample| {
+        sample.extend((0..data.rows()).map(|i| (data.target.get(i, k), data.weight(i))));
+    });
     Conditional::Points { outputs: values.len(), values: values.repeat(rows) }
 }

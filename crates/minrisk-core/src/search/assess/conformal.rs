@@ -7,7 +7,7 @@ use crate::{
     error::Result,
     features::scalars,
     model::{Fitted, KnownEntities},
-    risk::{Noise, Scores, Units, label_scores},
+    risk::{ClassScores, Noise, Scores, Units, label_scores},
     search::{problem::Problem, validation::Validation, winner::Winner},
 };
 
@@ -18,6 +18,9 @@ const REPORTED_COVERAGE: f64 = 0.9;
 /// known ones get their own where a row's inputs tell its entity.
 pub fn fit(fitted: &mut Fitted, problem: &Problem, validation: &Validation, winner: &Winner) -> Result<Option<f64>> {
     let (Validation { tested, folds, .. }, answer) = (validation, &winner.judged.answer);
+    if fitted.has_tags() {
+        return Ok(None);
+    }
     let scores: Vec<Vec<f64>> = if tested.target.is_classes() {
         vec![label_scores(&tested.x, answer, tested.codes())]
     } else {
@@ -26,8 +29,13 @@ pub fn fit(fitted: &mut Fitted, problem: &Problem, validation: &Validation, winn
         fitted.noise = noise;
         scores
     };
-    let all: Vec<u32> = (0..tested.rows() as u32).collect();
-    let usual = folds.kinds.as_ref().map_or(&all, |[_, new]| new);
+    let usual = &folds.of_new_entities();
+    let by_class = |rows: &[u32], units: &Units| {
+        let classes = tested.labels().len();
+        (classes > 0)
+            .then(|| ClassScores::new(&pick(&scores[0], 1, rows), &pick(tested.codes(), 1, rows), classes, units))
+    };
+    fitted.class_scores = by_class(usual, &units(validation, usual));
     let of_usual = |scores: &Vec<f64>| Scores::new(&pick(scores, 1, usual), &units(validation, usual));
     if tested.target.is_classes() {
         fitted.label_scores = Some(of_usual(&scores[0]));
@@ -37,15 +45,21 @@ pub fn fit(fitted: &mut Fitted, problem: &Problem, validation: &Validation, winn
     fitted.known = entities.zip(folds.kinds.as_ref()).map(|(entities, [known, _])| {
         let units = Units::new(&Data { times: None, ..tested.select(known) });
         let scores = scores.iter().map(|scores| Scores::new(&pick(scores, 1, known), &units)).collect();
-        KnownEntities::new(&validation.sample.data.x, &entities.key, scores)
+        KnownEntities {
+            class_scores: by_class(known, &units),
+            ..KnownEntities::new(&validation.sample.data.x, &entities.key, scores)
+        }
     });
 
     let side = (1.0 + REPORTED_COVERAGE) / 2.0;
-    let range = |all: &Scores| match tested.target.is_classes() {
-        true => Some(f64::MIN..=all.above(REPORTED_COVERAGE)?),
-        false => Some(all.below(side)?..=all.above(side)?),
+    let ranges = |scores: &[f64], rows: &[u32]| {
+        let units = units(validation, rows);
+        let all = Scores::new(&pick(scores, 1, rows), &units);
+        let Some(by_class) = by_class(rows, &units) else { return Some(vec![all.below(side)?..=all.above(side)?]) };
+        let levels = by_class.levels(REPORTED_COVERAGE, all.above(REPORTED_COVERAGE)?);
+        Some(levels.into_iter().map(|level| f64::MIN..=level).collect())
     };
-    let covered = scores.iter().map(|scores| coverage(validation, usual, scores, range));
+    let covered = scores.iter().map(|scores| coverage(validation, usual, scores, |rows| ranges(scores, rows)));
     Ok(covered.sum::<Option<f64>>().map(|sum| sum / scores.len() as f64))
 }
 
@@ -55,19 +69,20 @@ fn units(Validation { folds, tested, .. }: &Validation, rows: &[u32]) -> Units {
     if tested.groups.is_some() || folds.kinds.is_some() { units } else { Units::of_rows(&units.shares) }
 }
 
-/// The share of these out-of-fold rows whose score lies in the range that the other folds' scores give.
+/// The share of these out-of-fold rows whose score lies in the range that the other folds' rows give. `ranges` gives
+/// one for each class, or one for numbers.
 fn coverage(
     validation: &Validation,
     rows: &[u32],
     scores: &[f64],
-    range: impl Fn(&Scores) -> Option<RangeInclusive<f64>>,
+    ranges: impl Fn(&[u32]) -> Option<Vec<RangeInclusive<f64>>>,
 ) -> Option<f64> {
     let (shares, mut covered, mut weight) = (&validation.folds.units.shares, 0.0, 0.0);
     for (mut rest, mut own) in (0..validation.folds.folds.len()).map(|fold| validation.folds.informing_rows(fold)) {
         [&mut rest, &mut own].into_iter().for_each(|some| some.retain(|row| rows.binary_search(row).is_ok()));
-        let others = (!rest.is_empty()).then(|| Scores::new(&pick(scores, 1, &rest), &units(validation, &rest)));
-        let Some(range) = others.as_ref().and_then(&range) else { continue };
+        let Some(ranges) = (!rest.is_empty()).then(|| ranges(&rest)).flatten() else { continue };
         for i in own.into_iter().map(|i| i as usize) {
+            let range = &ranges[validation.tested.codes().get(i).map_or(0, |&class| class as usize)];
             covered += shares[i] * f64::from(range.contains(&scores[i]));
             weight += shares[i];
         }

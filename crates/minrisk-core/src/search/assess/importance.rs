@@ -4,6 +4,7 @@ use minrisk_kernels::parallel::each;
 
 use super::subsets::last_folds;
 use crate::{
+    decide::Rule,
     error::Result,
     features::{Column, width},
     model::{Importance, mean_answer},
@@ -21,8 +22,13 @@ const MOST_COLUMNS: usize = 1000;
 const ALL_ROWS: usize = 50_000;
 const ROWS_OF_A_COLUMN: [usize; 2] = [100, 4000];
 
-/// The rise in out-of-fold risk when each column is shuffled.
-pub fn importance(validation: &Validation, winner: &Winner, columns: &[Column]) -> Result<Vec<Importance>> {
+/// The rise in out-of-fold risk under `judge` when each column is shuffled. Costs by row stay as they were.
+pub fn importance(
+    validation: &Validation,
+    winner: &Winner,
+    columns: &[Column],
+    judge: &Rule,
+) -> Result<Vec<Importance>> {
     let ((folds, _), d) = (last_folds(validation), columns.len());
     if d > MOST_COLUMNS || (d == 1 && columns[0].is_vector()) {
         return Ok(vec![]);
@@ -40,7 +46,7 @@ pub fn importance(validation: &Validation, winner: &Winner, columns: &[Column]) 
             let x = test.x.replaced(own.clone(), |i, put| {
                 validation.tested.x.entries_within(others[i] as usize, own.clone(), put)
             });
-            Ok(validation.rule.losses(&mean_answer(&members, &x, validation.rule)?, &test.target))
+            Ok(judge.losses(&mean_answer(&members, &x, validation.rule)?, &test))
         };
         // The last replaces no column.
         Ok((positions.clone(), each(d + 1, losses).into_iter().collect::<Result<_>>()?))

@@ -7,6 +7,8 @@ mod conformal;
 mod effects;
 mod importance;
 mod learning_curve;
+mod ranks;
+mod rare;
 mod subsets;
 mod tuning;
 
@@ -50,10 +52,16 @@ impl Assessor<'_> {
         let (Self { problem, validation, winner }, data) = (*self, self.problem.data);
         let (units, rule) = (&validation.folds.units, validation.rule);
         let (risk, entities) = self.risks(optimism.estimate(rule.bounds().1.is_some(), problem.options.seed));
-        let baseline = baseline::baseline(validation);
-        let curve = learning_curve::learning_curve(validation, winner, problem.profiled());
+        let constant = baseline::losses(validation, rule);
+        let (baseline, score) =
+            (Risk::estimate(&constant, units, rule), rare::ProperScore::measure(validation, winner)?);
+        let overlooked = score.as_ref().and_then(|score| score.overlooked(validation, winner));
+        let score = score.filter(|score| score.is_needed(validation, winner, &constant));
+        let judge = score.as_ref().map_or(rule, |score| &score.rule);
+        let [curve, judged_curve] =
+            learning_curve::learning_curves(validation, winner, problem.profiled(), [rule, judge]);
         let bayes_risk = bayes_range::bayes_risk(validation, winner, risk, curve.fall)?;
-        let importance = importance::importance(validation, winner, &problem.columns)?;
+        let importance = importance::importance(validation, winner, &problem.columns, judge)?;
         let seen = (TRAINING_ANSWERS / data.target.width()).clamp(TRAINING_ROWS[0], TRAINING_ROWS[1]);
         let seen = data.select(&spread(data.rows(), seen, 0));
         let (tested, answer) = (&validation.tested, &winner.judged.answer);
@@ -64,13 +72,19 @@ impl Assessor<'_> {
         let coverage = conformal::fit(fitted, problem, validation, winner)?;
         let training_answer = mean_answer(&fitted.members, &seen.x, rule)?;
         fitted.summaries = Some(Summaries::new(&validation.sample.data, problem.profiled(), answer));
+        let (ranking, guarantees) = ranks::ranking(fitted, validation, winner, DEPENDENCE).unzip();
+        fitted.guarantees = guarantees;
+        let advice = match &score {
+            Some(score) => advice::advice_by_score(validation, score, &judged_curve),
+            None => advice::advice(validation, risk, baseline, bayes_risk.as_ref(), &curve),
+        };
         fitted.assessment = Some(Assessment {
             rows: problem.rows(),
             risk,
             method: method(problem.rows(), validation, optimism),
-            training_risk: seen.mean(&rule.losses(&training_answer, &seen.target)),
+            training_risk: seen.mean(&rule.losses(&training_answer, &seen)),
             baseline,
-            advice: advice::advice(validation, risk, baseline, bayes_risk.as_ref(), &curve).into(),
+            advice: advice.into(),
             bayes_risk,
             learning_curve: curve.points,
             candidates,
@@ -80,6 +94,10 @@ impl Assessor<'_> {
             coverage,
             dependence: validation.dependence.finding(),
             entities,
+            ranking,
+            tags: ranks::tags(fitted, validation, winner, DEPENDENCE),
+            log_loss: score.map(|score| score.risks),
+            overlooked,
         });
         Ok(())
     }
@@ -104,7 +122,7 @@ impl Assessor<'_> {
     pub fn details(&self, model: &Model) -> Result<Details> {
         let (Validation { sampled, folds, tested, .. }, mut grades) = (self.validation, Grades::default());
         // Where a row is tested twice, the report shows it as a row of a new entity.
-        let shown = folds.kinds.as_ref().map_or_else(|| (0..tested.rows() as u32).collect(), |[_, new]| new.clone());
+        let shown = folds.of_new_entities();
         grades.add_answers(model, &self.winner.judged.answer.select(&shown), &tested.select(&shown))?;
         Ok(Details {
             grades,

@@ -32,9 +32,8 @@ pub fn tuning(validation: &Validation, winner: &Winner) -> Result<Tuning> {
         let raw = answers[at].as_ref().ok().filter(|_| tuned.curve == trial.settings.tuned(&path[0]).curve)?;
         let correction = CorrectionKind::needed(&trial.recipe, validation.rule)
             .and_then(|kind| kind.fit(raw, &seen, validation.rule));
-        let losses = validation
-            .rule
-            .losses(&correction.map_or_else(|| raw.clone(), |correction| correction.apply(raw)), &seen.target);
+        let losses =
+            validation.rule.losses(&correction.map_or_else(|| raw.clone(), |correction| correction.apply(raw)), &seen);
         Some((at, [tuned.value, seen.mean(&losses), risk]))
     };
     let mut points: Vec<(usize, [f64; 3])> = trial.risks.iter().filter_map(point).collect();
