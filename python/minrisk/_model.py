@@ -1,24 +1,49 @@
 """The model that the job finds: its answers, its figures and its file."""
 
 import functools
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from . import _calls, _core, _dask, _frames, _losses, _tables
+from . import _against, _calls, _core, _dask, _frames, _losses, _record, _tables
 from ._input import Array
 from ._losses import Costs, Loss
 from ._outputs import Output, Place, paths
-from ._parameters import THREADS
-from ._results import Evaluation, Inspection
+from ._parameters import NONE, THREADS, whole
+from ._results import Drift, Evaluation, Inspection
 from ._saved import Saved, State
-from ._tables import Reading, Table
+from ._tables import Cells, Names, Read, Reading, Table
 from ._warn import warn
 
 # A model's note that its labels were strings, even if they look like numbers.
 TEXT_LABELS = "minrisk.text-labels"
+
+
+class Asked(NamedTuple):
+    """The options of `predict`, as the job takes them."""
+
+    proba: bool
+    coverage: float | None
+    loss: Any
+    priors: list[tuple[str, float]]
+    explain: int | None
+    carry: list[str]
+    reading: Read
+
+
+class Judged(NamedTuple):
+    """The options of `evaluate`, as the job takes them."""
+
+    loss: Any
+    against: _core.Model | None
+    against_column: str | None
+    against_answers: Cells | None
+    by: str | None
+    reading: Read
+    call: str
 
 
 class Model(Saved):
@@ -47,28 +72,52 @@ class Model(Saved):
         loss: Loss | None = None,
         costs: Costs = None,
         priors: Mapping[Any, float] | None = None,
+        explain: int | None = None,
+        carry: Names = (),
         threads: int | None = None,
         **reading: Unpack[Reading],
     ) -> Any:
         """An array with the Bayes action for each row. Columns are matched by name.
 
-        `proba` or `coverage` gives a table instead, with the command's columns: `prediction`, then `p_LABEL`, then
-        `set` or `low` and `high`. It is a frame like `data`, or else a dict of arrays. `loss` or `costs` decides by
+        `proba`, `coverage`, `explain` or `carry` gives a table instead, with the command's columns: those to `carry`,
+        then `prediction`, `p_LABEL`, `set` or `low` and `high`, and for each of `explain` reasons `reason_K` and
+        `effect_K`. It is a frame like `data`, or else a dict of arrays. `loss` or `costs` decides by
         another loss, and `priors` says how common each class is among these rows. For a Dask frame the
         answers are lazy. A folder of files always gives a table, with `path` first. A file that cannot be read is
         answered with None or NaN.
+
+        A dict of single values is one row. It gets its answer alone, or in place of a table a dict of single values.
         """
+        options: dict[str, Any] = {
+            "coverage": coverage,
+            "loss": loss,
+            "costs": costs,
+            "priors": priors,
+            "explain": explain,
+        }
+        carried = _tables.names(carry) if carry != () else []
+        is_plain = not (reading or carried) and all(value is None for value in options.values())
+        if is_plain and type(data) is dict and (quick := self._fitted.predict_record(data, bool(proba))):
+            return self._of_record(quick, proba)
         THREADS.check("threads", threads)
+        (NONE | whole(1)).check("explain", explain)
+        keywords = {"proba": proba, "carry": carried, **options, **reading}
+        if _record.is_record(data):
+            record = _record.plain(data)
+            if is_plain and (quick := self._fitted.predict_record(record, bool(proba))):
+                return self._of_record(quick, proba)
+            return _record.first_row(self.predict(_record.as_table(record), threads=threads, **keywords))
         if _dask.is_dask(data):
-            keywords = {"proba": proba, "coverage": coverage, "loss": loss, "costs": costs, "priors": priors, **reading}
             return _frames.predict(data, functools.partial(Model.predict, self, threads=1, **keywords))
         shares = [] if priors is None else [(str(label), float(share)) for label, share in dict(priors).items()]
-        asked = bool(proba), coverage, _losses.given(loss, costs, self._values), shares
-        found, warnings = self._fitted.predict(_tables.source(data), asked, _tables.read(reading), threads)
+        given = _losses.given(loss, costs, self._values)
+        asked = Asked(bool(proba), coverage, given, shares, explain, carried, _tables.read(reading))
+        found, warnings = self._fitted.predict(_tables.source(data), asked, threads)
         for warning in warnings:
             warn(warning)
         columns = {name: self._decoded(name, values) for name, values in found}
-        if proba or coverage is not None or isinstance(dict(found).get("path"), list):
+        columns |= _tables.named(data, list(columns)[: len(carried)])
+        if proba or carried or coverage is not None or explain or isinstance(dict(found).get("path"), list):
             return _tables.like(data, columns)
         answers = list(columns.values())
         return answers[0] if len(answers) == 1 else np.column_stack(answers)
@@ -77,24 +126,51 @@ class Model(Saved):
         self,
         data: Table,
         *,
-        against: "Model | Place | None" = None,
+        against: "Model | Place | Any" = None,
+        against_column: str | int | None = None,
+        by: str | int | None = None,
         loss: Loss | None = None,
         costs: Costs = None,
         report: Place | None = None,
         threads: int | None = None,
         **reading: Unpack[Reading],
     ) -> Evaluation:
-        """The risk on rows that have the true answers, alone or `against` another model on the same rows.
+        """The risk on rows that have the true answers, and with `by` that of each value of a column.
 
-        `report` is a path at which to write the page that a notebook shows.
+        `against` compares it on the same rows with a model or its path, with a fitted estimator, or with an array of
+        another tool's answers. `against_column` names a column of those. They are classes, probabilities of the
+        positive class, or numbers. `report` is a path at which to write the page that a notebook shows.
         """
-        asked = _tables.read(reading), _calls.typed("model.evaluate", Model.evaluate, locals())
+        read, call = _tables.read(reading), _calls.typed("model.evaluate", Model.evaluate, locals())
         THREADS.check("threads", threads)
-        rival = against if against is None or isinstance(against, Model) else load(against)
+        if against is not None and against_column is not None:
+            raise ValueError("give `against` or `against_column`, not both")
+        other = load(against) if isinstance(against, (str, os.PathLike)) else against
+        rival, answers = other if isinstance(other, Model) else None, None
         inputs = [*paths(data, costs), *self._data, *self._file, *(rival._file if rival else ())]
-        page, other = None if report is None else Output(report, inputs), rival._fitted if rival else None
-        given = _losses.given(loss, costs, self._values)
-        found = Evaluation(self._fitted.evaluate(_tables.source(data), given, other, asked, threads))
+        page, given = None if report is None else Output(report, inputs), _losses.given(loss, costs, self._values)
+        if other is not None and rival is None:
+            own_loss, positive = self._fitted.aim()
+            judges_classes = (own_loss if given is None else given) == "zero-one"
+            answers = _against.answers(other, data, self.targets, None if judges_classes else positive)
+        column, subgroups = _tables.name(against_column), _tables.name(by)
+        judged = Judged(given, rival._fitted if rival else None, column, answers, subgroups, read, call)
+        found = Evaluation(self._fitted.evaluate(_tables.source(data), judged, threads))
+        found._finish(page)
+        return found
+
+    def drift(
+        self, data: Table, *, report: Place | None = None, threads: int | None = None, **reading: Unpack[Reading]
+    ) -> Drift:
+        """Which columns and answers have moved since training. The rows need no true answers.
+
+        Unchanged data raises an alarm in at most 5% of runs. `report` is a path at which to write the page that a
+        notebook shows.
+        """
+        read, call = _tables.read(reading), _calls.typed("model.drift", Model.drift, locals())
+        THREADS.check("threads", threads)
+        page = None if report is None else Output(report, [*paths(data), *self._data, *self._file])
+        found = Drift(self._fitted.drift(_tables.source(data), read, call, threads))
         found._finish(page)
         return found
 
@@ -120,8 +196,15 @@ class Model(Saved):
     def _restore(self, state: State) -> None:
         Model.__init__(self, _core.Model(state["file"]))
 
+    def _of_record(self, answer: dict[str, Any], as_dict: bool) -> Any:
+        if self.classes:
+            answer["prediction"] = self._values.get(answer["prediction"], answer["prediction"])
+        if as_dict:
+            return answer
+        return answer["prediction"] if len(answer) == 1 else np.array(list(answer.values()))
+
     def _decoded(self, name: str, values: Array | list[str | None]) -> Array:
-        if not isinstance(values, list) or name in ("set", "path"):
+        if not isinstance(values, list) or name not in ("prediction", "explained"):
             return np.asarray(values)
         answers = [label and self._values.get(label, label) for label in values]
         # Beside an action such as "review", numbers would become text.

@@ -12,7 +12,7 @@ from ._model import Model, load
 from ._naive_bayes import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB
 from ._neighbors import KNeighborsClassifier, KNeighborsRegressor
 from ._regression import ElasticNet, Lasso, LinearRegression, PoissonRegressor, QuantileRegressor
-from ._results import Evaluation, Figures, Fit, Inspection
+from ._results import Drift, Evaluation, Figures, Fit, Inspection
 from ._ridge import Ridge, RidgeCV
 from ._simulate import Sample, simulate
 
@@ -20,6 +20,7 @@ __all__ = [
     "BayesDecision",
     "BernoulliNB",
     "CategoricalNB",
+    "Drift",
     "ElasticNet",
     "Evaluation",
     "Figures",

@@ -2,6 +2,7 @@
 
 import html
 import json
+from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -98,6 +99,16 @@ class Evaluation(Report):
     rows: int
     risk: Figures
     against: Figures | None = None
+    by: Sequence[Figures] = ()
     actions: list[str]
     classes: list[Figures]
     residuals: list[Figures]
+
+
+class Drift(Report):
+    """The result of `Model.drift`: whether anything has `moved`, and the figures of the `columns` and the `answers`."""
+
+    rows: int
+    moved: bool
+    columns: list[Figures]
+    answers: list[Figures]

@@ -110,6 +110,14 @@ def holds_text(table: Table, column: str) -> bool:
     return any(isinstance(value, str) for value in named.get(column, ()))
 
 
+def named(table: Table, wanted: list[str]) -> dict[str, Array]:
+    """Those of the wanted columns that a frame or a dict has under just these names, with their own types."""
+    if wanted and nw.dependencies.is_into_dataframe(table):
+        own = nw.from_native(table).iter_columns()
+        return {str(column.name): column.to_numpy() for column in own if str(column.name) in wanted}
+    return {name: _as_array(table[name]) for name in wanted if isinstance(table, Mapping) and name in table}
+
+
 def like(table: Table, named: dict[str, Array]) -> Any:
     """The columns as a frame of the same kind and index, if `table` is a frame."""
     if not nw.dependencies.is_into_dataframe(table):

@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 use minrisk::Model;
-use minrisk_io::{Cells, Error, EvaluateOptions, FitOptions, PredictOptions, ReadOptions, Result, printable};
+use minrisk_io::{Answers, Cells, DriftOptions, Error, EvaluateOptions, FitOptions, ReadOptions, Result, printable};
 
-use crate::flags::{Command, Completions, Evaluate, Export, Fit, Flags, Inspect, Predict, Simulate};
+use crate::flags::{Command, Completions, Drift, Evaluate, Export, Fit, Flags, Inspect, Predict, Simulate};
 use crate::output::Output;
 use crate::rows::Rows;
+use crate::serve::serve;
 use crate::terminal;
 
 /// `args` are those after the program's name.
@@ -21,6 +22,8 @@ pub fn run(command: Command, args: &[OsString]) -> Result<()> {
         Command::Fit(flags) => fit(*flags, args),
         Command::Predict(flags) => predict(flags),
         Command::Evaluate(flags) => evaluate(flags, args),
+        Command::Drift(flags) => drift(flags, args),
+        Command::Serve(flags) => serve(flags),
         Command::Inspect(flags) => inspect(flags),
         Command::Simulate(flags) => simulate(flags),
         Command::Export(flags) => export(flags),
@@ -81,20 +84,16 @@ fn default_model_path(data: &Path) -> PathBuf {
 
 fn predict(flags: Predict) -> Result<()> {
     let inputs = [&flags.model, &flags.data].into_iter().chain(&flags.loss.costs);
-    let path = flags.output.filter(|path| path != Path::new("-"));
+    let path = flags.output.clone().filter(|path| path != Path::new("-"));
     let output = path.as_ref().map(|path| Output::new(path, "-o", inputs)).transpose()?;
     let name = path.unwrap_or_else(|| terminal::STANDARD_OUTPUT.into());
     let model = Model::load(&flags.model)?;
-    let mut options = PredictOptions::default();
-    options.probabilities = flags.proba;
-    options.coverage = flags.coverage;
-    options.loss = flags.loss.loss()?;
-    options.priors = flags.priors.map(|priors| priors.0).unwrap_or_default();
-    (options.read, options.progress) = (flags.read.into(), Some(terminal::progress()));
+    let (data, mut options) = (flags.data.clone(), flags.options()?);
+    options.progress = Some(terminal::progress());
     let write = |out: &mut dyn Write, on_terminal: bool| {
         let mut csv = Rows::new(out, on_terminal);
         let take = |columns: Vec<_>| csv.write(&columns).map_err(|source| Error::Io { path: name.clone(), source });
-        minrisk_io::predict_blocks(&model, &flags.data, &options, take)
+        minrisk_io::predict_blocks(&model, &data, &options, take)
     };
     let warnings = match output {
         Some(output) => output.stream(|out| write(out, false))?,
@@ -110,12 +109,22 @@ fn evaluate(flags: Evaluate, args: &[OsString]) -> Result<()> {
     let model = Model::load(&flags.model)?;
     let mut options = EvaluateOptions::default();
     options.report = page.is_some();
+    (options.against_answers, options.by) = (flags.against_column.map(Answers::Column), flags.by);
     options.against = flags.against.map(Model::load).transpose()?;
     options.loss = flags.loss.loss()?;
     (options.read, options.progress) = (flags.read.into(), Some(terminal::progress()));
     let evaluated = minrisk_io::evaluate(&model, &flags.data, &options)?;
     page.zip(evaluated.html(&typed(args))).into_iter().try_for_each(|(page, html)| page.save(html.as_bytes()))?;
     report(&evaluated.warnings, flags.json.then(|| evaluated.json()), &evaluated)
+}
+
+fn drift(flags: Drift, args: &[OsString]) -> Result<()> {
+    let page = flags.report.map(|path| Output::new(&path, "--report", [&flags.model, &flags.data])).transpose()?;
+    let mut options = DriftOptions::default();
+    (options.read, options.progress) = (flags.read.into(), Some(terminal::progress()));
+    let drifted = minrisk_io::drift(&Model::load(&flags.model)?, &flags.data, &options)?;
+    page.into_iter().try_for_each(|page| page.save(drifted.html(&typed(args)).as_bytes()))?;
+    report(&drifted.warnings, flags.json.then(|| drifted.json()), &drifted)
 }
 
 fn inspect(flags: Inspect) -> Result<()> {

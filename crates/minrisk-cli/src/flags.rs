@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use minrisk::{Loss, Search, Simulation};
-use minrisk_io::{DateOrder, Decimal, Memory, ReadOptions, Result, Separator, Task, read_costs};
+use minrisk_io::{DateOrder, Decimal, Memory, PredictOptions, ReadOptions, Result, Separator, Task, read_costs};
 
 /// Give it examples and what a mistake costs. It returns the predictor with the lowest expected cost, how sure that
 /// figure is, and how much room is left.
@@ -31,6 +31,10 @@ pub enum Command {
     Predict(Predict),
     /// Measure a model's risk on a table that has the true answers
     Evaluate(Evaluate),
+    /// Find the columns and answers that have moved since training, without the true answers
+    Drift(Drift),
+    /// Answer JSON records over HTTP
+    Serve(Serve),
     /// Show what a model has learned
     Inspect(Inspect),
     /// Draw rows from a distribution whose Bayes risk is known, as CSV
@@ -135,6 +139,7 @@ pub struct Fit {
 #[command(after_help = "Examples:
   minrisk predict penguins.minrisk new.csv
   minrisk predict penguins.minrisk new.csv --proba --coverage 0.9 -o answers.csv
+  minrisk predict loans.minrisk new.csv --carry id --explain 3
   minrisk predict loans.minrisk new.csv --costs costs.csv --priors good=0.95,bad=0.05")]
 pub struct Predict {
     /// A model that fit saved
@@ -155,13 +160,33 @@ pub struct Predict {
     /// How common each class is among these rows, if not as in training
     #[arg(long, value_name = "A=0.9,B=0.1", allow_hyphen_values = true, value_parser = priors)]
     pub priors: Option<Priors>,
+    /// Add each row's N weightiest columns, and how far each moved its answer from the usual one
+    #[arg(long, value_name = "N")]
+    pub explain: Option<NonZeroUsize>,
+    /// Copy a column, such as an id, into the output; may be repeated
+    #[arg(long, value_name = "COL")]
+    pub carry: Vec<String>,
     #[command(flatten)]
     pub read: ReadFlags,
+}
+
+impl Predict {
+    pub fn options(self) -> Result<PredictOptions> {
+        let mut options = PredictOptions::default();
+        options.probabilities = self.proba;
+        options.coverage = self.coverage;
+        options.loss = self.loss.loss()?;
+        options.priors = self.priors.map(|priors| priors.0).unwrap_or_default();
+        (options.explain, options.carry) = (self.explain.map(usize::from), self.carry);
+        options.read = self.read.into();
+        Ok(options)
+    }
 }
 
 #[derive(Args)]
 #[command(after_help = "Examples:
   minrisk evaluate penguins.minrisk test.csv --report test.html
+  minrisk evaluate penguins.minrisk test.csv --by island
   minrisk evaluate new.minrisk test.csv --against old.minrisk --json")]
 pub struct Evaluate {
     /// A model that fit saved
@@ -174,6 +199,12 @@ pub struct Evaluate {
     /// Another model, to compare with on the same rows
     #[arg(long, value_name = "MODEL")]
     pub against: Option<PathBuf>,
+    /// A column of another tool's answers, to compare with: classes, the positive class's probabilities, or numbers
+    #[arg(long, value_name = "COL", conflicts_with = "against")]
+    pub against_column: Option<String>,
+    /// Also give the risk, calibration and coverage for each value of this column
+    #[arg(long, value_name = "COL")]
+    pub by: Option<String>,
     #[command(flatten)]
     pub loss: LossFlags,
     /// Print one JSON object and no summary
@@ -181,6 +212,53 @@ pub struct Evaluate {
     pub json: bool,
     #[command(flatten)]
     pub read: ReadFlags,
+}
+
+#[derive(Args)]
+#[command(after_help = "Unchanged data raises an alarm in at most 5% of runs. The exit status is 0 either way.
+
+Examples:
+  minrisk drift loans.minrisk march.csv --report march.html
+  minrisk drift loans.minrisk march.csv --json")]
+pub struct Drift {
+    /// A model that fit saved
+    pub model: PathBuf,
+    /// New rows, with or without their targets
+    pub data: PathBuf,
+    /// Also write a page with pictures, which needs nothing but a browser
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
+    /// Print one JSON object and no summary
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub read: ReadFlags,
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "POST /predict takes one JSON record or a list of them, of at most 16 MiB, and predict's flags as
+query parameters. GET /openapi.json describes the columns. SIGTERM or Ctrl-C stops it.
+
+Examples:
+  minrisk serve penguins.minrisk
+  curl 'localhost:8000/predict?proba=true' --data @penguin.json"
+)]
+pub struct Serve {
+    /// A model that fit saved
+    pub model: PathBuf,
+    /// The address to listen on; with 0.0.0.0, other machines can connect
+    #[arg(long, default_value = "127.0.0.1")]
+    pub host: String,
+    /// With 0, the system chooses one
+    #[arg(long, default_value_t = 8000)]
+    pub port: u16,
+    /// How long a client may take to send the head of a request, to send its body, or to read the answer
+    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    pub timeout: u64,
+    /// Where the model's pretrained network is, if it has moved; may be repeated
+    #[arg(long = "encoder", value_name = "NAME|DIR")]
+    pub encoders: Vec<String>,
 }
 
 #[derive(Args)]

@@ -6,6 +6,7 @@ mod commands;
 mod flags;
 mod output;
 mod rows;
+mod serve;
 mod terminal;
 
 use std::ffi::OsString;

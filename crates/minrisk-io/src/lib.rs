@@ -27,10 +27,11 @@ mod summary;
 pub mod table;
 
 pub use error::{Error, Result};
-pub use job::cluster;
 pub use job::{
-    Comparison, EvaluateOptions, Evaluated, Fit, FitOptions, Inspection, LossOfClasses, Memory, PredictOptions,
-    Predicted, Progress, Task, evaluate, fit, inspect, onnx, predict, predict_blocks, read_costs,
+    Answers, Comparison, DriftOptions, Drifted, EvaluateOptions, Evaluated, Field, Fit, FitOptions, Inspection,
+    LossOfClasses, Memory, PredictOptions, Predicted, Progress, RecordPredictor, Task, drift, evaluate, fit, inspect,
+    onnx, predict, predict_blocks, read_costs,
 };
+pub use job::{cluster, service};
 pub use printable::printable;
 pub use table::{Cells, DateOrder, Decimal, ReadOptions, Separator, Source};

@@ -31,6 +31,7 @@ mod sound;
 mod text;
 #[cfg(feature = "media")]
 mod video;
+mod words;
 
 pub use encoding::TextDecoder;
 pub use fault::Fault;

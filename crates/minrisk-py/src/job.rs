@@ -3,11 +3,15 @@
 use std::{ffi::OsString, io::Write, path::PathBuf, sync::Arc};
 
 use minrisk_core::Simulation;
-use minrisk_io::{Cells, EvaluateOptions, FitOptions, PredictOptions};
-use pyo3::{prelude::*, types::PyBytes};
+use minrisk_io::{Answers, Cells, DriftOptions, EvaluateOptions, FitOptions, PredictOptions};
+use pyo3::{
+    prelude::*,
+    types::{PyBytes, PyDict},
+};
 
 use crate::{
     losses::{Callback, GivenLoss},
+    record::Records,
     run::{LARGE, exception, run},
     tables::{Column, GivenSource, Reading},
 };
@@ -15,8 +19,31 @@ use crate::{
 /// A result as text for people, as JSON, and as a page if it has one.
 pub type Report = (String, String, Option<String>);
 type Columns = Vec<(String, Column)>;
-/// Whether probabilities are wanted, the coverage, another loss, and other priors.
-type Asked = (bool, Option<f64>, Option<GivenLoss>, Vec<(String, f64)>);
+
+/// `minrisk._model.Asked`.
+#[derive(FromPyObject)]
+struct Asked {
+    proba: bool,
+    coverage: Option<f64>,
+    loss: Option<GivenLoss>,
+    priors: Vec<(String, f64)>,
+    explain: Option<usize>,
+    carry: Vec<String>,
+    reading: Reading,
+}
+
+/// `minrisk._model.Judged`.
+#[derive(FromPyObject)]
+struct Judged {
+    loss: Option<GivenLoss>,
+    against: Option<Py<Model>>,
+    against_column: Option<String>,
+    against_answers: Option<Column>,
+    by: Option<String>,
+    reading: Reading,
+    /// How Python would repeat it.
+    call: String,
+}
 
 /// `minrisk._fit.Search`.
 #[derive(FromPyObject)]
@@ -81,17 +108,23 @@ pub fn fit(py: Python, data: GivenSource, search: Search, threads: Option<isize>
 
 pub fn reported(fit: minrisk_io::Fit, call: &str) -> (Model, Report) {
     let report = (fit.to_string(), fit.json(), fit.html(call));
-    (Model(fit.model), report)
+    (fit.model.into(), report)
 }
 
 #[pyclass(frozen, module = "minrisk._core")]
-pub struct Model(minrisk_core::Model);
+pub struct Model(minrisk_core::Model, Records);
+
+impl From<minrisk_core::Model> for Model {
+    fn from(model: minrisk_core::Model) -> Self {
+        Self(model, Records::default())
+    }
+}
 
 #[pymethods]
 impl Model {
     #[new]
     fn new(py: Python, bytes: &[u8]) -> PyResult<Self> {
-        run(py, None, LARGE, || minrisk_core::Model::from_bytes(bytes).map(Self))
+        run(py, None, LARGE, || minrisk_core::Model::from_bytes(bytes).map(Self::from))
     }
 
     /// The contents of its file.
@@ -101,7 +134,7 @@ impl Model {
 
     #[staticmethod]
     fn load(py: Python, path: PathBuf) -> PyResult<Self> {
-        run(py, None, LARGE, || minrisk_core::Model::load(path).map(Self))
+        run(py, None, LARGE, || minrisk_core::Model::load(path).map(Self::from))
     }
 
     /// Its kind, its targets, its inputs and its classes.
@@ -119,7 +152,7 @@ impl Model {
     }
 
     fn with_note(&self, key: &str, text: &str) -> Self {
-        Self(self.0.clone().with_note(key, text))
+        self.0.clone().with_note(key, text).into()
     }
 
     /// The command's columns, and the warnings.
@@ -128,34 +161,54 @@ impl Model {
         py: Python,
         data: GivenSource,
         asked: Asked,
-        reading: Reading,
         threads: Option<isize>,
     ) -> PyResult<(Columns, Vec<String>)> {
         run_job(py, threads, || {
-            let (mut options, (probabilities, coverage, loss, priors)) = (PredictOptions::default(), asked);
-            (options.probabilities, options.coverage, options.priors) = (probabilities, coverage, priors);
-            (options.loss, options.read) = (loss.map(GivenLoss::loss).transpose()?, reading.options()?);
+            let mut options = PredictOptions::default();
+            (options.probabilities, options.coverage, options.priors) = (asked.proba, asked.coverage, asked.priors);
+            (options.explain, options.carry) = (asked.explain, asked.carry);
+            (options.loss, options.read) = (asked.loss.map(GivenLoss::loss).transpose()?, asked.reading.options()?);
             let found = minrisk_io::predict(&self.0, data, &options)?;
             Ok((found.columns.into_iter().map(|(name, cells)| (name, Column(cells))).collect(), found.warnings))
         })
     }
 
-    fn evaluate(
+    /// The same columns for one row, if its values are plain.
+    fn predict_record<'py>(&self, record: &Bound<'py, PyDict>, proba: bool) -> Option<Bound<'py, PyDict>> {
+        self.1.predict(&self.0, record, proba)
+    }
+
+    fn evaluate(&self, py: Python, data: GivenSource, judged: Judged, threads: Option<isize>) -> PyResult<Report> {
+        let mut options = EvaluateOptions::default();
+        (options.against, options.report) = (judged.against.map(|other| other.get().0.clone()), true);
+        let given = judged.against_answers.map(|Column(cells)| Answers::Given(cells));
+        (options.against_answers, options.by) = (given.or(judged.against_column.map(Answers::Column)), judged.by);
+        run_job(py, threads, || {
+            (options.loss, options.read) = (judged.loss.map(GivenLoss::loss).transpose()?, judged.reading.options()?);
+            minrisk_io::evaluate(&self.0, data, &options)
+                .map(|found| (found.to_string(), found.json(), found.html(&judged.call)))
+        })
+    }
+
+    fn drift(
         &self,
         py: Python,
         data: GivenSource,
-        loss: Option<GivenLoss>,
-        against: Option<Bound<Self>>,
-        asked: (Reading, String),
+        reading: Reading,
+        call: &str,
         threads: Option<isize>,
     ) -> PyResult<Report> {
-        let (mut options, (reading, call)) = (EvaluateOptions::default(), asked);
-        (options.against, options.report) = (against.map(|other| other.get().0.clone()), true);
         run_job(py, threads, || {
-            (options.loss, options.read) = (loss.map(GivenLoss::loss).transpose()?, reading.options()?);
-            minrisk_io::evaluate(&self.0, data, &options)
-                .map(|found| (found.to_string(), found.json(), found.html(&call)))
+            let mut options = DriftOptions::default();
+            options.read = reading.options()?;
+            minrisk_io::drift(&self.0, data, &options)
+                .map(|found| (found.to_string(), found.json(), Some(found.html(call))))
         })
+    }
+
+    /// The name of its loss, and the positive one of two classes.
+    fn aim(&self) -> (String, Option<&str>) {
+        (self.0.loss().to_string(), self.0.positive())
     }
 
     fn onnx<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {

@@ -12,6 +12,7 @@ mod linear;
 mod losses;
 mod naive_bayes;
 mod neighbors;
+mod record;
 mod remote;
 mod run;
 mod tables;

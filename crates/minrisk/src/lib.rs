@@ -24,8 +24,8 @@ pub use minrisk_core::{
 /// The plain records that a [`Model`] reports.
 pub mod figures {
     pub use minrisk_core::model::{
-        AnswerDrift, Assessment, BayesRisk, CalibrationFigures, Candidate, ClassFigures, Coefficient, ColumnDrift,
-        CurvePoint, Drift, Effect, EntityRisks, Evaluation, Explanations, Importance, LogLoss, Overlooked, Ranking,
-        ResidualFigures, TagFigures,
+        AnswerDrift, Assessment, BayesRisk, Bias, CalibrationFigures, Candidate, ClassFigures, Coefficient,
+        ColumnDrift, CurvePoint, Drift, Effect, EntityRisks, Evaluation, Explanations, Importance, LogLoss, Overlooked,
+        Ranking, ResidualFigures, Subgroup, TagFigures,
     };
 }

@@ -88,7 +88,7 @@ pub struct Grades {
     /// The probability of the second of two classes, or else of the likeliest; and that of the truth.
     pub(super) chances: Vec<[f32; 2]>,
     /// For two classes, the probability of the positive one with all its digits.
-    scores: Vec<f64>,
+    pub(super) scores: Vec<f64>,
     /// For classes, whether another action would have cost less.
     pub(super) are_mistakes: Vec<bool>,
     /// Whether the loss is the balanced one, whose costs follow from the classes of all examples.

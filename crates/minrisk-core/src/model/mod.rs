@@ -15,6 +15,7 @@ mod one_row;
 mod predictions;
 mod range;
 mod ranks;
+mod subgroups;
 mod summaries;
 mod tags;
 
@@ -47,6 +48,7 @@ pub use one_row::{PreparedModel, RowPrediction};
 pub use predictions::Predictions;
 pub(crate) use range::TargetRange;
 pub use ranks::highest;
+pub use subgroups::{Bias, OtherAnswers, Subgroup};
 pub(crate) use summaries::{ColumnSummary, Summaries};
 pub use tags::TagFigures;
 pub(crate) use tags::tag_figures;
@@ -129,6 +131,11 @@ pub fn prepared<T: Any + Send + Sync, E>(
 /// Each column's lowest and highest value in training. There are none unless a search made the model.
 pub fn ranges(model: &Model) -> &[[f64; 2]] {
     &model.fitted.ranges
+}
+
+/// Whether the column at this position names customers or the like, of whom new ones are to be expected.
+pub fn names_entities(model: &Model, column: usize) -> bool {
+    model.fitted.known.as_ref().is_some_and(|known| known.columns.contains(&column))
 }
 
 impl Model {

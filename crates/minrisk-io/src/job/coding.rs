@@ -304,7 +304,7 @@ pub(super) fn first_misfit(column: &Column) -> Option<usize> {
 }
 
 /// Digits that were taken for codes are numbers too, where numbers are needed.
-fn numbers<'c>(table: &Table, column: &'c Column) -> Result<Cow<'c, [f64]>> {
+pub(super) fn numbers<'c>(table: &Table, column: &'c Column) -> Result<Cow<'c, [f64]>> {
     match column.values() {
         Values::Numbers(values) => return Ok(values.into()),
         Values::Labels(labels) if labels.levels.iter().all(|level| level.parse().is_ok_and(f64::is_finite)) => {
@@ -333,7 +333,7 @@ fn weights(table: &Table, column: &Column, rows: &[usize]) -> Result<Vec<f64>> {
 /// Above this, a float no longer holds every whole number.
 const HIGHEST_COUNT: f64 = 9e15;
 
-fn counts(table: &Table, column: &Column, rows: &[usize]) -> Result<Vec<f64>> {
+pub(super) fn counts(table: &Table, column: &Column, rows: &[usize]) -> Result<Vec<f64>> {
     let counts = numbers(table, column)?;
     match rows.iter().find(|&&row| !(0.0..=HIGHEST_COUNT).contains(&counts[row]) || counts[row].fract() != 0.0) {
         Some(&row) => {

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use minrisk::figures::Evaluation;
+use minrisk::figures::{Evaluation, Subgroup};
 use minrisk::{Loss, Model, Risk};
 use minrisk_core::model::Grades;
 
 use super::coding::{Coder, with_weight};
 use super::media::Setting;
 use super::novelty::Novelty;
+use super::other_answers::{Answers, Gathered};
 use super::schema::Schema;
+use super::subgroups::Subgroups;
 use super::warnings::Warnings;
 use super::{Evidence, Progress, costs};
 use crate::summary::fit::units;
@@ -25,6 +27,10 @@ pub struct EvaluateOptions {
     pub loss: Option<Loss>,
     /// `--against`: a model to compare with, on the same rows and under the same loss.
     pub against: Option<Model>,
+    /// `--against-column`: another tool's answers to compare with, in place of a model.
+    pub against_answers: Option<Answers>,
+    /// `--by`: a COL, for each of whose values the figures are also given.
+    pub by: Option<String>,
     /// `--report`: whether to keep what [`Evaluated::html`] shows.
     pub report: bool,
     /// How to read the table, where it differs from the training table.
@@ -43,10 +49,16 @@ pub struct Evaluated {
     pub evaluation: Evaluation,
     /// How the other model did.
     pub against: Option<Comparison>,
+    /// The figures of each subgroup.
+    pub by: Vec<Subgroup>,
     /// What the user should check.
     pub warnings: Vec<String>,
-    /// With the model under this loss, and what was inferred of the table.
-    pub(crate) evidence: Option<Arc<(Model, Vec<String>, Evidence)>>,
+    /// Under this loss.
+    pub(crate) model: Model,
+    /// The name of the column that made the subgroups.
+    pub(crate) by_column: Option<String>,
+    /// With what was inferred of the table.
+    pub(crate) evidence: Option<Arc<(Vec<String>, Evidence)>>,
 }
 
 /// Another model's risk on the same rows.
@@ -61,6 +73,9 @@ pub struct Comparison {
 
 /// Measures a model's risk on the rows of a table that have a target.
 pub fn evaluate(model: &Model, data: impl Into<Source>, options: &EvaluateOptions) -> Result<Evaluated> {
+    if options.against.is_some() && options.against_answers.is_some() {
+        return Err(Error::Input("there is both a model and a column to compare with; keep one".into()));
+    }
     let mut schema = Schema::ready(model, &options.read)?;
     let setting = Setting::new(&options.read, &options.progress);
     let other = options.against.as_ref().map(|other| rival_schema(other, &schema)).transpose()?;
@@ -76,6 +91,9 @@ pub fn evaluate(model: &Model, data: impl Into<Source>, options: &EvaluateOption
     let mut theirs =
         options.against.as_ref().zip(other.as_ref()).map(|(model, schema)| Grading::new(model, schema, &setting, loss));
     ours.evidence = options.report.then(Evidence::default);
+    ours.subgroups = options.by.as_deref().map(Subgroups::new);
+    let gather = |answers| Gathered::new(answers, model, matches!(data, Source::Columns(_)));
+    ours.other_answers = options.against_answers.as_ref().map(gather).transpose()?;
     let blocks = schema.read_examples(data, &options.read, more, BLOCK)?;
     let notes = blocks.0.notes().to_vec();
     Blocks::visit(blocks, |table| {
@@ -86,9 +104,10 @@ pub fn evaluate(model: &Model, data: impl Into<Source>, options: &EvaluateOption
         Blocks::visit(other.read_examples(data, &options.read, &[], BLOCK)?, |table| theirs.add(&table))?;
     }
     let (model, evidence, mut warnings) = (ours.model.clone(), ours.evidence.take(), Vec::new());
+    let (subgroups, other_answers) = (ours.subgroups.take(), ours.other_answers.take());
     let ((evaluation, grades), loss) = (ours.finish(&mut warnings)?, model.loss().clone());
     let complete = |evidence| grades.diagnostics(&model).map(|diagnostics| Evidence { diagnostics, ..evidence });
-    let evidence = evidence.map(complete).transpose()?.map(|evidence| Arc::new((model, notes, evidence)));
+    let evidence = evidence.map(complete).transpose()?.map(|evidence| Arc::new((notes, evidence)));
     let compare = |theirs: Grading| {
         let mut its_warnings = Vec::new();
         let (its_evaluation, its_grades) = theirs.finish(&mut its_warnings)?;
@@ -96,8 +115,16 @@ pub fn evaluate(model: &Model, data: impl Into<Source>, options: &EvaluateOption
         warnings.extend(its_warnings.iter().map(|warning| format!("for the other model, {warning}")));
         Ok::<_, Error>(Comparison { risk: its_evaluation.risk, difference: grades.less(&its_grades)? })
     };
-    let against = theirs.map(compare).transpose()?;
-    Ok(Evaluated { loss, evaluation, against, warnings, evidence })
+    let against = match other_answers {
+        Some(answers) => {
+            let [risk, difference] = grades.against(&model, answers.finish(&model)?)?;
+            Some(Comparison { risk, difference })
+        }
+        None => theirs.map(compare).transpose()?,
+    };
+    let by_column = subgroups.as_ref().map(|subgroups| subgroups.column.clone());
+    let by = subgroups.map_or(Ok(vec![]), |subgroups| subgroups.finish(&model, &grades))?;
+    Ok(Evaluated { loss, evaluation, against, by, warnings, model, by_column, evidence })
 }
 
 /// The other model's inputs, with the first one's weights, groups and times.
@@ -123,6 +150,8 @@ pub(super) struct Grading<'a> {
     setting: &'a Setting,
     coder: Coder<'a>,
     evidence: Option<Evidence>,
+    subgroups: Option<Subgroups>,
+    other_answers: Option<Gathered>,
     grades: Grades,
     of_loss: Vec<String>,
     of_rows: Warnings,
@@ -139,6 +168,8 @@ impl<'a> Grading<'a> {
             setting,
             coder: Coder::new(schema, setting),
             evidence: None,
+            subgroups: None,
+            other_answers: None,
             grades,
             of_loss,
             of_rows,
@@ -153,11 +184,14 @@ impl<'a> Grading<'a> {
             let predictions = self.model.predict(data.inputs())?;
             self.novelty.add(table, data.inputs(), |at| rows[at]);
             self.grades.add(&predictions, &data)?;
+            self.subgroups.iter_mut().try_for_each(|subgroups| subgroups.add(table, &rows, &data, &predictions))?;
+            self.other_answers.iter_mut().try_for_each(|other| other.add(&self.model, table, &data, &rows))?;
             if let Some(evidence) = &mut self.evidence {
                 evidence.add((&self.model, self.schema, self.setting), &self.grades, table, &rows)?;
                 evidence.add_points(&self.model, &data);
             }
         }
+        self.other_answers.iter_mut().for_each(|other| other.pass(table));
         self.of_rows.add(table.warnings().to_vec());
         Ok(())
     }

@@ -11,7 +11,7 @@ fn value(label: &str) -> Option<f64> {
 }
 
 /// Sorts numbers by value, and other labels as a dictionary would, but with `a2` before `a10`.
-fn sort(labels: &mut [String]) {
+pub(super) fn sort(labels: &mut [String]) {
     if labels.iter().all(|label| value(label).is_some()) {
         labels.sort_by(|a, b| value(a).partial_cmp(&value(b)).expect("finite").then(a.cmp(b)));
         return;
@@ -74,4 +74,9 @@ fn fold(label: &str) -> String {
     let label = label.strip_suffix('.').unwrap_or(label).trim_end();
     // Longer codes have more digits than a number keeps.
     value(label).filter(|value| value.abs() < 1e15).map_or_else(|| label.to_lowercase(), |value| value.to_string())
+}
+
+/// The position of the class that matters, if there are two.
+pub(crate) fn positive_class(model: &minrisk::Model) -> Option<usize> {
+    model.labels().iter().position(|label| Some(label.as_str()) == model.positive())
 }

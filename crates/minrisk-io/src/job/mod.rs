@@ -1,9 +1,11 @@
 //! The whole job: from a table to a model, and from a model and a table to answers or a risk.
 
 mod answered;
+mod carry;
 mod coding;
 mod costs;
 mod counts;
+mod drift;
 mod evaluate;
 mod evidence;
 mod export;
@@ -15,9 +17,14 @@ mod media;
 mod memory;
 mod novelty;
 mod options;
+mod other_answers;
 mod partitions;
 mod predict;
+mod reasons;
+mod record;
 mod schema;
+pub mod service;
+mod subgroups;
 mod target;
 mod task;
 mod training;
@@ -25,13 +32,17 @@ mod warnings;
 mod whole_numbers;
 
 pub use costs::read_costs;
+pub use drift::{DriftOptions, Drifted, drift};
 pub use evaluate::{Comparison, EvaluateOptions, Evaluated, evaluate};
 pub(crate) use evidence::{Evidence, Row};
 pub use export::onnx;
 pub use fit::{Fit, fit};
+pub(crate) use labels::positive_class;
 pub use memory::Memory;
 pub use options::{FitOptions, LossOfClasses, Progress};
+pub use other_answers::Answers;
 pub use predict::{PredictOptions, Predicted, predict, predict_blocks};
+pub use record::{Field, RecordPredictor};
 pub use task::Task;
 
 use minrisk::Model;

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
 use minrisk::{Matrix, Model};
-use minrisk_core::model::ranges;
+use minrisk_core::model::{names_entities, ranges};
 
 use super::answered::is_missing;
 use crate::table::names::{Index, list, quote};
 use crate::table::{Column, Table};
+use crate::{Error, Result};
 
 /// With fewer rows, a column that is empty or out of range in all of them may be so by chance.
 const FEWEST_ROWS: usize = 3;
@@ -50,6 +51,25 @@ pub(super) fn gaps(table: &Table, rows: &[usize]) -> BTreeMap<String, f32> {
     table.columns().iter().filter_map(share).collect()
 }
 
+/// A training range with half its length added at each end, beyond which a number is strange. A constant has none.
+pub(super) fn usual_range([low, high]: [f64; 2]) -> [f64; 2] {
+    let margin = if high > low { (high - low) / 2.0 } else { f64::NAN };
+    [low - margin, high + margin]
+}
+
+/// An error at the first category that training did not have, but for those of customers and the like.
+pub(super) fn check_seen(model: &Model, table: &Table, x: &Matrix) -> Result<()> {
+    for (at, input) in model.columns().iter().enumerate().filter(|(at, _)| !names_entities(model, *at)) {
+        let Some(levels) = input.levels() else { continue };
+        let Some(row) = (0..x.rows()).find(|&row| x.get(row, at) >= levels.len() as f64) else { continue };
+        let text = quote(table.column(input.name())?.labels().get(row).unwrap_or_default());
+        let known = list(levels.iter(), MOST_LINES);
+        let message = format!("{text} did not occur in training; use one of {known}, or allow it with ?unseen=true");
+        return Err(Error::at(table.cell(row, input.name()), message));
+    }
+    Ok(())
+}
+
 impl Novelty {
     pub fn new(model: &Model) -> Self {
         let scalars = model.columns().iter().take_while(|column| !column.is_vector()).count();
@@ -69,12 +89,12 @@ impl Novelty {
         let index = Index::new(&names);
         for (at, (tally, input)) in self.columns.iter_mut().zip(self.model.columns()).enumerate() {
             let [low, high] = ranges(&self.model).get(at).copied().unwrap_or([f64::NAN; 2]);
-            let (margin, mut labels) = (if high > low { (high - low) / 2.0 } else { f64::NAN }, None);
+            let ([lowest, highest], mut labels) = (usual_range([low, high]), None);
             for (row, value) in x.column(at).into_iter().enumerate() {
                 tally.missing += usize::from(value.is_nan());
                 let is_strange = match input.levels() {
                     Some(levels) => value >= levels.len() as f64,
-                    None => value < low - margin || value > high + margin,
+                    None => value < lowest || value > highest,
                 };
                 // Later dates are what new rows should have.
                 let is_outside = input.levels().is_none() && !input.is_date() && (value < low || value > high);

@@ -4,10 +4,11 @@ use minrisk::{Loss, Matrix, Model, Predictions};
 
 use super::coding::Coder;
 use super::media::Setting;
-use super::novelty::Novelty;
+use super::novelty::{Novelty, check_seen};
+use super::reasons::Reasons;
 use super::schema::Schema;
 use super::warnings::Warnings;
-use super::{Progress, costs, labels};
+use super::{Progress, carry, costs, labels};
 use crate::table::{Blocks, Cells, ReadOptions, Source, Table};
 use crate::{Error, Result};
 
@@ -23,19 +24,34 @@ pub struct PredictOptions {
     pub loss: Option<Loss>,
     /// `--priors`: the classes' frequencies, if not those of training.
     pub priors: Vec<(String, f64)>,
+    /// `--explain`: adds so many of each row's weightiest columns, with their effects on its answer.
+    pub explain: Option<usize>,
+    /// `--carry`: COLs to copy into the output.
+    pub carry: Vec<String>,
+    /// Whether a category that training did not have is an error, as in `minrisk serve`, and no warning.
+    pub refuses_unseen: bool,
     /// How to read the table, where it differs from the training table.
     pub read: ReadOptions,
     /// Whom to tell how the reading of texts and files is going.
     pub progress: Option<Progress>,
 }
 
+impl PredictOptions {
+    /// Whether they ask for no more than the model's own answers and probabilities.
+    pub(super) fn is_plain(&self) -> bool {
+        let Self { probabilities: _, refuses_unseen: _, read: _, progress: _, coverage, loss, priors, explain, carry } =
+            self;
+        coverage.is_none() && loss.is_none() && priors.is_empty() && explain.is_none() && carry.is_empty()
+    }
+}
+
 /// The result of [`predict`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Predicted {
-    /// Named columns, with a row for each row of the table: for a folder, `path`; then `prediction`, or one column for
+    /// Named columns, with a row for each row of the table: those that are carried; for a folder, `path`; then `prediction`, or one column for
     /// each of several targets; then `p_LABEL` for each class; then `set`, or `low` and `high` (`NAME_low` and
-    /// `NAME_high` for several). A row whose file cannot be read has `None` or NaN.
+    /// `NAME_high` for several); then the reasons. A row whose file cannot be read has `None` or NaN.
     pub columns: Vec<(String, Cells)>,
     /// What the user should check.
     pub warnings: Vec<String>,
@@ -85,8 +101,14 @@ pub fn predict_blocks(
     let setting = Setting::new(&options.read, &options.progress);
     let (mut coder, mut of_rows) = (Coder::new(&schema, &setting), Warnings::default());
     let mut novelty = Novelty::new(&model);
-    Blocks::visit(schema.read_inputs(data.into(), &options.read)?, |table| {
+    let mut reasons = options.explain.map(|count| Reasons::new(&model, &schema, &setting, count)).transpose()?;
+    let mut blocks = schema.read_inputs(data.into(), &carry::reading(&options.carry, &schema, &options.read))?;
+    blocks.1.most_rows = reasons.iter().map(Reasons::most_rows).fold(blocks.1.most_rows, usize::min);
+    Blocks::visit(blocks, |table| {
         let (x, damaged) = coder.inputs(&table)?;
+        if options.refuses_unseen {
+            check_seen(&model, &table, &x)?;
+        }
         let predictions = model.predict(&x)?;
         novelty.add(&table, &x, |row| row);
         of_rows.add(table.warnings().iter().cloned().chain(empty_rows(&table, &x, &damaged)).collect());
@@ -94,6 +116,9 @@ pub fn predict_blocks(
             true => number_columns(&predictions, model.targets(), options)?,
             false => class_columns(&predictions, &schema, model.loss(), options)?,
         };
+        if let Some(reasons) = &mut reasons {
+            columns.extend(reasons.columns(&table, &x, &predictions)?);
+        }
         for (_, cells) in &mut columns {
             match cells {
                 Cells::Text(texts) => damaged.iter().for_each(|&row| texts[row] = None),
@@ -104,8 +129,10 @@ pub fn predict_blocks(
             let paths = (0..table.rows()).map(|row| table.file(row).map(|path| path.to_string_lossy().into()));
             columns.insert(0, ("path".into(), Cells::Text(paths.collect())));
         }
+        carry::prepend(&options.carry, &table, &mut columns)?;
         take(columns)
     })?;
+    warnings.extend(reasons.and_then(|reasons| reasons.warning()));
     coder.check_any()?;
     Ok([novelty.warnings(&schema.gaps), warnings, coder.warnings(), of_rows.into_list()].concat())
 }

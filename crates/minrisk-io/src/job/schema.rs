@@ -110,6 +110,11 @@ impl Schema {
         self.targets.len() > 1 && !self.classes.is_empty()
     }
 
+    /// The columns that a row must have to be answered.
+    pub fn needed(&self) -> impl Iterator<Item = String> {
+        self.inputs.iter().map(|input| input.name().to_owned())
+    }
+
     /// Reads rows to predict, of which none may be dropped.
     pub fn read_inputs(&self, source: Source, options: &ReadOptions) -> Result<(Table, Blocks)> {
         self.open(source, &ReadOptions { every_row: true, ..self.options(options) }, false, BLOCK)
@@ -159,7 +164,7 @@ impl Schema {
     }
 
     /// The given options, and for the rest those of training.
-    fn options(&self, given: &ReadOptions) -> ReadOptions {
+    pub fn options(&self, given: &ReadOptions) -> ReadOptions {
         ReadOptions {
             missing: [&self.missing[..], &given.missing].concat(),
             not_missing: [&self.not_missing[..], &given.not_missing].concat(),
@@ -169,7 +174,8 @@ impl Schema {
             separator: given.separator.or(self.separator),
             sheet: given.sheet.clone(),
             header: given.header,
-            expected: self.inputs.iter().map(expect).collect(),
+            keep_spelling: given.keep_spelling.clone(),
+            expected: given.expected.iter().cloned().chain(self.inputs.iter().map(expect)).collect(),
             ..ReadOptions::default()
         }
     }

@@ -5,12 +5,14 @@ mod axis;
 mod chart;
 mod columns;
 mod confusion;
+mod drift;
 mod marks;
 mod mistakes;
 mod numbers;
 mod probabilities;
 mod regions;
 mod search;
+mod subgroups;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use minrisk::Model;
@@ -48,20 +50,21 @@ impl Fit {
             }))
             (rows(model, held, evidence, "held-out rows"))
         };
-        Some(page(model, body, &self.notes, command))
+        Some(page("Predicting", model, body, &self.notes, command))
     }
 }
 
 impl Evaluated {
     /// The page that `minrisk evaluate --report` writes, if [`report`](crate::EvaluateOptions::report) was asked for.
     pub fn html(&self, command: &str) -> Option<String> {
-        let (model, notes, evidence) = self.evidence.as_deref()?;
+        let (model, (notes, evidence)) = (&self.model, self.evidence.as_deref()?);
         let body = html! {
             (answer::for_evaluation(self, model))
             (warnings(&self.warnings))
+            (subgroups::cards(self))
             (rows(model, &self.evaluation, evidence, "these rows"))
         };
-        Some(page(model, body, notes, command))
+        Some(page("Predicting", model, body, notes, command))
     }
 }
 
@@ -83,8 +86,9 @@ fn rows(model: &Model, graded: &Evaluation, evidence: &Evidence, whose: &str) ->
     }
 }
 
-fn page(model: &Model, body: Markup, notes: &[String], command: &str) -> String {
-    let (title, columns) = (format!("Predicting {}", names(model.targets(), 3)), model.columns());
+/// Its title is `heading` and the targets.
+fn page(heading: &str, model: &Model, body: Markup, notes: &[String], command: &str) -> String {
+    let (title, columns) = (format!("{heading} {}", names(model.targets(), 3)), model.columns());
     let inputs = columns
         .iter()
         .zip(kinds(model))

@@ -5,6 +5,7 @@ use std::fmt;
 use minrisk::Loss;
 use minrisk::figures::{ClassFigures, Evaluation};
 
+use super::subgroups;
 use super::text::{Units, count, figure, percent, rest, row, short, table};
 use crate::{Comparison, Evaluated};
 
@@ -25,6 +26,7 @@ impl fmt::Display for Evaluated {
             lines.push(row(["difference", &units.value(difference.estimate), &remark]));
         }
         table(f, "<><", lines)?;
+        subgroups::write(f, self, units)?;
         if found.classes.is_empty() { residuals(f, found) } else { classes(f, found, units) }
     }
 }

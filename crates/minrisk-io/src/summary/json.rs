@@ -1,6 +1,6 @@
 //! Results for programs. A figure that is not finite is `null`.
 
-use minrisk::figures::{Assessment, Evaluation};
+use minrisk::figures::{Assessment, Bias, Evaluation, Subgroup};
 use minrisk::{Column, Model, Risk};
 use serde_json::{Value, json};
 
@@ -29,6 +29,9 @@ impl Evaluated {
         object["loss"] = json!(self.loss.to_string());
         if let Some(other) = &self.against {
             object["against"] = json!({"risk": risk(&other.risk), "difference": risk(&other.difference)});
+        }
+        if self.by_column.is_some() {
+            object["by"] = each(&self.by, subgroup);
         }
         object["warnings"] = json!(self.warnings);
         print(&object)
@@ -62,6 +65,17 @@ fn each<T>(items: &[T], value: impl Fn(&T) -> Value) -> Value {
 
 fn risk(risk: &Risk) -> Value {
     json!({"estimate": risk.estimate, "low": risk.low, "high": risk.high})
+}
+
+fn subgroup(of: &Subgroup) -> Value {
+    let bias = |of: &Bias| json!({"predicted": of.predicted, "observed": of.observed, "gap": risk(&of.gap)});
+    json!({
+        "value": of.value,
+        "rows": of.rows,
+        "risk": risk(&of.risk),
+        "calibration": of.calibration.as_ref().map(bias),
+        "coverage": of.coverage.as_ref().map(risk),
+    })
 }
 
 fn column((column, kind): (&Column, String)) -> Value {
@@ -137,7 +151,7 @@ fn evaluation(found: &Evaluation) -> Value {
 }
 
 /// JSON need only escape the first 32 control characters, but a terminal obeys the others too.
-fn print(object: &Value) -> String {
+pub fn print(object: &Value) -> String {
     let mut text = String::new();
     for c in format!("{object:#}").chars() {
         match c {

@@ -1,7 +1,9 @@
 //! Results as text for people, and as JSON for programs.
 
+pub mod drift;
 mod evaluation;
 pub mod fit;
 pub mod inspection;
 mod json;
+pub mod subgroups;
 pub mod text;

@@ -20,6 +20,23 @@ pub fn figure(value: f64) -> String {
     if decimals == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').to_owned() }
 }
 
+/// A [`figure`] with commas between its thousands.
+pub fn amount(value: f64) -> String {
+    let text = figure(value);
+    let end = text.find(['.', 'e']).unwrap_or(text.len());
+    let mut grouped = String::new();
+    for (at, c) in text.char_indices() {
+        let follows_digit = grouped.ends_with(|c: char| c.is_ascii_digit());
+        grouped.extend((at < end && (end - at).is_multiple_of(3) && follows_digit).then_some(','));
+        grouped.push(c);
+    }
+    grouped
+}
+
+pub fn whole(count: usize) -> String {
+    amount(count as f64)
+}
+
 pub fn percent(share: f64) -> String {
     let percent = 100.0 * share;
     match percent.abs() {
@@ -77,6 +94,29 @@ impl Units<'_> {
     pub fn noun(self) -> &'static str {
         describe_risk(self.loss, self.of_classes).expect("a model's loss suits its target")
     }
+}
+
+/// Writes a sentence in lines that suit a terminal.
+pub fn paragraph(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
+    const WIDEST: usize = 110;
+    let mut width = 0;
+    for word in printable(text).split(' ') {
+        let (letters, is_first) = (word.chars().count(), width == 0);
+        let is_full = !is_first && width + 1 + letters > WIDEST;
+        width = if is_full || is_first { letters } else { width + 1 + letters };
+        write!(
+            f,
+            "{}{word}",
+            if is_full {
+                "\n"
+            } else if is_first {
+                ""
+            } else {
+                " "
+            }
+        )?;
+    }
+    writeln!(f)
 }
 
 /// Writes rows as aligned columns. `align` has `<` or `>` for each column; its last holds for any further ones.

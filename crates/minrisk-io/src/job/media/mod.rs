@@ -136,7 +136,7 @@ impl<'a> Cells<'a> {
     }
 
     /// There is none for an empty cell.
-    fn item<'i>(&'i self, row: usize, path: &'i Option<PathBuf>) -> Option<Item<'i>> {
+    pub fn item<'i>(&'i self, row: usize, path: &'i Option<PathBuf>) -> Option<Item<'i>> {
         path.as_deref().map(Item::File).or_else(|| self.labels.get(row).map(Item::Text))
     }
 

@@ -22,7 +22,7 @@ pub(super) fn is_currency(c: char) -> bool {
 }
 
 /// Whether a value in this unit is read as a share of something, so that a bare number has two readings.
-pub(super) fn is_fraction(unit: &str) -> bool {
+pub(in crate::table) fn is_fraction(unit: &str) -> bool {
     unit == "%" || unit == CLOCK
 }
 
