@@ -11,7 +11,7 @@ from ._tables import Cells, Table
 
 
 def answers(other: Any, data: Table, targets: Sequence[str], positive: str | None) -> Cells:
-    """From an array, or from an estimator. `positive` is the class whose probability is wanted, if the loss needs it."""
+    """From an array or an estimator. `positive` is the class whose probability is wanted, if the loss needs it."""
     if hasattr(other, "predict"):
         inputs = _inputs(other, data, targets)
         classes = [str(label) for label in getattr(other, "classes_", ())]

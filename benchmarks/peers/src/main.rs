@@ -38,7 +38,7 @@ fn timed(job: impl FnOnce() -> Result<Vec<f64>>) -> Result<Vec<f64>> {
 }
 
 /// The mean seconds of one call.
-fn latency<T>(call: impl Fn() -> T) -> Result<Vec<f64>> {
+fn latency<T>(mut call: impl FnMut() -> T) -> Result<Vec<f64>> {
     let start = Instant::now();
     (0..100_000).for_each(|_| drop(black_box(call())));
     Ok(vec![start.elapsed().as_secs_f64() / 1e5])
@@ -49,8 +49,8 @@ fn minrisk_one_row(Problem { x, y, columns, .. }: Problem) -> Result<Vec<f64>> {
 
     let classes: Vec<usize> = y.iter().map(|&y| y as usize).collect();
     let model = Learner::logistic().fit(&Data::classes(Matrix::by_rows(&x, columns)?, &classes)?)?;
-    let row = Matrix::by_rows(&x[..columns], columns)?;
-    latency(|| model.predict(black_box(&row)))
+    let mut prepared = model.prepare()?;
+    latency(|| prepared.predict(black_box(&x[..columns])).map(|answer| answer.label.map(str::len)))
 }
 
 fn linfa(job: &str, Problem { x, y, queries, columns, tolerance }: Problem) -> Result<Vec<f64>> {

@@ -1,5 +1,6 @@
 //! The command as a user runs it, in one binary to keep the build short.
 
+mod after_the_fit;
 mod bad_input;
 mod dependence;
 mod hard_cases;

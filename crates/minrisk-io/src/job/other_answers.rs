@@ -13,6 +13,9 @@ use crate::table::names::{list, quote};
 use crate::table::{Cells, Column, ReadOptions, Table};
 use crate::{Error, Result};
 
+/// A probability that was summed in single precision may pass 1 by so much.
+const ROUNDING: f64 = 1e-6;
+
 /// Where another tool's answers are: classes or actions, probabilities of the positive class, or numbers.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -111,7 +114,13 @@ impl Gathered {
                 Some(action) => self.choices.push(self.names.insert_full(actions[action].clone()).0 as u32),
                 None => drop(self.no_action.get_or_insert_with(misfit)),
             }
-            match text.parse().ok().filter(|p| (0.0..=1.0).contains(p)).zip(positive) {
+            match text
+                .parse()
+                .ok()
+                .filter(|p| (0.0..=1.0 + ROUNDING).contains(p))
+                .map(|p: f64| p.min(1.0))
+                .zip(positive)
+            {
                 Some((p, positive)) => self.values.push(if positive == 1 { p } else { 1.0 - p }),
                 None => drop(self.no_probability.get_or_insert_with(misfit)),
             }

@@ -109,8 +109,11 @@ fn under_a_link_they_are_those_of_the_score_scaled_alike() {
 #[test]
 fn the_estimate_for_other_models_is_close() {
     let x = grid();
-    // The effects reach 10, and the tolerance is relative above 1.
-    assert_shapley(&Learner::knn(3).fit(&numbers(&x, &targets(&x, 3))).unwrap(), &x, 0.35);
+    let y = targets(&x, 3);
+    // In standard deviations of the target, 256 paths leave a standard error of at most about 1/16.
+    let deviation = (dot(&y, &y) / y.len() as f64 - (y.iter().sum::<f64>() / y.len() as f64).powi(2)).sqrt();
+    let y: Vec<f64> = y.iter().map(|y| y / deviation).collect();
+    assert_shapley(&Learner::knn(3).fit(&numbers(&x, &y)).unwrap(), &x, 0.125);
 }
 
 #[test]
