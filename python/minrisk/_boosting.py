@@ -238,7 +238,7 @@ class HistGradientBoostingRegressor(Explained, Boosting):
 
     Parameters
     ----------
-    loss : "squared_error", "absolute_error", "poisson" or "quantile".
+    loss : "squared_error", "absolute_error", "gamma", "poisson" or "quantile".
     quantile : its level, for that loss.
     learning_rate, max_iter, max_leaf_nodes, max_depth, min_samples_leaf, l2_regularization, max_features, max_bins,
     categorical_features, monotonic_cst, interaction_cst, warm_start, early_stopping, scoring, validation_fraction,
@@ -250,7 +250,7 @@ class HistGradientBoostingRegressor(Explained, Boosting):
     """
 
     _allowed: ClassVar[dict[str, Allowed]] = Boosting._allowed | {
-        "loss": one_of("squared_error", "absolute_error", "poisson", "quantile"),
+        "loss": one_of("squared_error", "absolute_error", "gamma", "poisson", "quantile"),
         "quantile": NONE | _FRACTION,
     }
     _several_outputs = True

@@ -19,6 +19,11 @@ class Search(NamedTuple):
     task: str | None
     loss: GivenLoss
     tabulate: Callable[[list[str]], GivenLoss] | None
+    positive: str | None
+    tags: str | None
+    exposure: str | None
+    increasing: list[str]
+    decreasing: list[str]
     model: str
     plain_features: bool
     penalty: float | None
@@ -44,6 +49,9 @@ def fit(
     task: Literal["classification", "regression"] | None = None,
     loss: Loss | None = None,
     costs: Costs = None,
+    positive: object = None,
+    tags: str | None = None,
+    exposure: str | int | None = None,
     model: str = "auto",
     features: Literal["auto", "plain"] = "auto",
     penalty: float | None = None,
@@ -74,8 +82,13 @@ def fit(
         each class, and a column may hold texts or the paths of such files.
     target : the column to predict, or several. A column is a name, a position from 1, or "last".
     task : inferred unless given.
-    loss : "zero-one", "log", "squared", "absolute", "pinball:Q", or a function of the truth and the answer.
+    loss : "zero-one", "log", "balanced", "squared", "absolute", "pinball:Q", "percentage", "poisson", "gamma",
+        "tweedie:P", or a function of the truth and the answer. One of numbers is fastest if it also takes arrays.
     costs : a dict `{truth: {action: cost}}`, a pandas frame with the truths as its index, or the path of a cost file.
+        A cost may name a column or a multiple of one, such as "0.6*amount".
+    positive : of two classes, the one that rankings look for. The default is the rarer.
+    tags : what parts the tags in a cell of the target. Several targets of 0 and 1 are tags without it.
+    exposure : the column in step with which the target grows, such as the years that a policy ran.
     model, features, penalty, neighbors : narrow the search; what is left open is tuned.
     ignore, keep, categorical : columns to leave out, to use though they look like identifiers, and to take as labels.
     numeric : columns whose digits are amounts, though they look like codes or times.
@@ -117,6 +130,11 @@ def fit(
         task=task,
         loss=_losses.given(loss, costs, {}),
         tabulate=tabulate if callable(loss) else None,
+        positive=None if positive is None else str(positive),
+        tags=tags,
+        exposure=_tables.name(exposure),
+        increasing=[],
+        decreasing=[],
         model=model,
         plain_features=features == "plain",
         penalty=penalty,

@@ -17,13 +17,14 @@ from ._warn import relay
 class Settings(NamedTuple):
     """The core minimises the weighted mean of `loss` plus penalty·(l1_ratio·‖w‖₁ + (1 − l1_ratio)/2·‖w‖²)."""
 
-    loss: Literal["squared", "pinball", "log", "poisson"]
+    loss: Literal["squared", "pinball", "log", "tweedie", "tweedie-identity"]
     intercept: bool
     tol: float = 0.0
     max_iter: int | None = None
     l1_ratio: float = 0.0
     positive: bool = False
     quantile: float = 0.5
+    power: float = 1.0
     n_jobs: int | None = None
 
     @property

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from . import _against, _calls, _core, _dask, _frames, _losses, _record, _tables
+from . import _against, _calls, _choice, _core, _dask, _frames, _losses, _record, _tables
 from ._input import Array
 from ._losses import Costs, Loss
 from ._outputs import Output, Place, paths
@@ -31,6 +31,7 @@ class Asked(NamedTuple):
     priors: list[tuple[str, float]]
     explain: int | None
     carry: list[str]
+    choice: _choice.Choice
     reading: Read
 
 
@@ -69,6 +70,10 @@ class Model(Saved):
         *,
         proba: bool = False,
         coverage: float | None = None,
+        quantiles: Sequence[float] | None = None,
+        top: int | float | str | None = None,
+        min_precision: float | None = None,
+        min_recall: float | None = None,
         loss: Loss | None = None,
         costs: Costs = None,
         priors: Mapping[Any, float] | None = None,
@@ -86,6 +91,10 @@ class Model(Saved):
         answers are lazy. A folder of files always gives a table, with `path` first. A file that cannot be read is
         answered with None or NaN.
 
+        `quantiles` gives a table too, with a column `q_LEVEL` for each level. For two classes, `top` answers the
+        positive one for only the likeliest rows: so many, or a share such as 0.05 or "5%". `min_precision` or
+        `min_recall` answers it for the rows that keep that promise with 95% confidence.
+
         A dict of single values is one row. It gets its answer alone, or in place of a table a dict of single values.
         """
         options: dict[str, Any] = {
@@ -94,6 +103,10 @@ class Model(Saved):
             "costs": costs,
             "priors": priors,
             "explain": explain,
+            "quantiles": quantiles,
+            "top": top,
+            "min_precision": min_precision,
+            "min_recall": min_recall,
         }
         carried = _tables.names(carry) if carry != () else []
         is_plain = not (reading or carried) and all(value is None for value in options.values())
@@ -107,17 +120,27 @@ class Model(Saved):
             if is_plain and (quick := self._fitted.predict_record(record, bool(proba))):
                 return self._of_record(quick, proba)
             return _record.first_row(self.predict(_record.as_table(record), threads=threads, **keywords))
+        chosen = _choice.checked(top, min_precision, min_recall, quantiles)
         if _dask.is_dask(data):
+            if top is not None:
+                raise ValueError("top needs all rows at once; compute the frame, or pass min_precision or min_recall")
             return _frames.predict(data, functools.partial(Model.predict, self, threads=1, **keywords))
         shares = [] if priors is None else [(str(label), float(share)) for label, share in dict(priors).items()]
         given = _losses.given(loss, costs, self._values)
-        asked = Asked(bool(proba), coverage, given, shares, explain, carried, _tables.read(reading))
+        asked = Asked(bool(proba), coverage, given, shares, explain, carried, chosen, _tables.read(reading))
         found, warnings = self._fitted.predict(_tables.source(data), asked, threads)
         for warning in warnings:
             warn(warning)
         columns = {name: self._decoded(name, values) for name, values in found}
         columns |= _tables.named(data, list(columns)[: len(carried)])
-        if proba or carried or coverage is not None or explain or isinstance(dict(found).get("path"), list):
+        if (
+            proba
+            or carried
+            or coverage is not None
+            or explain
+            or chosen.quantiles
+            or isinstance(dict(found).get("path"), list)
+        ):
             return _tables.like(data, columns)
         answers = list(columns.values())
         return answers[0] if len(answers) == 1 else np.column_stack(answers)
@@ -182,9 +205,17 @@ class Model(Saved):
         """Writes the file that `load` and the command read. It holds no code. A failure leaves the old file whole."""
         Output(path, self._data).write(self._fitted.to_bytes())
 
-    def export(self, path: Place) -> None:
-        """Writes an ONNX file, as `minrisk export` does."""
-        Output(path, [*self._data, *self._file]).write(self._fitted.onnx())
+    def export(
+        self,
+        path: Place,
+        *,
+        quantiles: Sequence[float] | None = None,
+        min_precision: float | None = None,
+        min_recall: float | None = None,
+    ) -> None:
+        """Writes an ONNX file, as `minrisk export` does. The keywords are those of `predict`."""
+        chosen = _choice.checked(None, min_precision, min_recall, quantiles)
+        Output(path, [*self._data, *self._file]).write(self._fitted.onnx(chosen))
 
     def __repr__(self) -> str:
         targets = ", ".join(self.targets)

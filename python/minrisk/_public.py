@@ -1,5 +1,6 @@
 """Every public name."""
 
+from ._amounts import GammaRegressor, PoissonRegressor, TweedieRegressor
 from ._boosting import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from ._core import __version__
 from ._decision import BayesDecision
@@ -11,7 +12,7 @@ from ._mixed import MixedNB
 from ._model import Model, load
 from ._naive_bayes import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB
 from ._neighbors import KNeighborsClassifier, KNeighborsRegressor
-from ._regression import ElasticNet, Lasso, LinearRegression, PoissonRegressor, QuantileRegressor
+from ._regression import ElasticNet, Lasso, LinearRegression, QuantileRegressor
 from ._results import Drift, Evaluation, Figures, Fit, Inspection
 from ._ridge import Ridge, RidgeCV
 from ._simulate import Sample, simulate
@@ -40,6 +41,8 @@ __all__ = [
     "Model",
     "MultinomialNB",
     "PoissonRegressor",
+    "GammaRegressor",
+    "TweedieRegressor",
     "QuadraticDiscriminantAnalysis",
     "QuantileRegressor",
     "RandomForestClassifier",

@@ -1,14 +1,12 @@
-"""Least squares, lasso and elastic net, and quantile and Poisson regression."""
+"""Least squares, lasso and elastic net, and quantile regression."""
 
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.metrics import d2_tweedie_score
 from sklearn.utils.metadata_routing import UNUSED
 
 from . import _core, _input
-from ._dask import gathered, lazily
 from ._input import ArrayLike, Floats
 from ._linear import LinearRegressor, Settings, fit_path
 from ._parameters import ARRAY, DICT, FLAG, NONE, Allowed, number, one_of
@@ -270,71 +268,3 @@ class QuantileRegressor(LinearRegressor):
         self._keep(fit["coefficients"], examples.target_shape)
         self.n_iter_ = fit["iterations"]
         return self
-
-
-class PoissonRegressor(LinearRegressor):
-    """Counts with the mean e^η. Minimises half the mean deviance plus alpha/2·‖w‖².
-
-    Parameters
-    ----------
-    alpha : the strength of the penalty.
-    fit_intercept : whether there is an intercept, which is not penalised.
-    max_iter, tol : the most steps, and roughly the relative accuracy of the coefficients.
-    warm_start : whether to start from the last fit.
-    verbose : whether to print the steps taken.
-    solver : has no effect.
-
-    Attributes
-    ----------
-    coef_, intercept_ : the fit.
-    n_iter_ : the steps taken.
-    """
-
-    _several_outputs = False
-    _allowed: ClassVar[dict[str, Allowed]] = {"solver": one_of("lbfgs", "newton-cholesky")}
-
-    def __init__(
-        self,
-        *,
-        alpha: float = 1.0,
-        fit_intercept: bool = True,
-        solver: str = "lbfgs",
-        max_iter: int = 100,
-        tol: float = 1e-4,
-        warm_start: bool = False,
-        verbose: int = 0,
-    ) -> None:
-        self.alpha = alpha
-        self.fit_intercept = fit_intercept
-        self.solver = solver
-        self.max_iter = max_iter
-        self.tol = tol
-        self.warm_start = warm_start
-        self.verbose = verbose
-
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike = None) -> Self:
-        """Maximises the penalised likelihood."""
-        start = self._warm_start()
-        self._begin_fit()
-        examples = self._numbered(X, y, sample_weight)
-        settings = Settings("poisson", self.fit_intercept, self.tol, self.max_iter)
-        (fit,) = fit_path(examples, settings, [self.alpha], start)
-        self._keep(fit["coefficients"], examples.target_shape)
-        self.n_iter_ = fit["iterations"]
-        self._report(fit)
-        return self
-
-    @lazily
-    def predict(self, X: ArrayLike) -> Floats:
-        """The mean count of each row."""
-        return np.exp(super().predict(X))
-
-    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike = None) -> float:
-        """D²: the share of the Poisson deviance that the model explains."""
-        y, answers, weights = gathered(y, self.predict(X), sample_weight)
-        return d2_tweedie_score(y, answers, sample_weight=weights, power=1)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.positive_only = True
-        return tags

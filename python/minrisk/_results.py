@@ -68,9 +68,14 @@ class Assessed(Report):
     # A pickle holds these only if something was found.
     dependence: str | None = None
     entities: Figures | None = None
+    ranking: Figures | None = None
+    tags: list[Figures] | None = None
+    log_loss: Figures | None = None
 
     def _state(self) -> State:
-        unfound = {name for name in ("dependence", "entities") if getattr(self, name) is None}
+        unfound = {
+            name for name in ("dependence", "entities", "ranking", "tags", "log_loss") if getattr(self, name) is None
+        }
         return {name: value for name, value in vars(self).items() if name not in unfound}
 
 
@@ -100,6 +105,8 @@ class Evaluation(Report):
     risk: Figures
     against: Figures | None = None
     by: Sequence[Figures] = ()
+    ranking: Figures | None = None
+    tags: list[Figures] | None = None
     actions: list[str]
     classes: list[Figures]
     residuals: list[Figures]

@@ -43,6 +43,7 @@ fn fit(flags: Fit, args: &[OsString]) -> Result<()> {
     let mut options = FitOptions::default();
     (options.targets, options.report) = (flags.target, page.is_some());
     options.task = flags.task;
+    (options.positive, options.tags, options.exposure) = (flags.positive, flags.tags, flags.exposure);
     options.loss = flags.loss.loss()?;
     options.model = Some(flags.model);
     options.plain_features = flags.features == "plain";
@@ -152,7 +153,10 @@ fn simulate(flags: Simulate) -> Result<()> {
 }
 
 fn export(flags: Export) -> Result<()> {
-    Output::new(&flags.output, "-o", [&flags.model])?.save(&minrisk_io::onnx(&Model::load(&flags.model)?)?)
+    let mut options = minrisk_io::ExportOptions::default();
+    (options.min_precision, options.min_recall) = (flags.answers.min_precision, flags.answers.min_recall);
+    options.quantiles = flags.answers.quantiles;
+    Output::new(&flags.output, "-o", [&flags.model])?.save(&minrisk_io::export(&Model::load(&flags.model)?, &options)?)
 }
 
 fn completions(flags: Completions) -> Result<()> {

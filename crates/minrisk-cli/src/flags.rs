@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use minrisk::{Loss, Search, Simulation};
-use minrisk_io::{DateOrder, Decimal, Memory, PredictOptions, ReadOptions, Result, Separator, Task, read_costs};
+use minrisk_io::{DateOrder, Decimal, Memory, PredictOptions, ReadOptions, Result, Separator, Task, Top, read_costs};
 
 /// Give it examples and what a mistake costs. It returns the predictor with the lowest expected cost, how sure that
 /// figure is, and how much room is left.
@@ -59,7 +59,7 @@ pub struct Fit {
     /// The examples: a table (a file, - for standard input, or a folder or quoted pattern of parts), or a folder of
     /// texts, images, sounds or videos with one subfolder for each class
     pub data: PathBuf,
-    /// The column to predict; repeat it for several numbers, or for one-hot classes
+    /// The column to predict; repeat it for several numbers, for tags of 0 and 1, or for one-hot classes
     #[arg(long, value_name = "COL")]
     pub target: Vec<String>,
     /// Where to save the model [default: the data's name with .minrisk, in the current folder; with the target's name
@@ -75,6 +75,12 @@ pub struct Fit {
     /// What the target is [default: inferred]
     #[arg(long, value_parser = tasks())]
     pub task: Option<Task>,
+    /// The target lists each row's tags, parted by this, such as , or |
+    #[arg(long, value_name = "SEPARATOR", allow_hyphen_values = true)]
+    pub tags: Option<String>,
+    /// Of two classes, the one that rankings look for [default: the rarer]
+    #[arg(long, value_name = "LABEL", allow_negative_numbers = true)]
+    pub positive: Option<String>,
     #[command(flatten)]
     pub loss: LossFlags,
     /// Print one JSON object and no summary
@@ -121,6 +127,9 @@ pub struct Fit {
     /// For how many independent rows each row stands, in a table of counts
     #[arg(long, help_heading = "Columns", value_name = "COL")]
     pub count: Option<String>,
+    /// What the target grows in step with, such as the years that a policy ran; the loss is then poisson by default
+    #[arg(long, help_heading = "Columns", value_name = "COL")]
+    pub exposure: Option<String>,
     /// Whether to find copies, dates and shared customers or the like and split by them, or to split at random
     #[arg(long, help_heading = "Columns", default_value = "auto", value_parser = ["auto", "random"])]
     pub split: String,
@@ -155,6 +164,11 @@ pub struct Predict {
     /// Add a set of labels, or an interval, that holds the truth for this share of rows, such as 0.9
     #[arg(long, value_name = "SHARE")]
     pub coverage: Option<f64>,
+    /// Answer the positive class for only so many of the likeliest rows, such as 100 or 5%
+    #[arg(long, value_name = "N|SHARE%")]
+    pub top: Option<Top>,
+    #[command(flatten)]
+    pub answers: AnswerFlags,
     #[command(flatten)]
     pub loss: LossFlags,
     /// How common each class is among these rows, if not as in training
@@ -175,6 +189,8 @@ impl Predict {
         let mut options = PredictOptions::default();
         options.probabilities = self.proba;
         options.coverage = self.coverage;
+        (options.top, options.quantiles) = (self.top, self.answers.quantiles);
+        (options.min_precision, options.min_recall) = (self.answers.min_precision, self.answers.min_recall);
         options.loss = self.loss.loss()?;
         options.priors = self.priors.map(|priors| priors.0).unwrap_or_default();
         (options.explain, options.carry) = (self.explain.map(usize::from), self.carry);
@@ -305,6 +321,21 @@ pub struct Export {
     /// Where to write it
     #[arg(short, long, value_name = "FILE.onnx")]
     pub output: PathBuf,
+    #[command(flatten)]
+    pub answers: AnswerFlags,
+}
+
+#[derive(Args)]
+pub struct AnswerFlags {
+    /// Answer the positive class for as many rows as keep this precision, with 95% confidence
+    #[arg(long, value_name = "P")]
+    pub min_precision: Option<f64>,
+    /// Answer the positive class for as few rows as keep this recall, with 95% confidence
+    #[arg(long, value_name = "R")]
+    pub min_recall: Option<f64>,
+    /// Add the target's quantile at each of these levels
+    #[arg(long, value_name = "0.1,0.5,0.9", value_delimiter = ',')]
+    pub quantiles: Vec<f64>,
 }
 
 #[derive(Args)]
@@ -321,7 +352,8 @@ pub struct Completions {
 pub struct LossFlags {
     #[arg(long, help = format!("What a mistake costs: {}", minrisk_core::decide::loss_names().join(", ")))]
     loss: Option<Loss>,
-    /// A CSV of costs, with the true labels in its first column and the actions in its header
+    /// A CSV of costs, with the true labels in its first column and the actions in its header; a cost may be
+    /// a multiple of a column, such as 0.6*amount
     #[arg(long, value_name = "FILE", conflicts_with = "loss")]
     pub costs: Option<PathBuf>,
 }

@@ -29,6 +29,7 @@ struct Asked {
     priors: Vec<(String, f64)>,
     explain: Option<usize>,
     carry: Vec<String>,
+    choice: Choice,
     reading: Reading,
 }
 
@@ -45,6 +46,15 @@ struct Judged {
     call: String,
 }
 
+/// `minrisk._choice.Choice`.
+#[derive(FromPyObject)]
+struct Choice {
+    top: Option<String>,
+    min_precision: Option<f64>,
+    min_recall: Option<f64>,
+    quantiles: Vec<f64>,
+}
+
 /// `minrisk._fit.Search`.
 #[derive(FromPyObject)]
 pub struct Search {
@@ -53,6 +63,11 @@ pub struct Search {
     loss: Option<GivenLoss>,
     /// Where `loss` is a function: makes its cost matrix from the classes.
     tabulate: Option<Callback>,
+    positive: Option<String>,
+    tags: Option<String>,
+    exposure: Option<String>,
+    increasing: Vec<String>,
+    decreasing: Vec<String>,
     model: String,
     plain_features: bool,
     penalty: Option<f64>,
@@ -81,6 +96,8 @@ impl Search {
         if let Some(tabulate) = self.tabulate {
             options.loss_of_classes = Some(Arc::new(move |classes| tabulate.try_call::<GivenLoss>((classes,))?.loss()));
         }
+        (options.positive, options.tags, options.exposure) = (self.positive, self.tags, self.exposure);
+        (options.increasing, options.decreasing) = (self.increasing, self.decreasing);
         (options.model, options.plain_features) = (Some(self.model), self.plain_features);
         (options.penalty, options.neighbors, options.seed) = (self.penalty, self.neighbors, self.seed);
         (options.weight, options.group, options.time, options.keep) = (self.weight, self.group, self.time, self.keep);
@@ -168,6 +185,9 @@ impl Model {
             (options.probabilities, options.coverage, options.priors) = (asked.proba, asked.coverage, asked.priors);
             (options.explain, options.carry) = (asked.explain, asked.carry);
             (options.loss, options.read) = (asked.loss.map(GivenLoss::loss).transpose()?, asked.reading.options()?);
+            let choice = asked.choice;
+            (options.top, options.quantiles) = (choice.top.map(|top| top.parse()).transpose()?, choice.quantiles);
+            (options.min_precision, options.min_recall) = (choice.min_precision, choice.min_recall);
             let found = minrisk_io::predict(&self.0, data, &options)?;
             Ok((found.columns.into_iter().map(|(name, cells)| (name, Column(cells))).collect(), found.warnings))
         })
@@ -211,8 +231,11 @@ impl Model {
         (self.0.loss().to_string(), self.0.positive())
     }
 
-    fn onnx<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(py, &run_job(py, None, || minrisk_io::onnx(&self.0))?))
+    fn onnx<'py>(&self, py: Python<'py>, choice: Choice) -> PyResult<Bound<'py, PyBytes>> {
+        let mut options = minrisk_io::ExportOptions::default();
+        (options.min_precision, options.min_recall) = (choice.min_precision, choice.min_recall);
+        options.quantiles = choice.quantiles;
+        Ok(PyBytes::new(py, &run_job(py, None, || minrisk_io::export(&self.0, &options))?))
     }
 
     fn inspect(&self, py: Python) -> PyResult<Report> {

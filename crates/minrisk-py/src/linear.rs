@@ -52,6 +52,7 @@ impl Coefficients {
 pub struct Settings {
     loss: String,
     quantile: f64,
+    power: f64,
     l1_ratio: f64,
     positive: bool,
     intercept: bool,
@@ -65,7 +66,8 @@ impl Settings {
         let learner = match &*self.loss {
             "pinball" => return Learner::quantile(self.quantile).penalty(penalty).intercept(self.intercept),
             "log" => Learner::logistic(),
-            "poisson" => Learner::poisson(),
+            "tweedie" => Learner::tweedie(self.power),
+            "tweedie-identity" => Learner::tweedie_identity(self.power),
             _ => Learner::least_squares(),
         };
         (learner.penalty(penalty).l1_ratio(self.l1_ratio).positive(self.positive))

@@ -5,7 +5,7 @@ use std::{io, panic::resume_unwind, path::PathBuf};
 use minrisk_core::{Costs, Loss};
 use pyo3::{call::PyCallArgs, prelude::*};
 
-use crate::run::exception;
+use crate::{arrays::Vector, run::exception};
 
 #[derive(FromPyObject)]
 pub enum GivenLoss {
@@ -13,6 +13,9 @@ pub enum GivenLoss {
     File(PathBuf),
     /// The true labels, the actions, and the costs row after row.
     Costs(Vec<String>, Vec<String>, Vec<f64>),
+    /// The same where some costs name columns, written as in a cost file.
+    WrittenCosts(Vec<String>, Vec<String>, Vec<String>),
+    /// Of an array of truths and one of answers.
     Function(Callback),
 }
 
@@ -22,7 +25,12 @@ impl GivenLoss {
             Self::Name(name) => name.parse()?,
             Self::File(path) => Loss::Costs(minrisk_io::read_costs(path)?),
             Self::Costs(truths, actions, costs) => Loss::Costs(Costs::new(&truths, &actions, &costs)?),
-            Self::Function(cost) => Loss::function(move |truth, answer| cost.call((truth, answer))),
+            Self::WrittenCosts(truths, actions, cells) => {
+                Loss::Costs(minrisk_io::parse_costs(&truths, &actions, &cells)?)
+            }
+            Self::Function(costs) => Loss::array_function(move |truths, answers| {
+                costs.call::<Vector>((Vector(truths.to_vec()), Vector(answers.to_vec()))).0
+            }),
         })
     }
 }

@@ -179,8 +179,12 @@ pub fn fit_boosting(
     stopping: Option<(f64, usize, f64)>,
 ) -> PyResult<(Trees, Vector, Vector)> {
     let ((loss, quantile), (rounds, rate)) = (loss, steps);
-    let loss = quantile
-        .map_or_else(|| if loss == "poisson" { TreeLoss::poisson() } else { TreeLoss::default() }, TreeLoss::quantile);
+    let loss = match (quantile, &*loss) {
+        (Some(level), _) => TreeLoss::quantile(level),
+        (None, "poisson") => TreeLoss::poisson(),
+        (None, "gamma") => TreeLoss::tweedie(2.0),
+        (None, _) => TreeLoss::default(),
+    };
     let stopping = stopping.map(|(share, patience, tolerance)| EarlyStopping { share, patience, tolerance });
     let (boosting, dataset) =
         (Boosting { tree: growth.into(), loss, rounds, rate, row_share: 1.0, stopping }, examples.lend()?);

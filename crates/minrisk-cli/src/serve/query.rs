@@ -9,7 +9,8 @@ use percent_encoding::percent_decode_str;
 use crate::flags::Predict;
 
 /// The flags that a request may give. None of them names a file.
-const FLAGS: &[&str] = &["proba", "coverage", "loss", "priors", "explain", "carry"];
+const FLAGS: &[&str] =
+    &["proba", "coverage", "loss", "priors", "explain", "carry", "top", "min-precision", "min-recall", "quantiles"];
 /// `predict` answers an unseen category with a warning, but a program seldom reads one, so here it takes this parameter.
 const UNSEEN: &str = "unseen";
 

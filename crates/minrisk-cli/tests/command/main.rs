@@ -2,6 +2,7 @@
 
 mod after_the_fit;
 mod bad_input;
+mod decisions;
 mod dependence;
 mod hard_cases;
 mod imports;

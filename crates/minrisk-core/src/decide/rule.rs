@@ -166,6 +166,11 @@ impl Rule {
         self.classes().of_action(class as usize, action as usize, input)
     }
 
+    /// The loss that the Bayes action for one row's log probabilities meets when the truth is this class.
+    pub(crate) fn loss_of_row(&self, log_p: &[f64], class: u32, input: impl Fn(usize) -> f64 + Copy) -> f64 {
+        self.classes().loss(log_p, class as usize, input)
+    }
+
     /// The least that any action costs on such a row.
     pub(crate) fn least_cost(&self, class: u32, input: impl Fn(usize) -> f64 + Copy) -> f64 {
         let costs = (0..self.actions.len() as u32).map(|action| self.cost_of_action(class, action, input));
@@ -204,7 +209,7 @@ impl Rule {
             Target::Classes { codes, .. } => {
                 let (log_p, classes) = conditional.values();
                 let loss = |(row, (log_p, &y)): (usize, (&[f64], &u32))| {
-                    self.classes().loss(log_p, y as usize, |column| data.input(row, column))
+                    self.loss_of_row(log_p, y, |column| data.input(row, column))
                 };
                 log_p.chunks_exact(classes).zip(codes.iter()).enumerate().map(loss).collect()
             }

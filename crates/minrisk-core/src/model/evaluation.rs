@@ -1,6 +1,6 @@
 //! A model's risk on rows that it has not seen.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::BTreeMap};
 
 use super::{Model, Predictions, TagFigures, tag_figures};
 use crate::{
@@ -91,6 +91,8 @@ pub struct Grades {
     pub(super) scores: Vec<f64>,
     /// For classes, whether another action would have cost less.
     pub(super) are_mistakes: Vec<bool>,
+    /// Each column that the costs depend on, with its value in each example.
+    pub(super) cost_inputs: BTreeMap<usize, Vec<f64>>,
     /// Whether the loss is the balanced one, whose costs follow from the classes of all examples.
     is_balanced: bool,
     pub(super) truths: Vec<f64>,
@@ -193,6 +195,9 @@ impl Grades {
             Actions::Numbers(answers) => self.answers.extend(answers),
         }
         self.losses.extend(losses);
+        for costs in rule.costs_by_row() {
+            self.cost_inputs.entry(costs.column).or_default().extend(data.x.column(costs.column));
+        }
         self.is_balanced = rule.loss == Loss::Balanced;
         self.weights.extend_from_slice(data.weights.as_deref().unwrap_or_default());
         self.groups.extend_from_slice(data.groups.as_deref().unwrap_or_default());

@@ -103,12 +103,16 @@ impl Grades {
     pub fn against(&self, model: &Model, other: OtherAnswers) -> Result<[Risk; 2]> {
         let (data, own_losses) = (self.examples()?, self.final_losses()?);
         let rule = model.fitted.rule(model.loss(), &self.labels, &data.class_shares())?;
+        let input = |row: usize| move |column: usize| self.cost_inputs[&column][row];
         let losses = match other {
-            OtherAnswers::Numbers(values) => rule.losses(&Conditional::Points { values, outputs: 1 }, &data.target),
+            OtherAnswers::Numbers(values) => rule.losses(&Conditional::Points { values, outputs: 1 }, &data),
             OtherAnswers::Probabilities(p) => {
                 let unseen = std::iter::repeat_n(f64::NEG_INFINITY, self.labels.len() - 2);
-                let log_p = p.iter().flat_map(|p| [(-p).ln_1p(), p.ln()].into_iter().chain(unseen.clone()));
-                rule.losses(&Conditional::classes(log_p.collect(), self.labels.len()), &data.target)
+                let loss = |(row, (p, &y)): (usize, (&f64, &u32))| {
+                    let log_p: Vec<f64> = [(-p).ln_1p(), p.ln()].into_iter().chain(unseen.clone()).collect();
+                    rule.loss_of_row(&log_p, y, input(row))
+                };
+                p.iter().zip(&self.codes).enumerate().map(loss).collect()
             }
             OtherAnswers::Actions(names, choices) => {
                 ensure!(
@@ -122,11 +126,10 @@ impl Grades {
                         .ok_or_else(|| invalid!("the other answers hold {name:?}, which is none of {:?}", rule.actions))
                 };
                 let actions = names.iter().map(action).collect::<Result<Vec<_>>>()?;
-                let loss = |(&choice, &y): (&u32, &u32)| {
-                    let (action, y) = (actions[choice as usize], y as usize);
-                    rule.cost_matrix().map_or(f64::from(action != y), |costs| costs[action][y])
+                let loss = |(row, (&choice, &y)): (usize, (&u32, &u32))| {
+                    rule.cost_of_action(y, actions[choice as usize] as u32, input(row))
                 };
-                choices.iter().zip(&self.codes).map(loss).collect()
+                choices.iter().zip(&self.codes).enumerate().map(loss).collect()
             }
         };
         ensure!(losses.iter().all(|loss| loss.is_finite()), "a loss of the other answers is not finite; check them");

@@ -12,6 +12,7 @@ use super::counts::repeated;
 use super::labels;
 use super::media::{self, Damaged, Rows, Setting};
 use super::schema::Schema;
+use super::tags::indicator;
 use super::warnings::Warnings;
 use crate::table::names::{Index, is_generated, list, quote};
 use crate::table::{Column, Labels, Sparse, Table, Values};
@@ -70,19 +71,23 @@ impl<'a> Coder<'a> {
             (self.schema, Block { schema: self.schema, setting: self.setting, table, warnings: vec![] });
         self.source.get_or_insert_with(|| table.source().to_owned());
         let targets = block.columns(schema.targets.iter().map(String::as_str), "the true answers")?;
-        let rows = answered_rows(table, &targets);
+        let rows = if schema.lists_tags() { (0..table.rows()).collect() } else { answered_rows(table, &targets) };
         self.unanswered.merge(Unanswered::count(table, &rows));
         let weights =
             block.role(&schema.weight, "weight", &rows)?.map(|column| weights(table, column, &rows)).transpose()?;
         let counts =
             block.role(&schema.count, "count", &rows)?.map(|column| counts(table, column, &rows)).transpose()?;
-        let counts_for_nothing = |at: usize| weights.iter().chain(&counts).any(|factors| factors[at] == 0.0);
+        let exposures = block.exposures(&rows, &targets)?;
+        let counts_for_nothing =
+            |at: usize| weights.iter().chain(&counts).chain(&exposures).any(|factors| factors[at] == 0.0);
         if (0..rows.len()).all(counts_for_nothing) {
             return Ok(None);
         }
         let (x, damaged) = block.inputs(&rows, self.only_checks)?;
         let mut data = if schema.is_one_hot() {
             Data::coded(x, one_hot(table, &targets, &rows)?, schema.classes.clone())?
+        } else if let Some(tags) = &schema.tags {
+            Data::numbers(x, tags.indicators(table, &targets, &rows, &mut block.warnings)?)?
         } else if schema.classes.is_empty() {
             let columns = targets.iter().map(|column| numbers(table, column)).collect::<Result<Vec<_>>>()?;
             let values = rows.iter().flat_map(|&row| columns.iter().map(move |values| values[row]));
@@ -92,6 +97,9 @@ impl<'a> Coder<'a> {
         };
         if let Some(weights) = weights {
             data = data.weights(weights)?;
+        }
+        if let Some(exposures) = exposures {
+            data = data.exposure(&exposures)?;
         }
         if let Some(column) = block.role(&schema.group, "group", &rows)? {
             let groups = column.labels();
@@ -136,6 +144,12 @@ impl<'a> Coder<'a> {
         self.has_rows |= damaged.0.len() < table.rows().max(1);
         self.note(block, &damaged, table.rows(), "get an empty answer");
         Ok((x, damaged.0.into_iter().map(|(row, _)| row).collect()))
+    }
+
+    /// The exposure of each of these rows, if the model's answers are for one unit of that.
+    pub fn exposures(&self, table: &Table, rows: &[usize]) -> Result<Option<Vec<f64>>> {
+        let block = Block { schema: self.schema, setting: self.setting, table, warnings: vec![] };
+        block.exposures(rows, &[])
     }
 
     /// Keeps the warnings of a block of so many rows, and its first damaged file.
@@ -258,6 +272,26 @@ impl<'a> Block<'a> {
         }
     }
 
+    /// Those of these rows, if there is an exposure. Where it is 0, so must these targets be.
+    fn exposures(&self, rows: &[usize], targets: &[&Column]) -> Result<Option<Vec<f64>>> {
+        let Some(name) = &self.schema.exposure else { return Ok(None) };
+        let (table, column) = (self.table, self.columns([name.as_str()].into_iter(), "the exposure")?[0]);
+        let totals = targets.iter().map(|target| numbers(table, target)).collect::<Result<Vec<_>>>()?;
+        let exposures = numbers(table, column)?;
+        let checked = |&row: &usize| {
+            let fault = match exposures[row] {
+                exposure if exposure.is_nan() => "the exposure is missing; fill it in or delete the row".into(),
+                exposure if exposure < 0.0 => format!("the exposure {exposure} is negative; correct it"),
+                0.0 if totals.iter().any(|totals| totals[row] != 0.0) => {
+                    "the exposure is 0, but the target is not; correct one".into()
+                }
+                exposure => return Ok(exposure),
+            };
+            Err(Error::at(table.cell(row, column.name()), fault))
+        };
+        rows.iter().map(checked).collect::<Result<_>>().map(Some)
+    }
+
     /// The position among `known` of each of a column's levels.
     fn positions(&mut self, name: &str, labels: &Labels, known: &[String]) -> Vec<Option<usize>> {
         let (found, respelled) = labels::find(&labels.levels, known);
@@ -346,17 +380,8 @@ pub(super) fn counts(table: &Table, column: &Column, rows: &[usize]) -> Result<V
 
 /// For each row, which of the columns holds its single 1 or `true`.
 pub(super) fn one_hot(table: &Table, columns: &[&Column], rows: &[usize]) -> Result<Vec<u32>> {
-    let bit = |column: &Column, row: usize| match column.values() {
-        Values::Numbers(values) => Some(values[row]),
-        Values::Labels(labels) => match labels.get(row)?.to_lowercase().as_str() {
-            "true" | "yes" => Some(1.0),
-            "false" | "no" => Some(0.0),
-            other => other.parse().ok(),
-        },
-        Values::Dates(_) => None,
-    };
     let class = |&row: &usize| {
-        let mut set = columns.iter().map(|column| bit(column, row)).zip(0..).filter(|(bit, _)| *bit != Some(0.0));
+        let mut set = columns.iter().map(|column| indicator(column, row)).zip(0..).filter(|(bit, _)| *bit != Some(0.0));
         match (set.next(), set.next()) {
             (Some((Some(1.0), class)), None) => Ok(class),
             _ => Err(Error::at(

@@ -13,7 +13,7 @@ use super::other_answers::{Answers, Gathered};
 use super::schema::Schema;
 use super::subgroups::Subgroups;
 use super::warnings::Warnings;
-use super::{Evidence, Progress, costs};
+use super::{Evidence, Progress, costs, domains};
 use crate::summary::fit::units;
 use crate::table::names::list;
 use crate::table::{BLOCK, Blocks, ReadOptions, Source, Table};
@@ -129,7 +129,7 @@ pub fn evaluate(model: &Model, data: impl Into<Source>, options: &EvaluateOption
 
 /// The other model's inputs, with the first one's weights, groups and times.
 fn rival_schema(other: &Model, first: &Schema) -> Result<Schema> {
-    let Schema { inputs, classes, targets, sparse, media, conventions, gaps, .. } =
+    let Schema { inputs, classes, targets, sparse, media, conventions, gaps, exposure, tags, .. } =
         Schema::clone(&*Schema::ready(other, &ReadOptions::default())?);
     if targets != first.targets || classes.is_empty() != first.classes.is_empty() {
         let describe = |targets: &[String], classes: &[String]| {
@@ -137,6 +137,11 @@ fn rival_schema(other: &Model, first: &Schema) -> Result<Schema> {
         };
         let (ours, theirs) = (describe(&first.targets, &first.classes), describe(&targets, &classes));
         return Err(Error::Input(format!("one model predicts {ours} and the other {theirs}; compare two of a kind")));
+    }
+    if exposure != first.exposure || tags != first.tags {
+        return Err(Error::Input(
+            "the two models differ in their exposure or their tags; compare two of a kind".into(),
+        ));
     }
     Ok(Schema { inputs, classes, sparse, media, conventions, gaps, ..first.clone() })
 }
@@ -181,11 +186,15 @@ impl<'a> Grading<'a> {
         if let Some(data) = self.coder.examples(table)? {
             self.model = self.model.with_loss(costs::in_labels(self.loss, data.labels(), &mut self.of_loss)?)?;
             let (data, rows) = with_weight(&data, &self.coder.rows);
+            domains::check_rows(table, self.loss, self.schema.amounts(), &rows)?;
             let predictions = self.model.predict(data.inputs())?;
             self.novelty.add(table, data.inputs(), |at| rows[at]);
             self.grades.add(&predictions, &data)?;
             self.subgroups.iter_mut().try_for_each(|subgroups| subgroups.add(table, &rows, &data, &predictions))?;
-            self.other_answers.iter_mut().try_for_each(|other| other.add(&self.model, table, &data, &rows))?;
+            if let Some(other) = &mut self.other_answers {
+                other.add(&self.model, table, &data, &rows)?;
+                other.exposures.extend(self.coder.exposures(table, &rows)?.unwrap_or_default());
+            }
             if let Some(evidence) = &mut self.evidence {
                 evidence.add((&self.model, self.schema, self.setting), &self.grades, table, &rows)?;
                 evidence.add_points(&self.model, &data);

@@ -14,7 +14,7 @@ use super::media::Setting;
 use super::partitions::{Cluster, Coded, Spill, Store};
 use super::schema::Schema;
 use super::training::Training;
-use super::{Evidence, FitOptions, Memory, costs};
+use super::{Evidence, FitOptions, Memory, costs, ranks};
 use crate::table::folder::CLASS;
 use crate::table::{Blocks, Remarks, Source, Table};
 use crate::{Error, Result};
@@ -96,9 +96,10 @@ fn finish(training: Training, store: Option<&dyn Store>, options: &FitOptions, m
     // The costs must cover the test rows' classes too, and that is better learned before the search.
     let classes = test.as_ref().map_or(&schema.classes, |(_, classes)| classes);
     let of_classes = options.loss_of_classes.as_ref().filter(|_| !classes.is_empty()).map(|loss| loss(classes));
-    if let Some(loss) = of_classes.transpose()?.as_ref().or(options.loss.as_ref()) {
+    if let Some(loss) = of_classes.transpose()?.as_ref().or(options.given_loss().as_ref()) {
         search = search.loss(costs::in_labels(loss, classes, &mut warnings)?);
     }
+    let search = ranks::with_positive(search, &schema, options)?;
     let coded = store.map(|store| Coded::new(store, &schema));
     let extras = Extras {
         partitions: coded.as_ref().map(|coded| coded as &dyn Partitions),
@@ -112,7 +113,7 @@ fn finish(training: Training, store: Option<&dyn Store>, options: &FitOptions, m
         })?;
     let finding = model.assessment().and_then(|found| found.dependence.as_ref());
     notes.extend(finding.map(|finding| format!("{finding} (--split, --group or --time changes this)")));
-    warnings.extend(model.warnings().iter().map(ToString::to_string));
+    warnings.extend(model.warnings().iter().map(ToString::to_string).chain(ranks::overlooked(&model)));
     let measure = |(test, _): (Spill, _)| {
         let mut grading = Grading::new(&model, &schema, &setting, model.loss());
         (0..test.count()).try_for_each(|part| grading.add(&test.read(part)?))?;
@@ -157,6 +158,9 @@ fn search(schema: &Schema, options: &FitOptions) -> Search {
         Some(used) => used.iter().map(|index| Column::number(format!("x{index}"))).collect(),
         None => schema.inputs.clone(),
     });
+    if let Some(tags) = &schema.tags {
+        search = search.tags(tags.names.clone());
+    }
     if let Some(model) = &options.model {
         search = search.model(model);
     }

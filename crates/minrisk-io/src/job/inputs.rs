@@ -5,7 +5,7 @@ use minrisk_core::search::names_an_entity;
 use minrisk_media::Medium;
 
 use super::media::{self, Cells, Found, Setting};
-use super::{FitOptions, labels};
+use super::{FitOptions, domains, labels};
 use crate::table::names::{list, quote};
 use crate::table::spelling::words;
 use crate::table::{Column, Kind, Labels, Remarks, Table, Values};
@@ -28,12 +28,17 @@ pub(super) fn choose<'a>(
 ) -> Result<(Vec<minrisk::Column>, Vec<Found<'a>>)> {
     let named =
         |cols: &[String]| cols.iter().map(|col| table.column(col).map(Column::name)).collect::<Result<Vec<_>>>();
-    let kept = [named(&options.keep)?, named(options.time.as_slice())?].concat();
-    let amounts = [named(&options.read.numeric)?, named(options.time.as_slice())?].concat();
+    // A cost or a constraint that names a column needs it as an input of numbers, whatever it looks like.
+    let needed =
+        [domains::cost_columns(options.loss.as_ref()), named(&options.increasing)?, named(&options.decreasing)?]
+            .concat();
+    let kept = [named(&options.keep)?, named(options.time.as_slice())?, needed.clone()].concat();
+    let amounts = [named(&options.read.numeric)?, named(options.time.as_slice())?, needed.clone()].concat();
     let texts = named(&options.text)?;
     let categories: Vec<&str> =
         options.read.categorical.iter().filter_map(|col| Some(table.column(col).ok()?.name())).collect();
-    let (constant, mut varied): (Vec<_>, Vec<_>) = offered.into_iter().partition(|column| is_constant(column, rows));
+    let (constant, mut varied): (Vec<_>, Vec<_>) =
+        offered.into_iter().partition(|column| is_constant(column, rows) && !needed.contains(&column.name()));
     let constant_names = list(constant.iter().map(|column| column.name()), 8);
     if varied.is_empty() {
         let cause = match constant.is_empty() {

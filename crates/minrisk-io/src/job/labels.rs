@@ -10,6 +10,15 @@ fn value(label: &str) -> Option<f64> {
     label.parse::<f64>().ok().filter(|value| value.is_finite()).map(|value| value + 0.0)
 }
 
+/// Whether a label says yes or no, if it says either.
+pub(super) fn truth(label: &str) -> Option<bool> {
+    match (label.to_lowercase().as_str(), value(label)) {
+        ("true" | "yes", _) | (_, Some(1.0)) => Some(true),
+        ("false" | "no", _) | (_, Some(0.0)) => Some(false),
+        _ => None,
+    }
+}
+
 /// Sorts numbers by value, and other labels as a dictionary would, but with `a2` before `a10`.
 pub(super) fn sort(labels: &mut [String]) {
     if labels.iter().all(|label| value(label).is_some()) {

@@ -22,10 +22,20 @@ pub struct FitOptions {
     pub targets: Vec<String>,
     /// `--task`. It is inferred if `None`.
     pub task: Option<Task>,
-    /// `--loss` or `--costs`. The default is zero-one for classes and squared for numbers.
+    /// `--loss` or `--costs`. The default is zero-one for classes and tags, squared for numbers, and Poisson with an exposure.
     pub loss: Option<Loss>,
     /// Takes the place of `loss` if the target holds classes: for a loss function that needs their labels.
     pub loss_of_classes: Option<LossOfClasses>,
+    /// `--positive`: of two classes, the one that rankings look for. The default is the rarer.
+    pub positive: Option<String>,
+    /// `--tags`: what parts the tags in a cell of the one target. Several targets of 0 and 1 are tags without it.
+    pub tags: Option<String>,
+    /// `--exposure`: the COL in step with which the target grows, such as the years that a policy ran. It is not an input.
+    pub exposure: Option<String>,
+    /// `--increasing`: COLs with which the answer, or the probability of the positive class, never falls.
+    pub increasing: Vec<String>,
+    /// `--decreasing`: COLs with which it never rises.
+    pub decreasing: Vec<String>,
     /// `--model`: one of [`Search::MODELS`](minrisk::Search::MODELS). `auto` or `None` tries all that suit the loss.
     pub model: Option<String>,
     /// `--features plain`: numbers as they are, and categories one-hot.
@@ -64,6 +74,11 @@ pub struct FitOptions {
 }
 
 impl FitOptions {
+    /// The loss, unless it is the default for the target.
+    pub(super) fn given_loss(&self) -> Option<Loss> {
+        self.loss.clone().or(self.exposure.as_ref().map(|_| Loss::Poisson))
+    }
+
     /// How to read the training table.
     pub(super) fn reading(&self) -> ReadOptions {
         let mut read = self.read.clone();
@@ -71,8 +86,9 @@ impl FitOptions {
         // A LIBSVM file's target is its first column, and need not be named.
         read.keep_spelling.extend(self.targets.is_empty().then(|| "1".into()));
         read.categorical.extend(self.text.clone());
+        read.categorical.extend(self.targets.iter().filter(|_| self.tags.is_some()).cloned());
         // An ignored column may still give the weights, groups or times.
-        let roles = [&self.weight, &self.count, &self.group, &self.time];
+        let roles = [&self.weight, &self.count, &self.exposure, &self.group, &self.time];
         read.ignore.retain(|col| !roles.iter().any(|role| role.as_ref() == Some(col)));
         read
     }

@@ -38,6 +38,8 @@ pub(super) struct Gathered {
     names: IndexSet<String, RandomState>,
     choices: Vec<u32>,
     values: Vec<f64>,
+    /// If the model has an exposure, the answers are totals for these.
+    pub exposures: Vec<f64>,
     /// The first answer that is no action, and the first that is no probability, each as an error.
     no_action: Option<Error>,
     no_probability: Option<Error>,
@@ -58,8 +60,19 @@ impl Gathered {
                 ("against".into(), Some(Table::from_columns(vec![("against".into(), cells.clone())], &options)?.into()))
             }
         };
-        let (names, choices, values) = Default::default();
-        Ok(Self { col, given, is_in_memory, rows: 0, names, choices, values, no_action: None, no_probability: None })
+        let (names, choices, values, exposures) = Default::default();
+        Ok(Self {
+            col,
+            given,
+            is_in_memory,
+            rows: 0,
+            names,
+            choices,
+            values,
+            exposures,
+            no_action: None,
+            no_probability: None,
+        })
     }
 
     /// A row's position in the whole table.
@@ -129,13 +142,14 @@ impl Gathered {
     }
 
     /// A column of 0 and 1 holds classes, if those are their names.
-    pub fn finish(self, model: &Model) -> Result<OtherAnswers> {
+    pub fn finish(mut self, model: &Model) -> Result<OtherAnswers> {
         if let Some(count) = self.given.as_deref().map(Table::rows).filter(|&count| count != self.rows) {
             return Err(Error::Input(format!(
                 "there are {count} other answers for {} rows; give one for each",
                 self.rows
             )));
         }
+        self.values.iter_mut().zip(&self.exposures).for_each(|(total, exposure)| *total /= exposure);
         match (self.no_action, self.no_probability) {
             _ if model.labels().is_empty() => Ok(OtherAnswers::Numbers(self.values)),
             (None, _) => Ok(OtherAnswers::Actions(self.names.into_iter().collect(), self.choices)),

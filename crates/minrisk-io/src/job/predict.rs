@@ -5,10 +5,11 @@ use minrisk::{Loss, Matrix, Model, Predictions};
 use super::coding::Coder;
 use super::media::Setting;
 use super::novelty::{Novelty, check_seen};
+use super::ranks::{self, Shortlist, Top};
 use super::reasons::Reasons;
 use super::schema::Schema;
 use super::warnings::Warnings;
-use super::{Progress, carry, costs, labels};
+use super::{Progress, carry, costs, domains, labels};
 use crate::table::{Blocks, Cells, ReadOptions, Source, Table};
 use crate::{Error, Result};
 
@@ -30,6 +31,15 @@ pub struct PredictOptions {
     pub carry: Vec<String>,
     /// Whether a category that training did not have is an error, as in `minrisk serve`, and no warning.
     pub refuses_unseen: bool,
+    /// `--top`: answers the positive class for these likeliest rows, and the other class for the rest. All answers then
+    /// wait in memory for the last row.
+    pub top: Option<Top>,
+    /// `--min-precision`: answers the positive class for as many rows as keep this precision, with 95% confidence.
+    pub min_precision: Option<f64>,
+    /// `--min-recall`: answers it for as few rows as keep this recall, with 95% confidence.
+    pub min_recall: Option<f64>,
+    /// `--quantiles`: adds the column `q_LEVEL` for each of these levels, or `NAME_q_LEVEL` for several targets.
+    pub quantiles: Vec<f64>,
     /// How to read the table, where it differs from the training table.
     pub read: ReadOptions,
     /// Whom to tell how the reading of texts and files is going.
@@ -39,9 +49,29 @@ pub struct PredictOptions {
 impl PredictOptions {
     /// Whether they ask for no more than the model's own answers and probabilities.
     pub(super) fn is_plain(&self) -> bool {
-        let Self { probabilities: _, refuses_unseen: _, read: _, progress: _, coverage, loss, priors, explain, carry } =
-            self;
-        coverage.is_none() && loss.is_none() && priors.is_empty() && explain.is_none() && carry.is_empty()
+        let Self {
+            probabilities: _,
+            refuses_unseen: _,
+            read: _,
+            progress: _,
+            coverage,
+            loss,
+            priors,
+            explain,
+            carry,
+            top,
+            min_precision,
+            min_recall,
+            quantiles,
+        } = self;
+        let decides_as_saved = top.is_none() && min_precision.is_none() && min_recall.is_none();
+        decides_as_saved
+            && quantiles.is_empty()
+            && coverage.is_none()
+            && loss.is_none()
+            && priors.is_empty()
+            && explain.is_none()
+            && carry.is_empty()
     }
 }
 
@@ -51,7 +81,7 @@ impl PredictOptions {
 pub struct Predicted {
     /// Named columns, with a row for each row of the table: those that are carried; for a folder, `path`; then `prediction`, or one column for
     /// each of several targets; then `p_LABEL` for each class; then `set`, or `low` and `high` (`NAME_low` and
-    /// `NAME_high` for several); then the reasons. A row whose file cannot be read has `None` or NaN.
+    /// `NAME_high` for several); then the quantiles; then the reasons. A row whose file cannot be read has `None` or NaN.
     pub columns: Vec<(String, Cells)>,
     /// What the user should check.
     pub warnings: Vec<String>,
@@ -93,14 +123,19 @@ pub fn predict_blocks(
     mut take: impl FnMut(Vec<(String, Cells)>) -> Result<()>,
 ) -> Result<Vec<String>> {
     let (schema, mut warnings) = (Schema::ready(model, &options.read)?, Vec::new());
-    if options.probabilities && schema.classes.is_empty() {
+    if options.probabilities && !schema.amounts().is_empty() {
         let message = "--proba is for classes, but this model predicts numbers; --coverage 0.9 gives intervals";
+        return Err(Error::Input(message.into()));
+    }
+    if !options.quantiles.is_empty() && !schema.classes.is_empty() {
+        let message = "--quantiles is for numbers, but this model predicts classes; --proba gives their probabilities";
         return Err(Error::Input(message.into()));
     }
     let model = adjusted(model, options, &mut warnings)?;
     let setting = Setting::new(&options.read, &options.progress);
     let (mut coder, mut of_rows) = (Coder::new(&schema, &setting), Warnings::default());
     let mut novelty = Novelty::new(&model);
+    let mut shortlist = options.top.map(|top| Shortlist::new(top, &model)).transpose()?;
     let mut reasons = options.explain.map(|count| Reasons::new(&model, &schema, &setting, count)).transpose()?;
     let mut blocks = schema.read_inputs(data.into(), &carry::reading(&options.carry, &schema, &options.read))?;
     blocks.1.most_rows = reasons.iter().map(Reasons::most_rows).fold(blocks.1.most_rows, usize::min);
@@ -109,10 +144,14 @@ pub fn predict_blocks(
         if options.refuses_unseen {
             check_seen(&model, &table, &x)?;
         }
+        let rows: Vec<usize> = (0..table.rows()).collect();
+        domains::check_rows(&table, model.loss(), &[], &rows)?;
+        let exposures = coder.exposures(&table, &rows)?;
         let predictions = model.predict(&x)?;
         novelty.add(&table, &x, |row| row);
         of_rows.add(table.warnings().iter().cloned().chain(empty_rows(&table, &x, &damaged)).collect());
         let mut columns = match schema.classes.is_empty() {
+            true if model.has_tags() => tag_columns(&predictions, model.targets(), options)?,
             true => number_columns(&predictions, model.targets(), options)?,
             false => class_columns(&predictions, &schema, model.loss(), options)?,
         };
@@ -120,6 +159,9 @@ pub fn predict_blocks(
             columns.extend(reasons.columns(&table, &x, &predictions)?);
         }
         for (_, cells) in &mut columns {
+            if let (Cells::Numbers(rates), Some(exposures)) = (&mut *cells, &exposures) {
+                rates.iter_mut().zip(exposures).for_each(|(rate, exposure)| *rate *= exposure);
+            }
             match cells {
                 Cells::Text(texts) => damaged.iter().for_each(|&row| texts[row] = None),
                 Cells::Numbers(values) | Cells::Dates(values) => damaged.iter().for_each(|&row| values[row] = f64::NAN),
@@ -130,21 +172,41 @@ pub fn predict_blocks(
             columns.insert(0, ("path".into(), Cells::Text(paths.collect())));
         }
         carry::prepend(&options.carry, &table, &mut columns)?;
-        take(columns)
+        match &mut shortlist {
+            Some(shortlist) => shortlist.add(columns, predictions.log_odds()?, &damaged),
+            None => take(columns)?,
+        }
+        Ok(())
     })?;
     warnings.extend(reasons.and_then(|reasons| reasons.warning()));
     coder.check_any()?;
+    shortlist.map(|shortlist| shortlist.finish(schema.is_one_hot(), take)).transpose()?;
     Ok([novelty.warnings(&schema.gaps), warnings, coder.warnings(), of_rows.into_list()].concat())
 }
 
-/// The model under the loss and the priors that were asked for.
+/// The model under the priors, and the loss or the promise, that were asked for.
 fn adjusted(model: &Model, options: &PredictOptions, warnings: &mut Vec<String>) -> Result<Model> {
-    let model = match &options.loss {
-        Some(loss) => model.with_loss(costs::in_labels(loss, model.labels(), warnings)?)?,
-        None => model.clone(),
-    };
+    let deciding = [
+        (options.loss.is_some(), "--loss or --costs"),
+        (options.top.is_some(), "--top"),
+        (options.min_precision.is_some(), "--min-precision"),
+        (options.min_recall.is_some(), "--min-recall"),
+    ];
+    if let [(_, first), (_, second), ..] = deciding.iter().filter(|(is_given, _)| *is_given).collect::<Vec<_>>()[..] {
+        return Err(ranks::each_decides(first, second));
+    }
+    let model = with_priors(model, options, warnings)?;
+    match &options.loss {
+        // The likeliest rows are answered with classes, whatever actions the model's own costs have.
+        None if options.top.is_some() && !model.labels().is_empty() => Ok(model.with_loss(Loss::ZeroOne)?),
+        None => ranks::promising(&model, options.min_precision, options.min_recall),
+        Some(loss) => Ok(model.with_loss(costs::in_labels(loss, model.labels(), warnings)?)?),
+    }
+}
+
+fn with_priors(model: &Model, options: &PredictOptions, warnings: &mut Vec<String>) -> Result<Model> {
     if options.priors.is_empty() {
-        return Ok(model);
+        return Ok(model.clone());
     }
     let (given, priors): (Vec<String>, Vec<f64>) = options.priors.iter().cloned().unzip();
     let (found, warning) = labels::find(&given, model.labels());
@@ -183,7 +245,35 @@ fn number_columns(
             columns.push((name, every(ends.as_flattened(), at, 2 * count)));
         }
     }
+    columns.extend(quantile_columns(predictions, targets, &options.quantiles)?);
     Ok(columns)
+}
+
+fn quantile_columns(predictions: &Predictions, targets: &[String], levels: &[f64]) -> Result<Vec<(String, Cells)>> {
+    if levels.is_empty() {
+        return Ok(vec![]);
+    } else if let Some(at) = (0..levels.len()).find(|&at| levels[..at].contains(&levels[at])) {
+        return Err(Error::Input(format!("--quantiles names {} twice; keep one", levels[at])));
+    }
+    let (quantiles, width) = (predictions.quantiles(levels)?, targets.len() * levels.len());
+    let column = |at: usize| {
+        let prefix = if targets.len() == 1 { String::new() } else { format!("{}_", targets[at / levels.len()]) };
+        (format!("{prefix}q_{}", levels[at % levels.len()]), every(&quantiles, at, width))
+    };
+    Ok((0..width).map(column).collect())
+}
+
+fn tag_columns(predictions: &Predictions, tags: &[String], options: &PredictOptions) -> Result<Vec<(String, Cells)>> {
+    if options.coverage.is_some() || !options.quantiles.is_empty() {
+        return Err(Error::Input(
+            "--coverage and --quantiles are not for tags; --proba gives their probabilities".into(),
+        ));
+    }
+    let named = |prefix: &str, values: &[f64]| -> Vec<_> {
+        tags.iter().zip(0..).map(|(tag, k)| (format!("{prefix}{tag}"), every(values, k, tags.len()))).collect()
+    };
+    let probabilities = if options.probabilities { named("p_", &predictions.probabilities()) } else { vec![] };
+    Ok([named("", predictions.numbers()), probabilities].concat())
 }
 
 fn class_columns(

@@ -69,7 +69,8 @@ impl<'a> Reasons<'a> {
         let (labels, targets) = (self.model.labels(), self.model.targets());
         if labels.is_empty() {
             let of_target = |(output, target): (usize, &String)| {
-                let prefix = if targets.len() == 1 { String::new() } else { format!("{target}_") };
+                let prefix =
+                    if targets.len() == 1 && !self.model.has_tags() { String::new() } else { format!("{target}_") };
                 self.of_outputs(&Block { table, x, outputs: vec![output; x.rows()] }, &prefix)
             };
             return Ok(targets.iter().enumerate().map(of_target).collect::<Result<Vec<_>>>()?.concat());
@@ -163,7 +164,10 @@ impl<'a> Reasons<'a> {
         };
         // A log probability keeps the digits that tell nearly certain answers apart.
         let predictions = self.model.predict(&x)?;
-        let all = [predictions.log_probabilities(), predictions.numbers()].concat();
+        let all = match self.model.has_tags() {
+            true => predictions.probabilities(),
+            false => [predictions.log_probabilities(), predictions.numbers()].concat(),
+        };
         let answers: Vec<f64> = all[block.outputs[row]..].iter().step_by(all.len() / x.rows()).copied().collect();
         let pull = |((word, _), answer): ((String, _), &f64)| ((answers[0] - answer) * effect, word);
         let mut words: Vec<_> =

@@ -65,10 +65,11 @@ enum Kind {
 }
 
 impl RecordPredictor {
-    /// There is none for a model of texts, files or LIBSVM rows, or one that answers in one-hot columns.
+    /// There is none for a model of texts, files or LIBSVM rows, or one of tags, with an exposure or that answers in one-hot columns.
     pub fn new(model: &Model) -> Result<Option<Self>> {
         let schema = Schema::from_model(model)?;
-        if schema.sparse.is_some() || schema.is_one_hot() || schema.inputs.iter().any(Column::is_vector) {
+        let has_other_answers = schema.is_one_hot() || schema.tags.is_some() || schema.exposure.is_some();
+        if schema.sparse.is_some() || has_other_answers || schema.inputs.iter().any(Column::is_vector) {
             return Ok(None);
         }
         let options = schema.options(&ReadOptions::default());

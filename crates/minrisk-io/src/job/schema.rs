@@ -10,6 +10,7 @@ use minrisk_media::Encoders;
 use serde::{Deserialize, Serialize};
 
 use super::media::Media;
+use super::tags::Tags;
 use crate::table::folder::Expected;
 use crate::table::{BLOCK, Blocks, Conventions, DateOrder, Decimal, Kind, ReadOptions, Separator, Source, Table};
 use crate::{Error, Result};
@@ -34,6 +35,10 @@ pub(super) struct Schema {
     /// Every column of the training table, in order, to name those of a file without a header.
     pub names: Vec<String>,
     pub targets: Vec<String>,
+    /// If the targets are tags.
+    pub tags: Option<Tags>,
+    /// The column by which the targets are divided, and the answers multiplied.
+    pub exposure: Option<String>,
     pub weight: Option<String>,
     pub count: Option<String>,
     pub group: Option<String>,
@@ -68,7 +73,8 @@ impl Schema {
             None => {
                 let inputs = model.columns().iter().map(|column| column.name().to_owned());
                 let targets = model.targets().to_vec();
-                Self { names: inputs.chain(targets.clone()).collect(), targets, ..Self::default() }
+                let tags = model.has_tags().then(|| Tags { names: targets.clone(), separator: None });
+                Self { names: inputs.chain(targets.clone()).collect(), targets, tags, ..Self::default() }
             }
         };
         schema.classes = model.labels().to_vec();
@@ -76,7 +82,8 @@ impl Schema {
             schema.inputs = model.columns().to_vec();
         }
         let targets = if schema.is_one_hot() { model.labels() } else { model.targets() };
-        let fits = schema.targets.len() == targets.len()
+        let fits = schema.targets.len() == if schema.lists_tags() { 1 } else { targets.len() }
+            && schema.tags.as_ref().map(|tags| &tags.names[..]) == model.has_tags().then_some(targets)
             && schema.sparse.iter().all(|used| used.len() == model.columns().len());
         if fits { Ok(schema) } else { Err(damaged("it does not fit the model")) }
     }
@@ -112,7 +119,17 @@ impl Schema {
 
     /// The columns that a row must have to be answered.
     pub fn needed(&self) -> impl Iterator<Item = String> {
-        self.inputs.iter().map(|input| input.name().to_owned())
+        self.inputs.iter().map(|input| input.name().to_owned()).chain(self.exposure.clone())
+    }
+
+    /// Whether one column lists each row's tags. An empty cell is then a row without any, and no missing target.
+    pub fn lists_tags(&self) -> bool {
+        self.tags.as_ref().is_some_and(|tags| tags.separator.is_some())
+    }
+
+    /// The targets, if they hold numbers.
+    pub fn amounts(&self) -> &[String] {
+        if self.classes.is_empty() && self.tags.is_none() { &self.targets } else { &[] }
     }
 
     /// Reads rows to predict, of which none may be dropped.
@@ -154,7 +171,7 @@ impl Schema {
         options
             .expected
             .extend(others.into_iter().filter(|other| !other.is_date() || !is_number(other.name())).map(expect));
-        if self.classes.is_empty() {
+        if !self.amounts().is_empty() {
             options.expected.extend(self.targets.iter().map(|name| (name.clone(), Kind::Numbers)));
         } else {
             options.expected.extend(self.targets.iter().map(|name| (name.clone(), Kind::Labels)));
@@ -165,6 +182,7 @@ impl Schema {
 
     /// The given options, and for the rest those of training.
     pub fn options(&self, given: &ReadOptions) -> ReadOptions {
+        let exposure = self.exposure.clone().map(|name| (name, Kind::Numbers));
         ReadOptions {
             missing: [&self.missing[..], &given.missing].concat(),
             not_missing: [&self.not_missing[..], &given.not_missing].concat(),
@@ -175,7 +193,7 @@ impl Schema {
             sheet: given.sheet.clone(),
             header: given.header,
             keep_spelling: given.keep_spelling.clone(),
-            expected: given.expected.iter().cloned().chain(self.inputs.iter().map(expect)).collect(),
+            expected: given.expected.iter().cloned().chain(self.inputs.iter().map(expect)).chain(exposure).collect(),
             ..ReadOptions::default()
         }
     }
@@ -183,7 +201,8 @@ impl Schema {
     /// What the columns of a file without a header may be: those of training, with or without the targets, and with
     /// or without those that the model does not use.
     fn layouts(&self, needs_targets: bool) -> Vec<Vec<String>> {
-        let inputs: foldhash::HashSet<&str> = self.inputs.iter().map(Column::name).collect();
+        let inputs: foldhash::HashSet<&str> =
+            self.inputs.iter().map(Column::name).chain(self.exposure.as_deref()).collect();
         let layout = |with_targets: bool, with_unused: bool| {
             let is_there = |name: &&String| match self.targets.contains(name) {
                 true => with_targets,

@@ -107,7 +107,7 @@ pub(super) fn classes(
 }
 
 /// The task that the options leave no choice about.
-fn asked(options: &FitOptions) -> Result<Option<Task>> {
+pub(super) fn asked(options: &FitOptions) -> Result<Option<Task>> {
     let of_task = options.task.map(|task| (task, format!("--task {task}")));
     let of_loss = options.loss.as_ref().and_then(|loss| {
         let flag = if matches!(loss, Loss::Costs(_)) { "--costs".into() } else { format!("--loss {loss}") };
@@ -124,7 +124,13 @@ fn asked(options: &FitOptions) -> Result<Option<Task>> {
         Predicts::Numbers => Some((Task::Regression, format!("--model {model}"))),
         Predicts::MainlyNumbers | Predicts::Either => None,
     });
-    let mut demands = [of_task, of_loss, of_model].into_iter().flatten();
+    let of_flags = [
+        (options.positive.is_some(), Task::Classification, "--positive"),
+        (options.tags.is_some(), Task::Classification, "--tags"),
+        (options.exposure.is_some(), Task::Regression, "--exposure"),
+    ];
+    let of_flags = of_flags.map(|(is_given, task, flag)| is_given.then(|| (task, flag.to_owned())));
+    let mut demands = [of_task, of_loss, of_model].into_iter().chain(of_flags).flatten();
     let Some((task, flag)) = demands.next() else { return Ok(None) };
     match demands.find(|(other, _)| *other != task) {
         Some((other, its)) => Err(Error::Input(format!("{flag} is for {task}, but {its} is for {other}; change one"))),

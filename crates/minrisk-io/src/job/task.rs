@@ -10,7 +10,7 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Task {
-    /// A class.
+    /// A class, or several tags.
     Classification,
     /// A number, or several.
     Regression,
@@ -19,7 +19,7 @@ pub enum Task {
 impl Task {
     /// The task of a fitted model.
     pub fn of(model: &minrisk::Model) -> Self {
-        if model.labels().is_empty() { Self::Regression } else { Self::Classification }
+        if model.labels().is_empty() && !model.has_tags() { Self::Regression } else { Self::Classification }
     }
 }
 

@@ -11,7 +11,8 @@ use super::coding::Coder;
 use super::media::{self, Media, Setting};
 use super::partitions::{Place, Store, Task};
 use super::schema::Schema;
-use super::{FitOptions, Memory, file_names, inputs, novelty, target};
+use super::tags::Tags;
+use super::{FitOptions, Memory, domains, file_names, inputs, novelty, target};
 use crate::table::names::quote;
 use crate::table::{ReadOptions, Remarks, Sparse, Table};
 use crate::{Error, Result};
@@ -47,6 +48,11 @@ impl Training {
 
     /// A seeded sample, and with it a few rows of each class that it lacks.
     pub fn from_partitions(store: &dyn Store, options: &FitOptions, memory: Memory) -> Result<Self> {
+        if options.tags.is_some() {
+            let message = "--tags needs the whole table in one machine's memory; raise --memory, or give each tag a \
+                           column of 0 and 1 and name each with --target";
+            return Err(Error::Input(message.into()));
+        }
         let survey = store.run(&Task::Survey(options.targets.clone()))?.survey;
         let rows: usize = survey.counts.iter().map(|(_, count)| count).sum();
         if rows == 0 {
@@ -108,11 +114,13 @@ impl Training {
 /// Gives each column its role. If `table` is a sample, `all_rows` counts the rows that have a target.
 fn schema(table: &Table, all_rows: Option<usize>, options: &FitOptions, remarks: &mut Remarks) -> Result<Schema> {
     let targets = target::columns(table, &options.targets)?;
-    let rows = answered_rows(table, &targets);
+    let rows = if options.tags.is_some() { (0..table.rows()).collect() } else { answered_rows(table, &targets) };
     if rows.is_empty() {
         return Err(no_examples(table.source(), &targets.iter().map(|column| column.name()).collect::<Vec<_>>()));
     }
-    let classes = target::classes(table, &targets, &rows, options, &mut remarks.notes)?;
+    let tags = Tags::find(table, &targets, &rows, (options, target::asked(options)?), &mut remarks.notes)?;
+    let classes =
+        if tags.is_some() { vec![] } else { target::classes(table, &targets, &rows, options, &mut remarks.notes)? };
     let targets: Vec<String> = targets.iter().map(|column| column.name().to_owned()).collect();
     let role = |col: &Option<String>, flag: &str| {
         let name = col.as_ref().map(|col| table.column(col)).transpose()?.map(|column| column.name().to_owned());
@@ -127,6 +135,16 @@ fn schema(table: &Table, all_rows: Option<usize>, options: &FitOptions, remarks:
     let (weight, group) =
         (role(&options.weight, "--weight")?, if is_pattern { None } else { role(&options.group, "--group")? });
     let (time, count) = (role(&options.time, "--time")?, role(&options.count, "--count")?);
+    let exposure = role(&options.exposure, "--exposure")?;
+    if let Some(name) = &exposure {
+        if [&weight, &count].contains(&&exposure) {
+            let message = format!("{} is the exposure, which weighs its row already; name it only once", quote(name));
+            return Err(Error::Input(message));
+        }
+        remarks
+            .notes
+            .push(format!("answers grow in step with the exposure {}, and risks are for one unit of it", quote(name)));
+    }
 
     let sparse = table.sparse().map(Sparse::used);
     let setting = Setting::new(&options.read, &options.progress);
@@ -136,8 +154,15 @@ fn schema(table: &Table, all_rows: Option<usize>, options: &FitOptions, remarks:
         None => {
             let ignored_time =
                 time.as_ref().filter(|_| options.time.iter().any(|col| options.read.ignore.contains(col)));
-            let taken: Vec<&String> =
-                targets.iter().chain(&weight).chain(&count).chain(&group).chain(ignored_time).collect();
+            let taken: Vec<&String> = targets
+                .iter()
+                .chain(&weight)
+                .chain(&count)
+                .chain(&exposure)
+                .chain(&group)
+                .chain(ignored_time)
+                .collect();
+            domains::check_cost_columns(table, options.loss.as_ref(), &taken)?;
             let offered = table.columns().iter().filter(|column| !taken.iter().any(|name| *name == column.name()));
             inputs::choose(
                 table,
@@ -153,16 +178,19 @@ fn schema(table: &Table, all_rows: Option<usize>, options: &FitOptions, remarks:
     }
     let group_pattern = options.group.clone().filter(|_| is_pattern);
     group_pattern.iter().try_for_each(|text| media::pattern(text).map(drop))?;
-    let media = Media::fit(&found, &rows, classes.len().max(targets.len()), options)?;
+    let outputs = tags.as_ref().map_or(classes.len().max(targets.len()), |tags| tags.names.len());
+    let media = Media::fit(&found, &rows, outputs, options)?;
     remarks.notes.extend(media.iter().map(Media::note));
     inputs.extend(media.iter().map(Media::input));
     let ReadOptions { missing, not_missing, dates, decimal, separator, .. } = options.read.clone();
     let (names, folder) = (table.source_names().to_vec(), table.file(0).is_some());
-    Ok(Schema {
+    let schema = Schema {
         inputs,
         classes,
         names,
         targets,
+        tags,
+        exposure,
         weight,
         count,
         group,
@@ -179,5 +207,7 @@ fn schema(table: &Table, all_rows: Option<usize>, options: &FitOptions, remarks:
         not_missing,
         conventions: table.conventions().clone(),
         gaps: novelty::gaps(table, &rows),
-    })
+    };
+    options.given_loss().iter().try_for_each(|loss| domains::check_rows(table, loss, schema.amounts(), &rows))?;
+    Ok(schema)
 }

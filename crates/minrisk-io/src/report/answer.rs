@@ -40,7 +40,7 @@ fn range(key: &str, [low, high]: [f64; 2], units: Units) -> Markup {
 
 /// On one axis, which holds 0 too.
 pub fn intervals(title: &str, lines: &[Line], units: Units) -> Markup {
-    let axis = Axis::around(title, lines.iter().flat_map(|line| line.ends).chain([0.0]), *units.loss == Loss::ZeroOne);
+    let axis = Axis::around(title, lines.iter().flat_map(|line| line.ends).chain([0.0]), units.are_shares());
     html! {
         @for line in lines {
             p.row { span { (line.label) } span { (line.figures) } }
@@ -128,7 +128,7 @@ fn yardsticks(found: &Assessment, prefix: &str, units: Units) -> Vec<Line> {
 fn in_words(risk: &Risk, units: Units) -> Markup {
     let estimate = html! { b { (units.value(risk.estimate)) } };
     html! {
-        @if *units.loss == Loss::ZeroOne {
+        @if *units.loss == Loss::ZeroOne && units.of_classes {
             "this model to be wrong " (estimate) " of the time"
         } @else {
             (units.noun()) " to be " (estimate)

@@ -32,7 +32,11 @@ fn card(model: &Model, mistake: &Mistake, row: &Row, preview: Option<Preview>) -
                         @if *chance < 1e-3 { "under 0.1%" } @else { (percent(*chance)) } "."
                     }
                 }
-                @for ([truth, answer], target) in mistake.numbers.iter().zip(model.targets()).take(4) {
+                @let outputs = mistake.numbers.iter().zip(model.targets());
+                @for (&[truth, p], tag) in outputs.clone().filter(|([y, p], _)| model.has_tags() && (y - p).abs() >= 0.5).take(4) {
+                    p { @if truth == 1.0 { "Missed " } @else { "Wrongly gave " } b { (name(tag)) } ", of probability " (percent(p)) "." }
+                }
+                @for ([truth, answer], target) in outputs.filter(|_| !model.has_tags()).take(4) {
                     @let [truth, answer] = [*truth, *answer].map(figure);
                     p { "Answered " b { (answer) } " where " (name(target)) " was " b { (truth) } "." }
                 }

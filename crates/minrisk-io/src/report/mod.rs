@@ -10,13 +10,14 @@ mod marks;
 mod mistakes;
 mod numbers;
 mod probabilities;
+mod ranking;
 mod regions;
 mod search;
 mod subgroups;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use minrisk::Model;
-use minrisk::figures::Evaluation;
+use minrisk::figures::{Evaluation, Ranking};
 
 use crate::job::{Evidence, kinds};
 use crate::summary::fit::units;
@@ -48,7 +49,7 @@ impl Fit {
                 (search::tuning(model, tuning))
                 (search::learning_curve(model, found))
             }))
-            (rows(model, held, evidence, "held-out rows"))
+            (rows(model, (held, found.ranking.as_ref()), evidence, "held-out rows"))
         };
         Some(page("Predicting", model, body, &self.notes, command))
     }
@@ -62,17 +63,19 @@ impl Evaluated {
             (answer::for_evaluation(self, model))
             (warnings(&self.warnings))
             (subgroups::cards(self))
-            (rows(model, &self.evaluation, evidence, "these rows"))
+            (rows(model, (&self.evaluation, self.evaluation.ranking.as_ref()), evidence, "these rows"))
         };
         Some(page("Predicting", model, body, notes, command))
     }
 }
 
-fn rows(model: &Model, graded: &Evaluation, evidence: &Evidence, whose: &str) -> Markup {
+fn rows(model: &Model, (graded, ranks): (&Evaluation, Option<&Ranking>), evidence: &Evidence, whose: &str) -> Markup {
     let diagnostics = &evidence.diagnostics;
     html! {
         (section(&format!("How it does on {whose}"), html! {
             (confusion::cards(model, graded))
+            (ranking::cards(ranks, diagnostics))
+            (ranking::tags(model, graded))
             (probabilities::calibration(model, diagnostics))
             (probabilities::thresholds(model, diagnostics))
             (numbers::residuals(graded, diagnostics))

@@ -27,7 +27,7 @@ pub fn calibration(model: &Model, diagnostics: &Diagnostics) -> Markup {
 
 pub fn thresholds(model: &Model, diagnostics: &Diagnostics) -> Markup {
     let Some((bayes, risks)) = &diagnostics.thresholds else { return html! {} };
-    let has_costs = matches!(model.loss(), Loss::Costs(_) | Loss::Function(_));
+    let has_costs = matches!(model.loss(), Loss::Costs(_) | Loss::Function(_) | Loss::Balanced);
     let title = if has_costs { "the mean cost of an answer" } else { "the share of wrong answers" };
     let x = Axis::around(format!("threshold on the probability of {}", name(&model.labels()[1])), [0.0, 1.0], true);
     let plot = Plot::new(x, Axis::around(title, risks.iter().map(|at| at[1]).chain([0.0]), !has_costs));

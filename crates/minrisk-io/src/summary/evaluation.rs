@@ -27,7 +27,12 @@ impl fmt::Display for Evaluated {
         }
         table(f, "<><", lines)?;
         subgroups::write(f, self, units)?;
-        if found.classes.is_empty() { residuals(f, found) } else { classes(f, found, units) }
+        super::ranking::of_evaluation(f, found)?;
+        match () {
+            () if !found.tags.is_empty() => Ok(()),
+            () if found.classes.is_empty() => residuals(f, found),
+            () => classes(f, found, units),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use minrisk::Model;
 use minrisk::figures::{Assessment, Evaluation};
 
-use super::text::{Units, count, row, table};
+use super::text::{Units, count, figure, row, table};
 use crate::table::names::list;
 use crate::{Fit, printable};
 
@@ -46,6 +46,7 @@ pub fn name(f: &mut fmt::Formatter<'_>, model: &Model) -> fmt::Result {
 pub fn problem(f: &mut fmt::Formatter<'_>, model: &Model) -> fmt::Result {
     let (targets, classes, columns) = (list(model.targets().iter(), 6), model.labels(), model.columns());
     let target = match classes.len() {
+        0 if model.has_tags() => format!("{}: {targets}", count(model.targets().len(), "tag", "tags")),
         0 => format!("{targets}, regression"),
         k => format!("{targets}, classification into {k} classes: {}", list(classes.iter(), 4)),
     };
@@ -78,9 +79,17 @@ pub fn risks(f: &mut fmt::Formatter<'_>, found: &Assessment, test: Option<&Evalu
     lines.push(units.line("risk on its training rows", found.training_risk));
     lines.push(units.line("risk of the best constant answer", found.baseline.estimate));
     table(f, "<><", lines)?;
+    super::ranking::of_fit(f, found, test)?;
 
     writeln!(f, "\nRoom left")?;
     let mut lines = Vec::new();
+    if let Some(log_loss) = &found.log_loss {
+        let [own, constant] = [log_loss.risk, log_loss.baseline].map(|risk| figure(risk.estimate));
+        lines.push(row([
+            "log loss, which the advice goes by",
+            &format!("{own}, against {constant} for constant probabilities"),
+        ]));
+    }
     if let Some(bayes) = &found.bayes_risk {
         let doubt = bayes.doubt.as_ref().map(|doubt| format!(": {doubt}")).unwrap_or_default();
         lines.push(row(["lowest possible (Bayes) risk", &units.range(bayes.low, bayes.high)]));

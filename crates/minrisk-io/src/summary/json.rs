@@ -5,6 +5,7 @@ use minrisk::{Column, Model, Risk};
 use serde_json::{Value, json};
 
 use super::inspection::spell;
+use super::ranking;
 use crate::printable::is_obeyed;
 use crate::{Evaluated, Fit, Inspection, Task};
 
@@ -15,6 +16,7 @@ impl Fit {
         if let Some(test) = &self.test {
             object["test"] = risk(&test.risk);
             object["test"]["rows"] = json!(test.rows);
+            ranking::add_json(&mut object["test"], test.ranking.as_ref(), &test.tags, risk);
         }
         object["notes"] = json!(self.notes);
         object["warnings"] = json!(self.warnings);
@@ -118,11 +120,15 @@ fn assessment(found: &Assessment) -> Value {
     "entities": found.entities.map(|of| json!({"known": risk(&of.known), "new": risk(&of.new)})),
     });
     object["risk"]["method"] = json!(found.method);
+    object["log_loss"] =
+        json!(found.log_loss.map(|of| json!({"risk": risk(&of.risk), "baseline": risk(&of.baseline)})));
+    ranking::add_json(&mut object, found.ranking.as_ref(), found.tags.as_deref().unwrap_or_default(), risk);
     object
 }
 
 fn evaluation(found: &Evaluation) -> Value {
     let mut object = json!({"rows": found.rows, "risk": risk(&found.risk)});
+    ranking::add_json(&mut object, found.ranking.as_ref(), &found.tags, risk);
     if found.classes.is_empty() {
         object["residuals"] = each(&found.residuals, |of| {
             json!({

@@ -5,5 +5,6 @@ mod evaluation;
 pub mod fit;
 pub mod inspection;
 mod json;
+pub mod ranking;
 pub mod subgroups;
 pub mod text;

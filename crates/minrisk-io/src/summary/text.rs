@@ -60,8 +60,13 @@ pub struct Units<'a> {
 }
 
 impl Units<'_> {
+    /// Whether risks are shown as percentages.
+    pub fn are_shares(self) -> bool {
+        matches!(self.loss, Loss::ZeroOne | Loss::Balanced | Loss::Percentage)
+    }
+
     pub fn value(self, risk: f64) -> String {
-        if *self.loss == Loss::ZeroOne { percent(risk) } else { figure(risk) }
+        if self.are_shares() { percent(risk) } else { figure(risk) }
     }
 
     pub fn range(self, low: f64, high: f64) -> String {

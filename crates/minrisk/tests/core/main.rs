@@ -15,6 +15,7 @@ mod one_row;
 mod optimality;
 mod partitions;
 mod published;
+mod rankings;
 mod sample;
 mod search;
 mod support;

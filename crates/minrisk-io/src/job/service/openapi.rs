@@ -106,13 +106,14 @@ fn answers(model: &Model, schema: &Schema) -> Map<String, Value> {
     let number = |name: &String| (name.clone(), json!({"type": "number"}));
     let actions = if let Loss::Costs(costs) = model.loss() { costs.actions() } else { model.labels() };
     let mut all: Map<String, Value> = match (model.labels(), model.targets()) {
-        ([], [_]) => [number(&"prediction".into())].into_iter().collect(),
+        ([], [_]) if !model.has_tags() => [number(&"prediction".into())].into_iter().collect(),
         ([], targets) => targets.iter().map(number).collect(),
         (classes, _) if schema.is_one_hot() && actions.iter().all(|action| classes.contains(action)) => {
             classes.iter().map(number).collect()
         }
         _ => [("prediction".into(), json!({"type": "string", "enum": actions}))].into_iter().collect(),
     };
-    all.extend(model.labels().iter().map(|class| number(&format!("p_{class}"))));
+    let labels = if model.has_tags() { model.targets() } else { model.labels() };
+    all.extend(labels.iter().map(|class| number(&format!("p_{class}"))));
     all
 }
