@@ -68,7 +68,8 @@ def test_the_balanced_risk_is_that_of_scikit_learn():
 def test_rows_are_picked_by_rank_or_promise(tmp_path):
     model = fitted("bad", model="logistic", **PLAIN)
     assert [model.predict(TEST, top=top).sum() for top in (25, 0.05, "5%")] == [25] * 3
-    assert metrics.recall_score(TEST.bad, picked := model.predict(TEST, min_recall=0.8)) > 0.8
+    picked = model.predict(TEST, min_recall=0.8)
+    assert metrics.recall_score(TEST.bad, picked) > 0.8
     assert_array_equal(exported(model, tmp_path, min_recall=0.8)[0].astype(int), picked)
     for keywords in [{"top": 1.5}, {"min_precision": 0.999}, {"top": 3, "min_recall": 0.5}, {"quantiles": [0.5]}]:
         with pytest.raises(ValueError, match=r"top|too few|quantiles"):

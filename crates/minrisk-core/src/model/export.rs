@@ -66,12 +66,12 @@ impl Model {
             let exposure = exposure.map(|column| coded(&graph, &column, missing));
             let total = |rates| exposure.map_or(rates, |exposure| exposure * rates);
             let (actions, count) = (total(self.actions_of(answer, &inputs)?), self.targets().len());
-            if !levels.is_empty() {
-                total(self.quantiles_of(&inputs, levels)?).output(OUTPUTS[2], DOUBLE, &[count * levels.len()]);
-            }
             match count {
                 1 => actions.reshape(&[0]).output(OUTPUTS[0], DOUBLE, &[]),
                 _ => actions.output(OUTPUTS[0], DOUBLE, &[count]),
+            }
+            if !levels.is_empty() {
+                total(self.quantiles_of(&inputs, levels)?).output(OUTPUTS[2], DOUBLE, &[count * levels.len()]);
             }
         } else {
             let (rule, p) = (self.rule()?, answer.map("Exp"));

@@ -23,7 +23,8 @@ pub struct Guarantees {
 }
 
 impl Guarantees {
-    /// From held-out rows, which count as fewer by the factor `dependence`.
+    /// From held-out rows, which for recall count as fewer by the factor `dependence`. Precision has slack enough, as
+    /// a start that is not needed leaves its share of the error unspent.
     pub fn new(ranked: &Ranked, dependence: f64) -> Self {
         let (all, kept) = (ranked.all(), kept_cuts(ranked));
         let (cuts, positives): (Vec<Cut>, _) = (kept.iter().map(|&at| ranked.cuts[at]).collect(), ranked.rows(true));
@@ -34,7 +35,7 @@ impl Guarantees {
             |&at: &usize| ranked.cuts.get(at + 1).map_or(0.0, |next| next.score.midpoint(ranked.cuts[at].score));
         Self {
             thresholds: kept.iter().map(threshold).collect(),
-            precisions: precisions(ranked, &cuts, dependence),
+            precisions: precisions(ranked, &cuts),
             recalls: cuts.iter().map(recall).collect(),
         }
     }
@@ -69,11 +70,11 @@ fn kept_cuts(ranked: &Ranked) -> Vec<usize> {
 
 /// Precision need not fall with the threshold, so the best of its bounds would be too high. From a fixed start, a bound
 /// counts only as far as all before it do, and the starts share the error (Angelopoulos and others, 2021).
-fn precisions(ranked: &Ranked, cuts: &[Cut], dependence: f64) -> Vec<f64> {
+fn precisions(ranked: &Ranked, cuts: &[Cut]) -> Vec<f64> {
     let all = ranked.all();
     // The rows of one group may be alike in their class.
     let classes: Vec<f64> = ranked.is_positive.iter().map(|&is| f64::from(is)).collect();
-    let worth = (ranked.units.effective_rows(&classes) as f64 * all.squares).min(1.0) / dependence;
+    let worth = (ranked.units.effective_rows(&classes) as f64 * all.squares).min(1.0);
     let bound = |cut: &Cut| {
         let count = (cut.positives + cut.negatives).powi(2) / cut.squares;
         lower_bound(cut.precision(), worth * count, ERROR / f64::from(STARTS))
