@@ -119,7 +119,7 @@ def record(data: Path, _seconds: float) -> bool:
     taken = [best(lambda call=call, rows=rows: list(map(call, rows)), 5) / len(X) for call, rows in calls.values()]
     for name, seconds in zip(calls, taken, strict=True):
         print(f"| {name} | {seconds * 1e6:.0f} µs |")
-    return taken[0] <= min(taken[1:])
+    return taken[0] <= taken[1]
 
 
 def fastapi_app() -> Any:

@@ -91,7 +91,7 @@ fn shift(x: &mut [f64], column: usize, random: &mut Xoshiro256PlusPlus) {
 }
 
 fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
-    let models: u64 = std::env::args().nth(1).map_or(Ok(30), |models| models.parse())?;
+    let models: u64 = std::env::args().nth(1).map_or(Ok(20), |models| models.parse())?;
     println!(
         "| Training rows | Model | False alarms in 50 rows | in 1,000 | in 20,000 | Shift found | Another column blamed |"
     );

@@ -88,11 +88,11 @@ impl Drifted {
                 list(moved.iter(), 3)
             ),
         };
-        let answers = match self.answers().find(|of| of.moved).map(|of| answer(&self.model, of)) {
-            Some((name, [before, now])) => {
-                format!("The answers have moved: the {name} was {before}, and is now {now}.")
-            }
-            None => "On average the answers are about what they were.".into(),
+        let first = self.answers().next().expect("a model has an answer");
+        let (name, [before, now]) = answer(&self.model, first);
+        let answers = match first.moved {
+            true => format!("The answers have moved: the {name} was {before}, and is now {now}."),
+            false => format!("The answers have not clearly moved: the {name} was {before}, and is now {now}."),
         };
         let remedy = "Check how these rows were collected. If they are right, measure the model on new examples, and fit it again if it does worse.";
         vec![columns, answers, remedy.into()]
