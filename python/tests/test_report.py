@@ -49,7 +49,18 @@ def command(folder, *arguments):
     return json.loads(subprocess.run(line, cwd=folder, capture_output=True, check=True).stdout)
 
 
-def opened(browser, path, figures):
+def shown(key, value, text, figures):
+    """A mean squared error is shown as its root, and a difference between two as a share of one."""
+    if "rise" in key and figures.get("log_loss"):
+        value /= figures["log_loss"]["risk"]["estimate"]
+    elif figures.get("loss") == "squared" and not any(word in key for word in ("rows", "calibration", "coverage")):
+        if "rise" not in key and "difference" not in key:
+            return max(value, 0) ** 0.5
+        value /= (figures["against"] if "difference" in key else figures)["risk"]["estimate"]
+    return value * (100 if "%" in text else 1)
+
+
+def opened(browser, path, figures, needed=("rows", "risk.estimate", "risk.low", "risk.high")):
     """The page, once it is known to be quiet and tidy and to hold these figures. Also the keys that it holds."""
     page, noises = browser.new_page(), []
     for event in "console", "pageerror", "dialog", "request":
@@ -70,9 +81,9 @@ def opened(browser, path, figures):
         if steps[0] in figures:
             expected = functools.reduce(lambda found, step: found[step], steps, figures)
             assert float(value) == expected
-            assert float(text.rstrip("%")) == pytest.approx(expected * (100 if "%" in text else 1), rel=0.05)
+            assert float(text.rstrip("%").replace(",", "")) == pytest.approx(shown(key, expected, text, figures), rel=0.05)
             keys.add(key)
-    assert keys >= {"rows", "risk.estimate", "risk.low", "risk.high"}
+    assert keys >= set(needed)
     return page, keys
 
 
@@ -87,7 +98,12 @@ def test_classes(browser, tmp_path):
         browser, tmp_path / "a b.html", command(tmp_path, "inspect", "penguins.minrisk", "--json") | found
     )
     assert keys >= {"baseline.estimate", "bayes_risk.high", "training_risk", "test.estimate", "importance.0.rise.low"}
-    assert f"candidates.{len(found['candidates']) - 1}.risk.estimate" in keys
+    assert "candidates.0.risk.estimate" in keys
+    assert 1 < page.locator("figure:has-text('Candidates') .row").count() <= 5 < len(found["candidates"])
+    assert page.inner_text(".headline").startswith(f"Expect it to be right for {1 - found['risk']['estimate']:.1%} of new")
+    headings = [title.split(",")[0] for title in page.locator("h2").all_inner_texts()]
+    assert headings.index("How it does on held-out rows") < headings.index("How it was chosen")
+    assert found["advice"] in page.inner_text("figure:has-text('Learning curve')")
     assert titles(page) >= {"Candidates", f"Tuning {found['model']}", "Learning curve", "Calibration", "Importance"}
     assert found["advice"] in page.inner_text(".answer")
     assert shlex.split(page.inner_text("pre")) == ["minrisk", *map(str, line)]
@@ -131,6 +147,54 @@ def test_regression(browser, tmp_path, columns, title, unit, offset):
     frame[[*columns, "y"]].to_csv(tmp_path / "rows.csv", index=False)
     found = command(tmp_path, "fit", "rows.csv", "--target", "y", "--report", "a.html", "--json")
     assert titles(opened(browser, tmp_path / "a.html", found)[0]) >= {title, "Predicted against true", "Residuals"}
+
+
+def test_amounts_lead_with_their_usual_error_and_have_subgroups(browser, tmp_path):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"area": random.uniform(50, 300, 400), "town": random.choice(["a", HOSTILE, None], 400)})
+    rows["price"] = 2000 * rows.area * random.lognormal(0, 0.1, 400)
+    rows.assign(old=1900 * rows.area).to_csv(tmp_path / "rows.csv", index=False)
+    command(tmp_path, "fit", "rows.csv", "--target", "price", "--ignore", "old", "--model", "ridge", "--json")
+    line = ["evaluate", "rows.minrisk", "rows.csv", "--by", "town", "--against-column", "old"]
+    found = command(tmp_path, *line, "--report", "a.html", "--json")
+    page, keys = opened(browser, tmp_path / "a.html", found)
+    assert keys >= {"by.2.risk.high", "by.0.calibration.gap.low", "by.1.coverage.estimate", "against.difference.low"}
+    errors = abs(minrisk.load(tmp_path / "rows.minrisk").predict(rows) - rows.price)
+    size, share = (np.quantile(sizes, 0.5, method="inverted_cdf") for sizes in (errors, errors / rows.price))
+    assert page.inner_text(".headline").startswith(f"Half of its answers are within {size:,.0f} (or {share:.2%}) of")
+    labels = page.locator("figure:has(h3:text-is('Coverage')) .row > :first-child").all_inner_texts()
+    assert [label.strip() for label in labels] == [HOSTILE, "a", "(missing)"]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(("rare", "common"), [("bad", "good"), ("sick", "healthy")])
+def test_a_rare_class_comes_first_wherever_it_sorts(browser, tmp_path, rare, common):
+    random = np.random.default_rng(0)
+    x = random.normal(size=2000)
+    y = np.where(random.logistic(2 * x - 4) > 0, rare, common)
+    result = minrisk.fit({"x": x, "y": y}, "y", model="logistic", features="plain", report=tmp_path / "a.html")
+    page, _ = opened(browser, tmp_path / "a.html", result.to_dict())
+    assert page.inner_text(".headline").startswith(f"{np.mean(y == rare):.2%} of the rows are '{rare}'. It finds")
+    assert str(result).startswith(page.inner_text(".headline")[:60])
+    for title in "Calibration", "Risk against the threshold", "Effect of x":
+        text = page.inner_text(f"figure:has(h3:text-is('{title}'))")
+        assert rare in text
+        assert common not in text
+    # Most rows are unlikely to be of the rare class, so the middle point of the calibration lies to the left.
+    path = page.locator("figure:has(h3:text-is('Calibration')) .line").get_attribute("d")
+    assert np.median([float(point.split()[0]) for point in path[1:].split("L")]) < 120
+
+
+def test_drift(browser, tmp_path):
+    rows = pd.read_csv(PENGUINS).rename(columns={"island": HOSTILE})
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    rows.assign(bill_length_mm=rows.bill_length_mm + 9, **{HOSTILE: HOSTILE}).to_csv(tmp_path / "new.csv", index=False)
+    command(tmp_path, "fit", "rows.csv", "--target", "species", "--model", "lda", "--json")
+    for name, start, moved in ("rows.csv", "Nothing has moved", 0), ("new.csv", "In 344 rows, 2 of 7 columns", 2):
+        found = command(tmp_path, "drift", "rows.minrisk", name, "--report", "a.html", "--json")
+        page, _ = opened(browser, tmp_path / "a.html", found, [f"columns.{at}.distance" for at in range(7)])
+        assert page.inner_text(".headline").startswith(start)
+        assert page.locator("figure:has(h3:text-is('Columns that moved')) .row").count() == moved
 
 
 def test_images_and_their_names(browser, tmp_path):

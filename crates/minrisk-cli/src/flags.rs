@@ -148,7 +148,7 @@ pub struct Fit {
 #[command(after_help = "Examples:
   minrisk predict penguins.minrisk new.csv
   minrisk predict penguins.minrisk new.csv --proba --coverage 0.9 -o answers.csv
-  minrisk predict loans.minrisk new.csv --carry id --explain 3
+  minrisk predict penguins.minrisk new.csv --carry island --explain 3
   minrisk predict loans.minrisk new.csv --costs costs.csv --priors good=0.95,bad=0.05")]
 pub struct Predict {
     /// A model that fit saved
@@ -234,8 +234,8 @@ pub struct Evaluate {
 #[command(after_help = "Unchanged data raises an alarm in at most 5% of runs. The exit status is 0 either way.
 
 Examples:
-  minrisk drift loans.minrisk march.csv --report march.html
-  minrisk drift loans.minrisk march.csv --json")]
+  minrisk drift penguins.minrisk new.csv --report new.html
+  minrisk drift penguins.minrisk new.csv --json")]
 pub struct Drift {
     /// A model that fit saved
     pub model: PathBuf,

@@ -138,12 +138,15 @@ fn every_example_runs() {
     let folder = tempfile::tempdir().unwrap();
     env::set_current_dir(&folder).unwrap();
     make_files();
-    let helps = ["", "fit", "predict", "evaluate", "inspect", "simulate", "export", "completions"];
+    let helps = ["", "fit", "predict", "evaluate", "drift", "serve", "inspect", "simulate", "export", "completions"];
     let helps =
         helps.map(|command| run(&format!("minrisk {command} --help")).split("Examples:").nth(1).unwrap().to_owned());
     for line in blocks("sh").iter().chain(&helps).flat_map(|block| block.lines()).filter(|line| !line.is_empty()) {
         let line = line.trim().replace("cargo run --release --", "minrisk");
         match line.split(' ').next().unwrap() {
+            // A server runs until it is stopped. The Python tests start one, on a port that is free.
+            "minrisk" if line.starts_with("minrisk serve") => drop(run(&format!("{line} --help"))),
+            "curl" => {}
             "minrisk" | "source" => drop(run(&line)),
             // Installing, testing and benchmarking cannot be done from within a test.
             "cargo" | "pip" => {}

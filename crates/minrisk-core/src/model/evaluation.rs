@@ -74,6 +74,12 @@ pub struct ResidualFigures {
     pub mean_absolute: f64,
     /// Their 5%, 25%, 50%, 75% and 95% quantiles.
     pub quantiles: [f64; 5],
+    /// The sizes that half of them, and nine in ten, are within.
+    pub sizes: [f64; 2],
+    /// The same as shares of the truth, if that is always positive.
+    pub relative_sizes: Option<[f64; 2]>,
+    /// The share of the truths that lie at or below their answers.
+    pub share_below: f64,
     /// R², the share of the target's variance that the answers remove, if it has any.
     pub explained: Option<f64>,
 }
@@ -285,7 +291,15 @@ fn residual_figures(name: &str, data: &Data, output: usize, answers: &[f64]) -> 
         residuals.iter().zip(&*truth).map(|(&(residual, share), &y)| share * term(residual, y - truth[0])).sum::<f64>()
     };
     let (square, centre) = (mean(&|residual, _| residual * residual), mean(&|_, y| y));
+    let sizes = |unit: &dyn Fn(f64) -> f64| {
+        let size = |(&(residual, share), &y): (&(f64, f64), &f64)| (residual.abs() / unit(y), share);
+        let mut sizes: Vec<(f64, f64)> = residuals.iter().zip(&*truth).map(size).collect();
+        [0.5, 0.9].map(|level| quantile(&mut sizes, level))
+    };
     ResidualFigures {
+        sizes: sizes(&|_| 1.0),
+        relative_sizes: truth.iter().all(|&y| y > 0.0).then(|| sizes(&|y| y)),
+        share_below: mean(&|residual, _| f64::from(residual <= 0.0)),
         target: name.to_owned(),
         mean: mean(&|residual, _| residual),
         root_mean_square: square.sqrt(),

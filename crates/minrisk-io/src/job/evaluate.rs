@@ -14,7 +14,7 @@ use super::schema::Schema;
 use super::subgroups::Subgroups;
 use super::warnings::Warnings;
 use super::{Evidence, Progress, costs, domains};
-use crate::summary::fit::units;
+use crate::summary::text::Units;
 use crate::table::names::list;
 use crate::table::{BLOCK, Blocks, ReadOptions, Source, Table};
 use crate::{Error, Result};
@@ -228,7 +228,7 @@ fn surprise(model: &Model, found: &Risk) -> Option<String> {
         (_, true) => ("below", "they are easier than the training rows, or repeat some of them"),
         _ => return None,
     };
-    let units = units(model);
+    let units = Units::new(model);
     let (risk, interval) = (units.value(found.estimate), units.range(own.low, own.high));
     Some(format!("the risk on these rows, {risk}, lies far {side} the model's own interval of {interval}: {cause}"))
 }

@@ -31,8 +31,9 @@ pub struct Fit {
     pub notes: Vec<String>,
     /// What the user should check.
     pub warnings: Vec<String>,
-    /// Of the held-out rows.
-    pub(crate) evidence: Option<Arc<(Evaluation, Tuning, Evidence)>>,
+    /// The figures of the winner's out-of-fold answers, and what a report shows of them.
+    pub(crate) held_out: Option<Arc<Evaluation>>,
+    pub(crate) evidence: Option<Arc<(Tuning, Evidence)>>,
 }
 
 impl Fit {
@@ -125,10 +126,11 @@ fn finish(training: Training, store: Option<&dyn Store>, options: &FitOptions, m
         let (data, origins) = with_weight(&data, &origins);
         evidence.add((&model, &schema, &setting), &grades, &table, &pick(&origins, 1, &rows))?;
         evidence.add_points(&model, &data);
-        Ok::<_, Error>(Arc::new((grades.evaluation(&model)?, tuning, evidence)))
+        Ok::<_, Error>(Arc::new((tuning, evidence)))
     };
+    let held_out = details.as_ref().map(|details| details.grades.evaluation(&model).map(Arc::new)).transpose()?;
     let evidence = details.zip(origin).map(evidence).transpose()?;
-    Ok(Fit { model: schema.attach(model), test, notes, warnings, evidence })
+    Ok(Fit { model: schema.attach(model), test, notes, warnings, held_out, evidence })
 }
 
 /// The test rows, checked, and the classes of both tables.

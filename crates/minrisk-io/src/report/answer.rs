@@ -2,14 +2,15 @@
 
 use maud::{Markup, html};
 use minrisk::figures::Assessment;
-use minrisk::{Loss, Model, Risk};
+use minrisk::{Model, Risk};
 
 use super::axis::Axis;
-use super::{datum, units};
-use crate::summary::text::{Units, count};
+use super::{datum, leads};
+use crate::summary::plain;
+use crate::summary::text::{Units, count, whole};
 use crate::{Evaluated, Fit, printable};
 
-/// A row of intervals.
+/// A row of intervals, in the units that are shown.
 pub struct Line {
     pub label: Markup,
     pub figures: Markup,
@@ -22,7 +23,13 @@ impl Line {
     pub fn new(label: Markup, key: &str, risk: &Risk, units: Units, series: usize) -> Self {
         let ends = [risk.low, risk.high];
         let figures = html! { b { (value(key, "estimate", risk.estimate, units)) } " (" (range(key, ends, units)) ")" };
-        Self { label, figures, ends, estimate: Some(risk.estimate), series }
+        Self {
+            label,
+            figures,
+            ends: ends.map(|end| units.shown(end)),
+            estimate: Some(units.shown(risk.estimate)),
+            series,
+        }
     }
 }
 
@@ -31,7 +38,7 @@ fn value(key: &str, part: &str, value: f64, units: Units) -> Markup {
 }
 
 fn rows(count: usize) -> Markup {
-    datum("rows", count as f64, count.to_string())
+    datum("rows", count as f64, whole(count))
 }
 
 fn range(key: &str, [low, high]: [f64; 2], units: Units) -> Markup {
@@ -51,7 +58,7 @@ pub fn intervals(title: &str, lines: &[Line], units: Units) -> Markup {
 }
 
 pub fn for_fit(fit: &Fit) -> Markup {
-    let (found, units) = (fit.assessment(), units(&fit.model));
+    let (found, units) = (fit.assessment(), Units::new(&fit.model));
     let mut lines = vec![Line::new(html! { b { "This model, on new rows" } }, "risk", &found.risk, units, 0)];
     if let Some(of) = &found.entities {
         lines.push(Line::new(html! { "On rows of known groups" }, "entities.known", &of.known, units, 0));
@@ -63,12 +70,9 @@ pub fn for_fit(fit: &Fit) -> Markup {
     lines.extend(yardsticks(found, "", units));
     html! {
         section.answer {
-            p.lead {
-                "On new rows, expect " (in_words(&found.risk, units))
-                " With one answer for all rows, it would be " (units.value(found.baseline.estimate)) "."
-            }
+            (leads(&plain::of_fit(fit)))
             p.lead { (printable(&found.advice)) }
-            (intervals(units.noun(), &lines, units))
+            (intervals(&units.noun(), &lines, units))
             p.remark {
                 (model(&fit.model)) " It was fitted on " (rows(found.rows)) " rows, on which its risk is "
                 (datum("training_risk", found.training_risk, units.value(found.training_risk)))
@@ -83,7 +87,7 @@ pub fn for_fit(fit: &Fit) -> Markup {
 }
 
 pub fn for_evaluation(evaluated: &Evaluated, judged: &Model) -> Markup {
-    let (found, units) = (&evaluated.evaluation, units(judged));
+    let (found, units) = (&evaluated.evaluation, Units::new(judged));
     let mut lines = vec![Line::new(html! { b { "This model, on these rows" } }, "risk", &found.risk, units, 0)];
     lines.extend(
         evaluated
@@ -98,14 +102,15 @@ pub fn for_evaluation(evaluated: &Evaluated, judged: &Model) -> Markup {
     }
     html! {
         section.answer {
-            p.lead { "On rows like these " (rows(found.rows)) ", expect " (in_words(&found.risk, units)) }
-            @if let Some(other) = &evaluated.against {
-                @let difference = Line::new(html! {}, "against.difference", &other.difference, units, 0);
-                p.lead { "Its risk less the other model's is " (difference.figures) ": " (other.verdict()) "." }
-            }
-            (intervals(units.noun(), &lines, units))
+            (leads(&plain::of_evaluation(evaluated)))
+            (intervals(&units.noun(), &lines, units))
             p.remark {
-                (model(judged)) " The ranges are 95% intervals."
+                @if let Some(other) = &evaluated.against {
+                    @let changes = units.of_changes(other.risk.estimate);
+                    @let difference = Line::new(html! {}, "against.difference", &other.difference, changes, 0);
+                    "This model less the other, in " (changes.noun()) ": " (difference.figures) ". "
+                }
+                (model(judged)) " The ranges are 95% intervals, from " (rows(found.rows)) " rows."
                 @if fitted.is_some() { " The last ones were measured on its training data." }
             }
         }
@@ -114,28 +119,15 @@ pub fn for_evaluation(evaluated: &Evaluated, judged: &Model) -> Markup {
 
 fn yardsticks(found: &Assessment, prefix: &str, units: Units) -> Vec<Line> {
     let bayes = found.bayes_risk.iter().map(|bayes| Line {
-        label: html! { "The lowest possible (Bayes) risk" },
+        label: html! { "The best that these columns allow (the Bayes risk)" },
         figures: range(&format!("{prefix}bayes_risk"), [bayes.low, bayes.high], units),
-        ends: [bayes.low, bayes.high],
+        ends: [bayes.low, bayes.high].map(|end| units.shown(end)),
         estimate: None,
         series: 2,
     });
     let baseline =
-        Line::new(html! { "The best constant answer" }, &format!("{prefix}baseline"), &found.baseline, units, 1);
+        Line::new(html! { "The same answer for every row" }, &format!("{prefix}baseline"), &found.baseline, units, 1);
     [baseline].into_iter().chain(bayes).collect()
-}
-
-fn in_words(risk: &Risk, units: Units) -> Markup {
-    let estimate = html! { b { (units.value(risk.estimate)) } };
-    html! {
-        @if *units.loss == Loss::ZeroOne && units.of_classes {
-            "this model to be wrong " (estimate) " of the time"
-        } @else {
-            (units.noun()) " to be " (estimate)
-        }
-        @if let Some(root) = units.root(risk.estimate) { " (a typical error of " b { (root) } ")" }
-        ", and most likely " (units.range(risk.low, risk.high)) "."
-    }
 }
 
 fn model(model: &Model) -> Markup {

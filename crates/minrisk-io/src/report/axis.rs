@@ -5,6 +5,7 @@ use minrisk::Column;
 
 use super::marks::dots;
 use crate::printable;
+use crate::summary::text::amount;
 use crate::table::format_date;
 
 /// An axis across is at least this long.
@@ -137,6 +138,9 @@ fn round_ticks(ends: [f64; 2], most: f64, are_shares: bool) -> Vec<Tick> {
     let last_digit = (step.log10() + 1e-9).floor();
     let label = |x: f64| match x {
         0.0 => format!("0{sign}"),
+        // From here on, a number is no year.
+        _ if last_digit >= 0.0 && (1e4..1e7).contains(&low.abs().max(high.abs())) => format!("{}{sign}", amount(x)),
+        _ if last_digit >= 6.0 && low.abs().max(high.abs()) < 1e10 => format!("{}M{sign}", amount(x / 1e6)),
         _ if last_digit >= -4.0 && low.abs().max(high.abs()) < 1e7 => format!("{x:.0$}{sign}", -last_digit as usize),
         _ => format!("{x:.0$e}{sign}", (x.abs().log10().floor() - last_digit) as usize),
     };
@@ -149,7 +153,7 @@ pub fn width(label: &str) -> f64 {
     label
         .chars()
         .map(|c| {
-            if c.is_ascii_lowercase() && c != 'm' && c != 'w' || "0123456789.-: ".contains(c) {
+            if c.is_ascii_lowercase() && c != 'm' && c != 'w' || "0123456789.,-: ".contains(c) {
                 LETTER
             } else {
                 1.7 * LETTER

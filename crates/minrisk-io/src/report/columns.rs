@@ -7,7 +7,8 @@ use minrisk::figures::Effect;
 use super::answer::{Line, intervals};
 use super::axis::Axis;
 use super::chart::{Plot, legend};
-use super::{card, name, units};
+use super::{card, name};
+use crate::job::positive_class;
 use crate::summary::inspection::{most_moved, spell};
 use crate::summary::text::Units;
 
@@ -20,17 +21,12 @@ pub fn importance(model: &Model) -> Markup {
     else {
         return html! {};
     };
-    let (units, risk) = (
-        Units { loss: model.importance_loss(), ..units(model) },
-        if found.log_loss.is_some() { "log loss" } else { "risk" },
-    );
+    let units = Units::of_importance(model, found);
     let lines = found.importance.iter().take(MOST_COLUMNS).enumerate();
     let lines = lines
         .map(|(at, of)| Line::new(html! { (name(&of.column)) }, &format!("importance.{at}.rise"), &of.rise, units, 0));
-    let caption = &format!(
-        "How much the held-out {risk} rose when a column was shuffled. Columns that repeat each other share their worth."
-    );
-    let rows = intervals(&format!("rise in {risk}"), &lines.collect::<Vec<_>>(), units);
+    let caption = "How much worse it did on held-out rows when a column was shuffled. Columns that repeat each other share their worth.";
+    let rows = intervals(&format!("rise in {}", units.noun()), &lines.collect::<Vec<_>>(), units);
     html! { div.tall[found.importance.len() > 8] { (card("Importance", caption, rows)) } }
 }
 
@@ -42,8 +38,8 @@ pub fn effects(model: &Model) -> Markup {
 fn effect(model: &Model, effect: &Effect) -> Option<Markup> {
     let column = model.columns().iter().find(|column| column.name() == effect.column)?;
     let (names, outputs, what) = match model.labels() {
+        classes if let Some(positive) = positive_class(model) => (classes, vec![positive], "probability"),
         [] => (model.targets(), most_moved(effect, MOST_OUTPUTS), "answer"),
-        [_, _] => (model.labels(), vec![1], "probability"),
         classes => (classes, most_moved(effect, MOST_OUTPUTS), "probability"),
     };
     let title =

@@ -5,7 +5,7 @@ use minrisk::figures::Evaluation;
 use minrisk::{Loss, Model};
 
 use super::{card, datum, name};
-use crate::summary::text::figure;
+use crate::summary::text::amount;
 
 /// More answers than this do not fit a phone as a table, and more classes than that not even as a map.
 const MOST_IN_TABLE: usize = 7;
@@ -45,8 +45,8 @@ impl<'a> Cell<'a> {
 
     fn figures(&self) -> Markup {
         html! {
-            (datum(&format!("classes.{}.answers.{}", self.at[0], self.at[1]), self.count, figure(self.count)))
-            @if let Some(cost) = self.cost { " " small { "× " (figure(cost)) } }
+            (datum(&format!("classes.{}.answers.{}", self.at[0], self.at[1]), self.count, amount(self.count)))
+            @if let Some(cost) = self.cost { " " small { "× " (amount(cost)) } }
         }
     }
 }

@@ -4,10 +4,10 @@ use maud::{Markup, html};
 use minrisk::figures::ColumnDrift;
 
 use super::axis::Axis;
-use super::{card, datum, name, page, section, warnings};
+use super::{card, datum, leads, name, page, section, warnings};
+use crate::Drifted;
 use crate::summary::drift::{answer, change, size};
 use crate::summary::text::percent;
-use crate::{Drifted, printable};
 
 /// Of the columns that moved, and of those that did not.
 const MOST_MOVED: usize = 40;
@@ -27,7 +27,7 @@ impl Drifted {
         };
         let (moved, unmoved) = (ranked(true, MOST_MOVED), ranked(false, MOST_UNMOVED));
         let distances = moved.iter().chain(&unmoved).map(|(_, of)| of.distance);
-        let axis = Axis::around("share of rows that would have to change", distances.chain([0.0, 0.25]), true);
+        let axis = Axis::around("largest change in a share of the rows", distances.chain([0.0, 0.25]), true);
         let columns = |title: &str, caption: &str, shown: &[(usize, &ColumnDrift)]| {
             let lines = html! { @for &(at, of) in shown { (self.line(at, of, &axis)) } (axis.scale()) };
             html! { @if !shown.is_empty() { (card(title, caption, lines)) } }
@@ -43,7 +43,7 @@ impl Drifted {
         };
         let body = html! {
             section.answer {
-                @for sentence in self.verdict() { p.lead { (printable(&sentence)) } }
+                (leads(&self.verdict()))
                 p.remark { "Rows that are drawn like those of training raise an alarm in at most 5% of runs." }
             }
             (warnings(&self.warnings))

@@ -10,7 +10,7 @@ use minrisk_media::{Preview, preview};
 use super::name;
 use crate::job::Row;
 use crate::printable;
-use crate::summary::text::{figure, percent};
+use crate::summary::text::{Units, amount, percent};
 
 pub fn cards(model: &Model, mistakes: &[(Mistake, Row)]) -> Markup {
     let previews =
@@ -37,13 +37,13 @@ fn card(model: &Model, mistake: &Mistake, row: &Row, preview: Option<Preview>) -
                     p { @if truth == 1.0 { "Missed " } @else { "Wrongly gave " } b { (name(tag)) } ", of probability " (percent(p)) "." }
                 }
                 @for ([truth, answer], target) in outputs.filter(|_| !model.has_tags()).take(4) {
-                    @let [truth, answer] = [*truth, *answer].map(figure);
+                    @let [truth, answer] = [*truth, *answer].map(amount);
                     p { "Answered " b { (answer) } " where " (name(target)) " was " b { (truth) } "." }
                 }
                 @if let Some(Preview::Text(text)) = &preview { p { (words(text)) } }
                 p { @for (column, cell) in &row.cells { span.cell { small { (name(column)) } " " (words(cell)) } " " } }
                 p.remark {
-                    @if *model.loss() != Loss::ZeroOne { "Loss " (figure(mistake.loss)) ". " }
+                    @if *model.loss() != Loss::ZeroOne && !Units::new(model).are_roots() { "Loss " (amount(mistake.loss)) ". " }
                     (printable(&row.place))
                 }
             }

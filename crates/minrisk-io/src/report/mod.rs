@@ -20,7 +20,6 @@ use minrisk::Model;
 use minrisk::figures::{Evaluation, Ranking};
 
 use crate::job::{Evidence, kinds};
-use crate::summary::fit::units;
 use crate::summary::text::{count, short};
 use crate::{Evaluated, Fit, printable};
 
@@ -39,17 +38,17 @@ impl Fit {
     /// # Ok::<(), minrisk_io::Error>(())
     /// ```
     pub fn html(&self, command: &str) -> Option<String> {
-        let (held, tuning, evidence) = self.evidence.as_deref()?;
+        let (held, (tuning, evidence)) = self.held_out.as_deref().zip(self.evidence.as_deref())?;
         let (model, found) = (&self.model, self.assessment());
         let body = html! {
             (answer::for_fit(self))
             (warnings(&self.warnings))
-            (section("How the model was chosen", html! {
+            (rows(model, (held, found.ranking.as_ref()), evidence, "held-out rows"))
+            (section("How it was chosen, and what would improve it", html! {
+                (search::learning_curve(model, found))
                 (search::candidates(model, found))
                 (search::tuning(model, tuning))
-                (search::learning_curve(model, found))
             }))
-            (rows(model, (held, found.ranking.as_ref()), evidence, "held-out rows"))
         };
         Some(page("Predicting", model, body, &self.notes, command))
     }
@@ -156,6 +155,11 @@ fn card(title: &str, caption: &str, content: Markup) -> Markup {
 /// A figure, with all its digits under its key in the JSON.
 fn datum(key: &str, value: f64, shown: String) -> Markup {
     html! { data data-key=(key) value=(value) { (shown) } }
+}
+
+/// The first is the headline.
+fn leads(sentences: &[String]) -> Markup {
+    html! { @for (at, sentence) in sentences.iter().enumerate() { p.lead.headline[at == 0] { (printable(sentence)) } } }
 }
 
 /// A name from the data.

@@ -7,7 +7,7 @@ use minrisk_core::model::Diagnostics;
 use super::axis::Axis;
 use super::chart::Plot;
 use super::{card, name};
-use crate::summary::text::figure;
+use crate::summary::text::{amount, figure};
 
 const MOST_TARGETS: usize = 4;
 
@@ -34,7 +34,7 @@ fn against_truth(of: &ResidualFigures, pairs: &[[f64; 2]]) -> Markup {
 fn left_over(of: &ResidualFigures, pairs: &[[f64; 2]]) -> Markup {
     let residuals = || pairs.iter().map(|&[answer, truth]| [answer, truth - answer]);
     let sizes = Axis::around("truth less answer", residuals().map(|at| at[1]).chain([0.0]), false);
-    let (plot, [low, .., high]) = (Plot::new(axis("predicted", of, pairs), sizes), of.quantiles.map(figure));
+    let (plot, [low, .., high]) = (Plot::new(axis("predicted", of, pairs), sizes), of.quantiles.map(amount));
     let marks = html! { (plot.cloud(residuals())) (plot.guide(plot.x.ends.map(|end| [end, 0.0]))) };
     let caption = format!("Nine in ten lie from {low} to {high}. A bend or a funnel shows where the model errs more.");
     card("Residuals", &caption, plot.draw(marks))

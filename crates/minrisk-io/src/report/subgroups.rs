@@ -1,19 +1,17 @@
 //! The risk, the calibration and the coverage of each subgroup.
 
 use maud::{Markup, html};
-use minrisk::Loss;
 
 use super::answer::{Line, intervals};
-use super::{card, section, units};
+use super::{card, section};
 use crate::summary::subgroups;
 use crate::summary::text::{Units, count};
 use crate::{Evaluated, printable};
 
 pub fn cards(evaluated: &Evaluated) -> Markup {
     let Some(column) = &evaluated.by_column else { return html! {} };
-    let (shown, units) = (evaluated.shown_subgroups(), units(&evaluated.model));
-    let shares = Units { loss: &Loss::ZeroOne, of_classes: true };
-    let amounts = if units.of_classes { shares } else { Units { loss: &Loss::Absolute, of_classes: false } };
+    let (shown, units) = (evaluated.shown_subgroups(), Units::new(&evaluated.model));
+    let (shares, amounts) = (Units::SHARES, if units.of_classes { Units::SHARES } else { Units::AMOUNTS });
     let (mut risks, mut gaps, mut coverages) = (vec![], vec![], vec![]);
     for &(at, of) in &shown {
         let label = |detail: String| html! { (printable(&subgroups::name(of))) " " small { (detail) } };
@@ -45,7 +43,7 @@ pub fn cards(evaluated: &Evaluated) -> Markup {
     );
     let coverage = "How often the truth lay in the set or interval that should hold it for 90% of rows. Orange falls short of that.";
     let cards = html! {
-        (card("Risk", &format!("{some}Few rows give a wide range."), intervals(units.noun(), &risks, units)))
+        (card("Risk", &format!("{some}Few rows give a wide range."), intervals(&units.noun(), &risks, units)))
         @if !gaps.is_empty() { (card("Observed against predicted", &bias, intervals("observed less predicted", &gaps, amounts))) }
         @if !coverages.is_empty() { (card("Coverage", coverage, intervals("share of rows covered", &coverages, shares))) }
     };

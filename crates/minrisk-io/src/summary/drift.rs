@@ -136,7 +136,9 @@ pub fn change(model: &Model, of: &ColumnDrift) -> String {
             format!("around {}, from {}", format_date(now.round()), format_date(before.round()))
         }
         (None, Some([before, now])) => {
-            let means = format!("mean {}, from {}", figure(now), figure(before));
+            // A year takes no comma.
+            let number = if before.abs().max(now.abs()) < 1e4 { figure } else { amount };
+            let means = format!("mean {}, from {}", number(now), number(before));
             match of.shift {
                 // A normal number would have moved by 2.5 standard deviations for each unit of distance.
                 Some(shift) if of.moved && shift.abs() < of.distance => format!("another spread or shape; {means}"),

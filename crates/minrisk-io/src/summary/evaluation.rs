@@ -5,8 +5,8 @@ use std::fmt;
 use minrisk::Loss;
 use minrisk::figures::{ClassFigures, Evaluation};
 
-use super::subgroups;
-use super::text::{Units, count, figure, percent, rest, row, short, table};
+use super::text::{Units, amount, count, figure, paragraph, percent, rest, row, short, table};
+use super::{plain, subgroups};
 use crate::{Comparison, Evaluated};
 
 /// A wider confusion matrix does not fit a terminal.
@@ -16,14 +16,16 @@ const MOST_CLASSES: usize = 100;
 impl fmt::Display for Evaluated {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let found = &self.evaluation;
-        let units = Units { loss: &self.loss, of_classes: !found.classes.is_empty() };
-        writeln!(f, "{}; loss {}", count(found.rows, "row", "rows"), units.meaning())?;
+        let units = Units::new(&self.model);
+        plain::of_evaluation(self).iter().try_for_each(|sentence| paragraph(f, sentence))?;
+        writeln!(f, "\n{}; loss {}", count(found.rows, "row", "rows"), units.meaning())?;
         let mut lines = vec![units.line_with_interval("risk", &found.risk)];
         if let Some(other) = &self.against {
-            let (difference, verdict) = (other.difference, other.verdict());
-            let remark = format!("95% interval {}: {verdict}", units.range(difference.low, difference.high));
+            let changes = units.of_changes(other.risk.estimate);
+            let name =
+                if changes.relative_to.is_some() { "difference in the mean squared error" } else { "difference" };
             lines.push(units.line_with_interval("risk of the other model", &other.risk));
-            lines.push(row(["difference", &units.value(difference.estimate), &remark]));
+            lines.push(changes.line_with_interval(name, &other.difference));
         }
         table(f, "<><", lines)?;
         subgroups::write(f, self, units)?;
@@ -39,9 +41,9 @@ impl fmt::Display for Evaluated {
 impl Comparison {
     pub(crate) fn verdict(&self) -> &'static str {
         match (self.difference.high < 0.0, self.difference.low > 0.0) {
-            (true, _) => "the first model is better",
-            (_, true) => "the other model is better",
-            _ => "these rows do not tell the two apart",
+            (true, _) => "This model is better",
+            (_, true) => "The other model is better",
+            _ => "These rows do not tell the two apart",
         }
     }
 }
@@ -53,7 +55,7 @@ fn classes(f: &mut fmt::Formatter<'_>, found: &Evaluation, units: Units) -> fmt:
         writeln!(f, "\nConfusion matrix")?;
         let header = ["truth \\ answer".into()].into_iter().chain(found.actions.iter().map(|action| short(action)));
         let line = |class: &&ClassFigures| {
-            [short(&class.label)].into_iter().chain(class.answers.iter().map(|&count| figure(count))).collect()
+            [short(&class.label)].into_iter().chain(class.answers.iter().map(|&count| amount(count))).collect()
         };
         table(f, "<>", [header.collect()].into_iter().chain(classes.iter().map(line)))?;
         writeln!(f, "\nBy class")?;
@@ -66,10 +68,10 @@ fn classes(f: &mut fmt::Formatter<'_>, found: &Evaluation, units: Units) -> fmt:
     let line = |class: &&ClassFigures| {
         let [recall, precision] = [class.recall, class.precision].map(|share| share.map_or("-".into(), percent));
         let risk = class.risk.map_or("-".into(), |risk| units.value(risk));
-        let mut line = vec![short(&class.label), figure(class.count), recall, precision, risk];
+        let mut line = vec![short(&class.label), amount(class.count), recall, precision, risk];
         let mistakes = found.actions.iter().zip(&class.answers).filter(|(a, n)| **a != class.label && **n > 0.0);
         let commonest = mistakes.min_by(|a, b| b.1.total_cmp(a.1)).filter(|_| !has_matrix);
-        line.extend(commonest.map(|(action, &count)| format!("{} ({})", short(action), figure(count))));
+        line.extend(commonest.map(|(action, &count)| format!("{} ({})", short(action), amount(count))));
         line
     };
     table(f, "<>>>><", [header].into_iter().chain(classes.iter().take(MOST_CLASSES).map(line)))?;
@@ -88,7 +90,7 @@ fn residuals(f: &mut fmt::Formatter<'_>, found: &Evaluation) -> fmt::Result {
     let header = row(["target", "mean", "mean size", "root mean square", "5%", "median", "95%", "R²"]);
     let lines = found.residuals.iter().map(|of| {
         let [low, _, median, _, high] = of.quantiles;
-        let figures = [of.mean, of.mean_absolute, of.root_mean_square, low, median, high].map(figure);
+        let figures = [of.mean, of.mean_absolute, of.root_mean_square, low, median, high].map(amount);
         [short(&of.target)].into_iter().chain(figures).chain([of.explained.map_or("-".into(), figure)]).collect()
     });
     table(f, "<>", [header].into_iter().chain(lines))

@@ -3,36 +3,47 @@
 use std::fmt;
 
 use minrisk::Model;
-use minrisk::figures::{Assessment, Evaluation};
+use minrisk::figures::{Assessment, Candidate, Evaluation};
 
-use super::text::{Units, count, figure, row, table};
+use super::plain;
+use super::text::{Units, count, figure, paragraph, rest, row, short, table, whole};
 use crate::table::names::list;
 use crate::{Fit, printable};
 
+const MOST_CANDIDATES: usize = 5;
+
 impl fmt::Display for Fit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (found, units) = (self.assessment(), units(&self.model));
-        writeln!(f, "Data")?;
+        let (found, units) = (self.assessment(), Units::new(&self.model));
+        plain::of_fit(self).iter().chain([&found.advice]).try_for_each(|sentence| paragraph(f, sentence))?;
+        writeln!(f)?;
+        name(f, &self.model)?;
+        risks(f, found, self.test.as_ref(), units)?;
+        if found.candidates.len() > 1 {
+            writeln!(f, "\nCandidates")?;
+            let shown = leading_candidates(found);
+            let lines = shown
+                .iter()
+                .map(|(_, of)| row([&of.model, &units.value(of.risk.estimate), &of.features, &short(&of.setting)]));
+            table(f, "<><", [row(["model", "held-out risk", "features", "setting"])].into_iter().chain(lines))?;
+            rest(f, found.candidates.len(), shown.len())?;
+        }
+        writeln!(f, "\nData")?;
         problem(f, &self.model)?;
         if !self.notes.is_empty() {
             writeln!(f, "\nInferred")?;
             self.notes.iter().try_for_each(|note| writeln!(f, "  {}", printable(note)))?;
         }
-        if found.candidates.len() > 1 {
-            writeln!(f, "\nCandidates")?;
-            let lines = found.candidates.iter().map(|candidate| {
-                row([&candidate.model, &units.value(candidate.risk.estimate), &candidate.features, &candidate.setting])
-            });
-            table(f, "<><", [row(["model", "held-out risk", "features", "setting"])].into_iter().chain(lines))?;
-        }
-        writeln!(f)?;
-        name(f, &self.model)?;
-        risks(f, found, self.test.as_ref(), units)
+        Ok(())
     }
 }
 
-pub fn units(model: &Model) -> Units<'_> {
-    Units { loss: model.loss(), of_classes: !model.labels().is_empty() }
+/// The few that matter, with their positions: the best of each kind of model, or the best of the only kind.
+pub fn leading_candidates(Assessment { candidates, .. }: &Assessment) -> Vec<(usize, &Candidate)> {
+    let is_one_kind = candidates.iter().all(|of| of.model == candidates[0].model || of.model == "average");
+    let leads =
+        |&(at, of): &(usize, &Candidate)| is_one_kind || candidates[..at].iter().all(|better| better.model != of.model);
+    candidates.iter().enumerate().filter(leads).take(MOST_CANDIDATES).collect()
 }
 
 pub fn name(f: &mut fmt::Formatter<'_>, model: &Model) -> fmt::Result {
@@ -60,12 +71,12 @@ pub fn problem(f: &mut fmt::Formatter<'_>, model: &Model) -> fmt::Result {
     };
     let kinds: Vec<String> = all.chunk_by(String::eq).map(counted).collect();
     let inputs = format!("{}: {}", count(columns.len(), "column", "columns"), kinds.join(", "));
-    let rows = model.assessment().map(|found| row(["rows", &found.rows.to_string()]));
-    let loss = format!("{} (--loss or --costs changes this)", units(model).meaning());
+    let rows = model.assessment().map(|found| row(["rows", &whole(found.rows)]));
+    let loss = format!("{} (--loss or --costs changes this)", Units::new(model).meaning());
     table(f, "<", rows.into_iter().chain([row(["target", &target]), row(["inputs", &inputs]), row(["loss", &loss])]))
 }
 
-/// The model's risk among the figures that give it a scale, and then the advice.
+/// The model's risk among the figures that give it a scale.
 pub fn risks(f: &mut fmt::Formatter<'_>, found: &Assessment, test: Option<&Evaluation>, units: Units) -> fmt::Result {
     let mut lines = vec![units.line_with_interval("risk on new rows", &found.risk)];
     for (name, risk) in
@@ -81,7 +92,6 @@ pub fn risks(f: &mut fmt::Formatter<'_>, found: &Assessment, test: Option<&Evalu
     table(f, "<><", lines)?;
     super::ranking::of_fit(f, found, test)?;
 
-    writeln!(f, "\nRoom left")?;
     let mut lines = Vec::new();
     if let Some(log_loss) = &found.log_loss {
         let [own, constant] = [log_loss.risk, log_loss.baseline].map(|risk| figure(risk.estimate));
@@ -95,10 +105,12 @@ pub fn risks(f: &mut fmt::Formatter<'_>, found: &Assessment, test: Option<&Evalu
         lines.push(row(["lowest possible (Bayes) risk", &units.range(bayes.low, bayes.high)]));
         lines.extend((!bayes.reliable).then(|| row(["", &format!("the low end is unreliable{doubt}")])));
     }
-    let points = found.learning_curve.iter().map(|at| format!("{} at {} rows", units.value(at.risk.estimate), at.rows));
-    lines.extend((points.len() > 0).then(|| row(["learning curve", &points.collect::<Vec<_>>().join(", ")])));
-    if !lines.is_empty() {
-        table(f, "<", lines)?;
+    let points =
+        found.learning_curve.iter().map(|at| format!("{} at {} rows", units.value(at.risk.estimate), whole(at.rows)));
+    lines.extend((points.len() > 0).then(|| row(["learning curve", &points.collect::<Vec<_>>().join("; ")])));
+    if lines.is_empty() {
+        return Ok(());
     }
-    writeln!(f, "  {}", printable(&found.advice))
+    writeln!(f, "\nRoom left")?;
+    table(f, "<", lines)
 }

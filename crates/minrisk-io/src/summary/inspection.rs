@@ -5,8 +5,8 @@ use std::fmt;
 use minrisk::figures::{Assessment, Effect};
 use minrisk::{Column, Model};
 
-use super::fit::{name, problem, risks, units};
-use super::text::{Units, figure, percent, rest, row, short, table};
+use super::fit::{name, problem, risks};
+use super::text::{Units, amount, figure, percent, rest, row, short, table};
 use crate::Inspection;
 use crate::table::format_date;
 
@@ -25,7 +25,8 @@ impl fmt::Display for Inspection {
         let Some(found) = model.assessment() else { return coefficients(f, model) };
         writeln!(f, "\nRisk, by {}", crate::printable(&found.method))?;
         found.dependence.iter().try_for_each(|finding| writeln!(f, "  {}", crate::printable(finding)))?;
-        risks(f, found, None, units(model))?;
+        risks(f, found, None, Units::new(model))?;
+        writeln!(f, "  {}", crate::printable(&found.advice))?;
         checks(f, model, found)?;
         coefficients(f, model)?;
         importance(f, model, found)?;
@@ -76,9 +77,8 @@ fn importance(f: &mut fmt::Formatter<'_>, model: &Model, found: &Assessment) -> 
     if found.importance.is_empty() {
         return Ok(());
     }
-    let risk = if found.log_loss.is_some() { "log loss" } else { "risk" };
-    writeln!(f, "\nImportance: the rise in held-out {risk} when a column is shuffled")?;
-    let units = Units { loss: model.importance_loss(), ..units(model) };
+    let units = Units::of_importance(model, found);
+    writeln!(f, "\nImportance: the rise in {} when a column is shuffled", units.noun())?;
     let lines = found.importance.iter().take(MOST_COLUMNS);
     let lines =
         lines.map(|of| vec![short(&of.column), units.value(of.rise.estimate), units.range(of.rise.low, of.rise.high)]);
@@ -89,7 +89,7 @@ fn importance(f: &mut fmt::Formatter<'_>, model: &Model, found: &Assessment) -> 
 fn effect(f: &mut fmt::Formatter<'_>, model: &Model, effect: &Effect) -> fmt::Result {
     let Some(column) = model.columns().iter().find(|column| column.name() == effect.column) else { return Ok(()) };
     let (names, what, show): (_, _, fn(f64) -> String) = match model.labels() {
-        [] => (model.targets(), "answer", figure),
+        [] => (model.targets(), "answer", amount),
         classes => (classes, "probability", |p| format!("{:.1}%", 100.0 * p)),
     };
     let outputs = most_moved(effect, MOST_OUTPUTS);

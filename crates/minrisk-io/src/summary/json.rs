@@ -136,6 +136,7 @@ fn evaluation(found: &Evaluation) -> Value {
                 "mean": of.mean,
                 "mean_absolute": of.mean_absolute,
                 "root_mean_square": of.root_mean_square,
+                "median_absolute": of.sizes[0],
                 "quantiles": of.quantiles,
                 "explained": of.explained,
             })

@@ -5,6 +5,7 @@ mod evaluation;
 pub mod fit;
 pub mod inspection;
 mod json;
+pub mod plain;
 pub mod ranking;
 pub mod subgroups;
 pub mod text;

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use comfy_table::{CellAlignment, Table, presets};
-use minrisk::{Loss, Risk};
+use minrisk::figures::Assessment;
+use minrisk::{Loss, Model, Risk};
 use minrisk_core::decide::describe_risk;
 
 use crate::printable;
@@ -49,7 +50,7 @@ pub fn percent(share: f64) -> String {
 
 /// `1 row`, `2 rows`.
 pub fn count(count: usize, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
+    format!("{} {}", whole(count), if count == 1 { one } else { many })
 }
 
 /// Shows risks in the way that suits their loss.
@@ -57,71 +58,93 @@ pub fn count(count: usize, one: &str, many: &str) -> String {
 pub struct Units<'a> {
     pub loss: &'a Loss,
     pub of_classes: bool,
+    /// If the figures are differences that are shown as shares of a risk, that risk.
+    pub relative_to: Option<f64>,
 }
 
-impl Units<'_> {
+impl<'a> Units<'a> {
+    /// For plain shares, and for plain amounts.
+    pub const SHARES: Self = Self { loss: &Loss::ZeroOne, of_classes: true, relative_to: None };
+    pub const AMOUNTS: Self = Self { loss: &Loss::Absolute, of_classes: false, relative_to: None };
+
+    pub fn new(model: &'a Model) -> Self {
+        Self { loss: model.loss(), of_classes: !model.labels().is_empty(), relative_to: None }
+    }
+
+    /// For differences from this risk. One between squared errors has no root, so it is shown as a share of the risk.
+    pub fn of_changes(self, risk: f64) -> Self {
+        match (self.are_roots(), risk > 0.0) {
+            (true, true) => Self { relative_to: Some(risk), ..self },
+            (true, false) => Self::AMOUNTS,
+            (false, _) => self,
+        }
+    }
+
+    /// For the importance of a model's columns. A rise of the log loss means little but as a share of it.
+    pub fn of_importance(model: &'a Model, found: &Assessment) -> Self {
+        let risk = found.log_loss.map_or(found.risk, |log_loss| log_loss.risk).estimate;
+        let units = Self { loss: model.importance_loss(), ..Self::new(model) };
+        if *units.loss == Loss::Log && risk > 0.0 {
+            Self { relative_to: Some(risk), ..units }
+        } else {
+            units.of_changes(risk)
+        }
+    }
+
     /// Whether risks are shown as percentages.
     pub fn are_shares(self) -> bool {
-        matches!(self.loss, Loss::ZeroOne | Loss::Balanced | Loss::Percentage)
+        matches!(self.loss, Loss::ZeroOne | Loss::Balanced | Loss::Percentage) || self.relative_to.is_some()
+    }
+
+    /// Whether they are shown as their roots, which are in the target's own units.
+    pub fn are_roots(self) -> bool {
+        *self.loss == Loss::Squared && !self.of_classes && self.relative_to.is_none()
+    }
+
+    /// The number that stands for a risk.
+    pub fn shown(self, risk: f64) -> f64 {
+        if self.are_roots() { risk.max(0.0).sqrt() } else { risk / self.relative_to.unwrap_or(1.0) }
     }
 
     pub fn value(self, risk: f64) -> String {
-        if self.are_shares() { percent(risk) } else { figure(risk) }
+        if self.are_shares() { percent(self.shown(risk)) } else { amount(self.shown(risk)) }
     }
 
     pub fn range(self, low: f64, high: f64) -> String {
         format!("{} to {}", self.value(low), self.value(high))
     }
 
-    /// The root is in the target's own units.
-    pub fn root(self, risk: f64) -> Option<String> {
-        (*self.loss == Loss::Squared && !self.of_classes).then(|| figure(risk.max(0.0).sqrt()))
-    }
-
     /// A line of a table of risks.
     pub fn line(self, name: &str, risk: f64) -> Vec<String> {
-        vec![name.into(), self.value(risk), self.root(risk).map(|root| format!("root {root}")).unwrap_or_default()]
+        vec![name.into(), self.value(risk)]
     }
 
     pub fn line_with_interval(self, name: &str, risk: &Risk) -> Vec<String> {
-        let mut remark = format!("95% interval {}", self.range(risk.low, risk.high));
-        if let [Some(root), Some(low), Some(high)] = [risk.estimate, risk.low, risk.high].map(|risk| self.root(risk)) {
-            remark = format!("root {root} ({low} to {high}); {remark}");
-        }
-        vec![name.into(), self.value(risk.estimate), remark]
+        vec![name.into(), self.value(risk.estimate), format!("95% interval {}", self.range(risk.low, risk.high))]
     }
 
     /// The loss, and what its risk means.
     pub fn meaning(self) -> String {
-        format!("{}: risk is {}", self.loss, self.noun())
+        format!("{}: risk is {}{}", self.loss, if self.are_roots() { "shown as " } else { "" }, self.noun())
     }
 
-    pub fn noun(self) -> &'static str {
-        describe_risk(self.loss, self.of_classes).expect("a model's loss suits its target")
+    pub fn noun(self) -> String {
+        let noun = describe_risk(self.loss, self.of_classes).expect("a model's loss suits its target");
+        if self.are_roots() { noun.replacen("the ", "the root ", 1) } else { noun.into() }
     }
 }
 
 /// Writes a sentence in lines that suit a terminal.
 pub fn paragraph(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
     const WIDEST: usize = 110;
-    let mut width = 0;
+    let mut line = String::new();
     for word in printable(text).split(' ') {
-        let (letters, is_first) = (word.chars().count(), width == 0);
-        let is_full = !is_first && width + 1 + letters > WIDEST;
-        width = if is_full || is_first { letters } else { width + 1 + letters };
-        write!(
-            f,
-            "{}{word}",
-            if is_full {
-                "\n"
-            } else if is_first {
-                ""
-            } else {
-                " "
-            }
-        )?;
+        if !line.is_empty() && line.chars().count() + word.chars().count() > WIDEST {
+            writeln!(f, "{}", std::mem::take(&mut line).trim_end())?;
+        }
+        line.extend([word, " "]);
     }
-    writeln!(f)
+    writeln!(f, "{}", line.trim_end())
 }
 
 /// Writes rows as aligned columns. `align` has `<` or `>` for each column; its last holds for any further ones.

@@ -62,9 +62,10 @@ fn the_json_keys_are_those_released() {
             "fit | ",
             &mut found,
         );
+        keys(&folder.json(&format!("drift {data}.minrisk {data}.csv")), "drift | ", &mut found);
         keys(&folder.json(&format!("inspect {data}.minrisk")), "inspect | ", &mut found);
         keys(
-            &folder.json(&format!("evaluate {data}.minrisk {data}.csv --against {data}.minrisk")),
+            &folder.json(&format!("evaluate {data}.minrisk {data}.csv --against {data}.minrisk --by 1")),
             "evaluate | ",
             &mut found,
         );

@@ -11,6 +11,8 @@ use crate::{
 /// many standard errors.
 const LEAST_FALL: f64 = 0.02;
 const LIKELY_FALL: f64 = 1.5;
+/// A fall by this share of the risk shows in a picture of the curve, however unsure it is.
+const VISIBLE_FALL: f64 = 0.05;
 /// A risk is low if it is within this share of the way from its floor to that of a constant answer.
 const LOW: f64 = 0.05;
 /// The share of the risk by which it may lie above the Bayes range's bottom and still count as there. The bound of Cover
@@ -42,6 +44,9 @@ pub fn advice(
         () if falls => "More rows would help most: the risk is still falling as rows are added.",
         () if validation.tested.rows() < FEWEST_UNITS => TOO_FEW_ROWS,
         () if risk.high >= baseline.estimate && risk.estimate > baseline.low => NO_BETTER,
+        () if seems_to_fall(curve, excess) => {
+            "More rows may help: the risk fell as rows were added, though the last fall could be chance."
+        }
         () if is_tight => "Nothing much is left to gain from these columns: only new information could lower the risk.",
         () if excess <= LOW * constant => {
             "More rows would help most: the risk is already low, and they would make that surer."
@@ -67,11 +72,18 @@ pub fn advice_by_score(validation: &Validation, score: &ProperScore, curve: &Lea
     }
 }
 
-/// Whether the curve still falls by a fair share of `size`.
-fn falls(LearningCurve { points, fall }: &LearningCurve, size: f64) -> bool {
-    // Ignore a drop that only undoes an earlier, random rise of the learning curve.
-    let ends_lowest = points.split_last().is_some_and(|(last, earlier)| {
-        earlier.iter().all(|point| point.risk.estimate - last.risk.estimate > LEAST_FALL * size.abs())
-    });
-    ends_lowest && fall.is_some_and(|fall| fall.exceeds(LIKELY_FALL))
+/// Whether the curve still falls by a fair share of `size`, and surely so.
+fn falls(curve: &LearningCurve, size: f64) -> bool {
+    ends_lowest(curve, LEAST_FALL * size.abs()) && curve.fall.is_some_and(|fall| fall.exceeds(LIKELY_FALL))
+}
+
+/// Whether a reader would see it fall, so that the advice must not deny it.
+fn seems_to_fall(curve: &LearningCurve, size: f64) -> bool {
+    curve.fall.is_some() && ends_lowest(curve, VISIBLE_FALL * size.abs())
+}
+
+/// A drop that only undoes an earlier, random rise of the learning curve does not count.
+fn ends_lowest(curve: &LearningCurve, margin: f64) -> bool {
+    let is_above = |last: f64| curve.points.iter().rev().skip(1).all(|point| point.risk.estimate - last > margin);
+    curve.points.last().is_some_and(|last| is_above(last.risk.estimate))
 }
