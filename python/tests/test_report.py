@@ -81,7 +81,9 @@ def opened(browser, path, figures, needed=("rows", "risk.estimate", "risk.low", 
         if steps[0] in figures:
             expected = functools.reduce(lambda found, step: found[step], steps, figures)
             assert float(value) == expected
-            assert float(text.rstrip("%").replace(",", "")) == pytest.approx(shown(key, expected, text, figures), rel=0.05)
+            assert float(text.rstrip("%").replace(",", "")) == pytest.approx(
+                shown(key, expected, text, figures), rel=0.05
+            )
             keys.add(key)
     assert keys >= set(needed)
     return page, keys
@@ -100,7 +102,9 @@ def test_classes(browser, tmp_path):
     assert keys >= {"baseline.estimate", "bayes_risk.high", "training_risk", "test.estimate", "importance.0.rise.low"}
     assert "candidates.0.risk.estimate" in keys
     assert 1 < page.locator("figure:has-text('Candidates') .row").count() <= 5 < len(found["candidates"])
-    assert page.inner_text(".headline").startswith(f"Expect it to be right for {1 - found['risk']['estimate']:.1%} of new")
+    assert page.inner_text(".headline").startswith(
+        f"Expect it to be right for {1 - found['risk']['estimate']:.1%} of new"
+    )
     headings = [title.split(",")[0] for title in page.locator("h2").all_inner_texts()]
     assert headings.index("How it does on held-out rows") < headings.index("How it was chosen")
     assert found["advice"] in page.inner_text("figure:has-text('Learning curve')")
@@ -120,7 +124,7 @@ def test_classes(browser, tmp_path):
 def test_costs_and_evaluation(browser, tmp_path):
     pd.DataFrame(minrisk.simulate("two-gaussians", 3000)).to_csv(tmp_path / "rows.csv", index=False)
     (tmp_path / "costs.csv").write_text("truth,0,1\n0,0,1\n1,3,0\n")
-    command(tmp_path, "fit", "rows.csv", "--target", "y", "--model", "lda", "--json")
+    command(tmp_path, "fit", "rows.csv", "--target", "y", "--positive", "1", "--model", "lda", "--json")
     line = ["evaluate", "rows.minrisk", "rows.csv", "--costs", "costs.csv", "--against", "rows.minrisk"]
     found = command(tmp_path, *line, "--report", "a.html", "--json")
     page, keys = opened(browser, tmp_path / "a.html", found)
@@ -188,7 +192,9 @@ def test_a_rare_class_comes_first_wherever_it_sorts(browser, tmp_path, rare, com
 def test_drift(browser, tmp_path):
     rows = pd.read_csv(PENGUINS).rename(columns={"island": HOSTILE})
     rows.to_csv(tmp_path / "rows.csv", index=False)
-    rows.assign(bill_length_mm=rows.bill_length_mm + 9, **{HOSTILE: HOSTILE}).to_csv(tmp_path / "new.csv", index=False)
+    rows.assign(bill_length_mm=rows.bill_length_mm + 9, **{HOSTILE: "<b>new</b>"}).to_csv(
+        tmp_path / "new.csv", index=False
+    )
     command(tmp_path, "fit", "rows.csv", "--target", "species", "--model", "lda", "--json")
     for name, start, moved in ("rows.csv", "Nothing has moved", 0), ("new.csv", "In 344 rows, 2 of 7 columns", 2):
         found = command(tmp_path, "drift", "rows.minrisk", name, "--report", "a.html", "--json")

@@ -39,7 +39,7 @@ def fresh():
         **{cls: cls(alpha=0.01) for cls in (mr.ElasticNet, mr.Lasso, mr.QuantileRegressor)},
     }
     made = [model.fit(FRAME, LABELS if hasattr(model, "predict_proba") else Y, WEIGHTS) for model in models.values()]
-    made += [fit, fit.model, fit.model.inspect(), fit.model.evaluate(table)]
+    made += [fit, fit.model, fit.model.inspect(), fit.model.evaluate(table), fit.model.drift(FRAME)]
     sparse_rows = mr.KNeighborsRegressor(metric="cosine").fit(sparse.csr_array(X), np.c_[Y, -Y])
     return {f"{type(one).__name__}.pickle": one for one in made} | {"sparse.joblib": sparse_rows}
 
@@ -48,6 +48,8 @@ def answers(saved):
     """What it says, by the name of the method."""
     if isinstance(saved, mr.Model):
         return {"predict": saved.predict(FRAME[:4]).tolist(), "p": saved.predict(FRAME[:4], proba=True)["p_x"].tolist()}
+    if isinstance(saved, mr.Drift):
+        return {"distance": [column.distance for column in saved.columns]}
     if hasattr(saved, "to_dict"):
         return {"risk": [saved.risk.estimate, saved.risk.high]} | (
             answers(saved.model) if type(saved) is mr.Fit else {}

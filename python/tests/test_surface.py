@@ -48,8 +48,9 @@ def members(name, instances):
 def surface():
     tables = [FRAME.assign(y=Y.astype(str)), FRAME.assign(y=RNG.normal(size=60))]
     fits = [mr.fit(table, "y", model="knn", features="plain", test=table) for table in tables]
-    made = {cls: [small(cls).fit(FRAME, Y)] for cls in CLASSES} | {
+    made = {cls: [small(cls).fit(FRAME, Y + 1)] for cls in CLASSES} | {
         mr.RidgeCV: [mr.RidgeCV(store_cv_results=True).fit(FRAME, Y)],
+        mr.Drift: [fits[0].model.drift(FRAME)],
         mr.Evaluation: [fit.model.evaluate(table, against=fit.model) for fit, table in zip(fits, tables, strict=True)],
         mr.Figures: [fits[0].risk],
         mr.Fit: fits,

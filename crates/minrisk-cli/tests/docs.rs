@@ -58,6 +58,22 @@ fn rust_examples() -> Result<(), Box<dyn std::error::Error>> {
         assert!(matches!(&answers.columns[0].1, Cells::Text(labels) if labels[0].as_deref() == Some("Gentoo")));
     }
     {
+        use minrisk::Model;
+        use minrisk_io::{Field, RecordPredictor};
+
+        let model = Model::load("penguins.minrisk")?;
+        let sizes = [("bill_length_mm", 47.5), ("bill_depth_mm", 14.9), ("flipper_length_mm", 217.0), ("body_mass_g", 5050.0)];
+        let others = [("island", Field::Text("Biscoe")), ("sex", Field::Missing), ("year", Field::Number(2009.0))];
+        let record = sizes.map(|(name, size)| (name, Field::Number(size))).into_iter().chain(others);
+
+        let mut predictor = RecordPredictor::new(&model)?.expect("a model of numbers and categories");
+        let answer = predictor.predict(record, false).and_then(|mut columns| columns.next());
+        assert_eq!(answer, Some(("prediction", Field::Text("Gentoo"))));
+
+        let mut prepared = model.prepare()?;
+        assert_eq!(prepared.predict(&[0.0, 47.5, 14.9, 217.0, 5050.0, f64::NAN, 2009.0])?.label, Some("Gentoo"));
+    }
+    {
         use minrisk_io::{FitOptions, PredictOptions};
 
         let fit = minrisk_io::fit("photos", &FitOptions::default())?; // the cargo feature `media`; texts need none

@@ -1,7 +1,7 @@
 //! Tables as people save them, and minrisk's whole job from a path to a result.
 //!
-//! [`fit`] gives a [`minrisk::Model`] that remembers how its table was read, so that [`predict`], [`evaluate`] and
-//! [`inspect`] need only the model. The `minrisk` command and the Python module are thin layers over these four.
+//! [`fit`] gives a [`minrisk::Model`] that remembers how its table was read, so that [`predict`], [`evaluate`],
+//! [`drift`] and [`inspect`] need only the model. The `minrisk` command and the Python module are thin layers over these.
 //!
 //! ```
 //! use minrisk_io::{FitOptions, PredictOptions};

@@ -95,7 +95,7 @@ fn two_models_with_different_columns_are_compared_on_the_same_rows() {
     assert_eq!(other, number(&folder.json("evaluate weak penguins.csv")["risk"]["estimate"]));
     assert_says(
         &folder.pipe(PENGUINS, "evaluate weak - --against penguins.minrisk").out,
-        &["the other model is better"],
+        &["The other model is better"],
     );
 }
 

@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// The most that unchanged rows raise an alarm, as a share of runs.
-pub const FALSE_ALARMS: f64 = 0.05;
+const FALSE_ALARMS: f64 = 0.05;
 /// The answers of training were those of the folds' models, whose mean may differ from the final model's by so many
 /// standard deviations.
 const ANSWER_MARGIN: f64 = 0.1;

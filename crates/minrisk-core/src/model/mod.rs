@@ -36,7 +36,7 @@ use crate::{
 pub use assessment::{Assessment, Candidate, CurvePoint, Effect, EntityRisks, Importance, LogLoss, Overlooked};
 pub use coefficients::Coefficient;
 pub use diagnostics::{Diagnostics, Gain, Mistake};
-pub use drift::{AnswerDrift, ColumnDrift, Drift, DriftTally, FALSE_ALARMS};
+pub use drift::{AnswerDrift, ColumnDrift, Drift, DriftTally};
 pub use evaluation::{ClassFigures, Evaluation, Grades, ResidualFigures};
 pub use explain::{Explainer, Explanations};
 pub use export::{Export, to_onnx};
@@ -48,7 +48,7 @@ pub use one_row::{PreparedModel, RowPrediction};
 pub use predictions::Predictions;
 pub(crate) use range::TargetRange;
 pub use ranks::highest;
-pub use subgroups::{Bias, OtherAnswers, Subgroup};
+pub use subgroups::{Bias, OtherAnswers, Subgroup, covered};
 pub(crate) use summaries::{ColumnSummary, Summaries};
 pub use tags::TagFigures;
 pub(crate) use tags::tag_figures;

@@ -47,17 +47,15 @@ pub enum OtherAnswers {
     Numbers(Vec<f64>),
 }
 
-impl Predictions<'_> {
-    /// For each of the examples that were predicted, the share of its targets that lie in their set or interval.
-    pub fn covered(&self, data: &Data, coverage: f64) -> Result<Vec<f64>> {
-        if data.target.is_classes() {
-            let holds = |(set, &y): (&Vec<&str>, &u32)| f64::from(set.contains(&&*data.labels()[y as usize]));
-            return Ok(self.sets(coverage)?.iter().zip(data.codes()).map(holds).collect());
-        }
-        let holds = |(&[low, high], y): (&[f64; 2], f64)| f64::from((low..=high).contains(&y));
-        let all: Vec<f64> = self.intervals(coverage)?.iter().zip(data.targets()).map(holds).collect();
-        Ok(all.chunks(data.target.width()).map(|row| row.iter().sum::<f64>() / row.len() as f64).collect())
+/// For each of the examples that were predicted, the share of its targets that lie in their set or interval.
+pub fn covered(predictions: &Predictions, data: &Data, coverage: f64) -> Result<Vec<f64>> {
+    if data.target.is_classes() {
+        let holds = |(set, &y): (&Vec<&str>, &u32)| f64::from(set.contains(&&*data.labels()[y as usize]));
+        return Ok(predictions.sets(coverage)?.iter().zip(data.codes()).map(holds).collect());
     }
+    let holds = |(&[low, high], y): (&[f64; 2], f64)| f64::from((low..=high).contains(&y));
+    let all: Vec<f64> = predictions.intervals(coverage)?.iter().zip(data.targets()).map(holds).collect();
+    Ok(all.chunks(data.target.width()).map(|row| row.iter().sum::<f64>() / row.len() as f64).collect())
 }
 
 impl Grades {

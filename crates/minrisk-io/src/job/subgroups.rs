@@ -4,7 +4,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use minrisk::figures::Subgroup;
 use minrisk::{Data, Model, Predictions};
-use minrisk_core::model::Grades;
+use minrisk_core::model::{Grades, covered};
 
 use super::labels;
 use crate::table::names::quote;
@@ -62,7 +62,7 @@ impl Subgroups {
         }
         self.count += rows.len() as u32;
         // A model that was never tested on held-out rows has no sets or intervals.
-        self.covered.extend(predictions.covered(data, COVERAGE).unwrap_or_default());
+        self.covered.extend(covered(predictions, data, COVERAGE).unwrap_or_default());
         Ok(())
     }
 

@@ -35,12 +35,13 @@ impl Axis {
         let has_room = |pair: &[Tick]| {
             NARROWEST * (pair[1].0 - pair[0].0) / (ends[1] - ends[0]) > 1.3 * width(&pair[0].1).max(width(&pair[1].1))
         };
-        let mut tries = [6.0, 4.0, 2.0].into_iter().map(|most| round_ticks(ends, most, are_shares));
-        Self {
-            ends,
-            ticks: tries.find(|ticks| ticks.windows(2).all(has_room)).unwrap_or_default(),
-            title: title.into(),
-        }
+        let [many, some, few] = [6.0, 4.0, 2.0].map(|most| round_ticks(ends, most, are_shares));
+        let every_second = many.iter().step_by(2).cloned().collect();
+        // A single tick gives no scale, so it comes last.
+        let mut tries = [many, some, every_second, few];
+        tries.sort_by_key(|ticks| ticks.len() < 2);
+        let ticks = tries.into_iter().find(|ticks| ticks.windows(2).all(has_room)).unwrap_or_default();
+        Self { ends, ticks, title: title.into() }
     }
 
     /// With these names at 0, 1, 2 and so on, of which as many are shown as have room.

@@ -140,7 +140,9 @@ fn positives(graded: &Evaluation, positive: usize, share: f64) -> Option<String>
     };
     let (recall, found) = (class.recall?, format!("{} of {}", amount(class.answers[own]), amount(class.count)));
     Some(match class.precision {
-        None => format!("{start}, and it finds none of them: under this loss, {label} is never the best answer."),
+        None => format!(
+            "{start}, and it finds none of them: no row is so likely to be {label} that this is the best answer."
+        ),
         Some(precision) => format!(
             "{start}. It finds {} of them ({found}), and when it answers {label} it is right {} of the time.",
             percent(recall),

@@ -130,7 +130,11 @@ impl<'a> Units<'a> {
 
     pub fn noun(self) -> String {
         let noun = describe_risk(self.loss, self.of_classes).expect("a model's loss suits its target");
-        if self.are_roots() { noun.replacen("the ", "the root ", 1) } else { noun.into() }
+        match self.loss {
+            _ if self.are_roots() => noun.replacen("the ", "the root ", 1),
+            Loss::Log if self.relative_to.is_some() => "the log loss".into(),
+            _ => noun.into(),
+        }
     }
 }
 

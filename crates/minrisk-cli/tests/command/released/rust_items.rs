@@ -33,7 +33,7 @@ impl Crates {
 
 /// The modules of `minrisk-io` that its docs keep for the command and the Python module.
 fn is_internal(name: impl ToString) -> bool {
-    ["cluster", "table"].contains(&name.to_string().as_str())
+    ["cluster", "service", "table"].contains(&name.to_string().as_str())
 }
 
 fn is_hidden(attributes: &[Attribute]) -> bool {

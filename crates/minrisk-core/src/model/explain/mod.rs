@@ -24,7 +24,7 @@ use sampled::Sampled;
 pub use explanations::Explanations;
 
 /// With more columns than this, sparse numbers are compared with zeros.
-const MOST_SUMMARISED: usize = 1000;
+const MOST_SUMMARISED: usize = 250;
 
 impl Model {
     /// The Shapley values of the answer for the target at position `output`, or of the probability of that class.
