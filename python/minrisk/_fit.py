@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple, Unpack
 
 from . import _calls, _core, _dask, _frames, _losses, _tables
+from ._input import ArrayLike
 from ._losses import Costs, GivenLoss, Loss
 from ._model import TEXT_LABELS, Model
 from ._outputs import Output, Place, paths
 from ._parameters import NONE, SIZE, THREADS, one_of, whole
 from ._results import Fit
-from ._tables import Names, Read, Reading, Source, Table
+from ._tables import Columns, Names, Read, Reading, Source, Table
 
 
 class Search(NamedTuple):
@@ -38,13 +39,15 @@ class Search(NamedTuple):
     test: Source | None
     seed: int
     memory: str | None
+    time_limit: str | None
+    held_out: bool
     reading: Read
     call: str
 
 
 def fit(
     data: Table,
-    target: Names = (),
+    target: Names | ArrayLike = (),
     *,
     task: Literal["classification", "regression"] | None = None,
     loss: Loss | None = None,
@@ -68,6 +71,8 @@ def fit(
     time: str | int | None = None,
     test: Table = None,
     report: Place | None = None,
+    held_out: Place | None = None,
+    time_limit: float | str | None = None,
     memory: str | int | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -80,7 +85,8 @@ def fit(
     data, test : a path, a pandas or Polars frame, a dict of columns or a 2-D array. `test` only measures the model.
         `data` may also be a Dask frame. A path may be a folder of texts, images, sounds or videos, with a subfolder for
         each class, and a column may hold texts or the paths of such files.
-    target : the column to predict, or several. A column is a name, a position from 1, or "last".
+    target : the column to predict, or several. A column is a name, a position from 1, or "last". It may also be
+        the values themselves, one for each row of a table in memory: `fit(X, y)`.
     task : inferred unless given.
     loss : "zero-one", "log", "balanced", "squared", "absolute", "pinball:Q", "percentage", "poisson", "gamma",
         "tweedie:P", or a function of the truth and the answer. One of numbers is fastest if it also takes arrays.
@@ -98,6 +104,8 @@ def fit(
     count : the column that says for how many independent rows each stands, in a table of counts.
     split : "auto" finds copies, dates and shared customers or the like, and splits by them. "random" does not.
     report : a path at which to write the page that a notebook shows for the result.
+    held_out : a path at which to write, as CSV, each tested row's answer by a fit that had not seen it.
+    time_limit : seconds, or such as "5m". The fit ends within it, and a long one buys more search.
     memory : such as "4GB". Past it, the rows of a file wait on disk and the search runs on a sample.
     seed, threads : the random splits, and the most threads. The result does not depend on the threads.
     header, missing, not_missing, separator, decimal, dates, sheet : how to read the tables, where not inferred.
@@ -107,19 +115,23 @@ def fit(
     call = _calls.typed("minrisk.fit", fit, locals())
     inputs = paths(data, test, costs)
     page = None if report is None else Output(report, inputs)
+    answers = None if held_out is None else Output(held_out, [*inputs, *paths(report)])
     one_of("auto", "plain").check("features", features)
     one_of("auto", "random").check("split", split)
     (NONE | SIZE).check("penalty", penalty)
     (NONE | whole(1)).check("neighbors", neighbors)
     whole(0).check("seed", seed)
     THREADS.check("threads", threads)
+    if _tables.are_values(target, data):
+        data = Columns.of(data)
+        target = data.add(target)
     targets = _tables.names(target)
     is_lazy = _dask.is_dask(data)
     if is_lazy and not hasattr(data, "columns"):
         raise TypeError("the data may be a Dask frame, but no other Dask collection; pass data.to_dask_dataframe()")
     typed = _dask.example(data) if is_lazy else data
     if hasattr(typed, "shape") and len(typed.shape) == 2 and len(targets) > typed.shape[1]:
-        raise ValueError("`target` names columns of the data, not their values; add y to the data as a column")
+        raise ValueError(f"`target` must name columns, or have a value for each row in memory, but has {len(targets)}")
     are_text = len(targets) == 1 and _tables.holds_text(typed, targets[0])
 
     def tabulate(labels: list[str]) -> GivenLoss:
@@ -149,10 +161,16 @@ def fit(
         test=None if test is None else _tables.source(test),
         seed=seed,
         memory=_tables.name(memory),
+        time_limit=None if time_limit is None else str(time_limit),
+        held_out=answers is not None,
         reading=_tables.read(reading, ignore, _tables.names(categorical) + _tables.categories(typed), numeric),
         call=call,
     )
-    fitted, found = _frames.fit(data, search, threads) if is_lazy else _core.fit(_tables.source(data), search, threads)
+    fitted, found, csv = (
+        _frames.fit(data, search, threads) if is_lazy else _core.fit(_tables.source(data), search, threads)
+    )
+    if answers and csv:
+        answers.write(csv)
     result = Fit(found)
     result.model = Model(fitted.with_note(TEXT_LABELS, "") if are_text else fitted, inputs)
     result._finish(page)

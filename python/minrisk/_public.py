@@ -1,6 +1,7 @@
 """Every public name."""
 
 from ._amounts import GammaRegressor, PoissonRegressor, TweedieRegressor
+from ._auto import AutoClassifier, AutoRegressor
 from ._boosting import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from ._core import __version__
 from ._decision import BayesDecision
@@ -18,6 +19,8 @@ from ._ridge import Ridge, RidgeCV
 from ._simulate import Sample, simulate
 
 __all__ = [
+    "AutoClassifier",
+    "AutoRegressor",
     "BayesDecision",
     "BernoulliNB",
     "CategoricalNB",

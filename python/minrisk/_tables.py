@@ -1,7 +1,8 @@
 """Frames and other tables, as the job takes them and gives them back."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
 
@@ -51,6 +52,61 @@ class Read(NamedTuple):
     dates: str | None = None
 
 
+class Columns(list[tuple[str, Cells]]):
+    """A table in memory as the job takes it, to which more columns can be added."""
+
+    # The positions of those whose type says that they hold categories.
+    categorical: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, table: Table) -> "Columns":
+        """The columns of a frame, a dict or an array."""
+        own, named = cls(columns(table)), categories(table)
+        own.categorical = tuple(at for at, (name, _) in enumerate(own) if name in named)
+        return own
+
+    def renamed(self, names: list[str]) -> "Columns":
+        """The same columns under these names."""
+        other = Columns((name, cells) for name, (_, cells) in zip(names, self, strict=True))
+        other.categorical = self.categorical
+        return other
+
+    def add(self, values: Any, name: str = "y") -> list[str]:
+        """Appends one column or several under names of their own, and gives those, or else their positions."""
+        if nw.dependencies.is_into_series(values):
+            series = nw.from_native(values, series_only=True)
+            new = [(str(series.name or name), _of_series(series))]
+        elif nw.dependencies.is_into_dataframe(values):
+            new = columns(values)
+        elif (array := _as_array(values) if np.ndim(values) == 1 else np.asarray(values)).ndim == 1:
+            new = [(name, _of_array(array))]
+        else:
+            new = [(f"{name}{at}", cells) for at, (_, cells) in enumerate(columns(array))]
+        has_names, added = any(name for name, _ in self), []
+        for wanted, cells in new:
+            taken = {name.casefold() for name, _ in self}
+            free = next(name for name in (wanted + "_" * bars for bars in count()) if name.casefold() not in taken)
+            self.append((free if has_names else "", cells))
+            added.append(free if has_names else str(len(self)))
+        return added
+
+
+def are_values(target: Any, table: Table) -> bool:
+    """Whether `target` has a value for each row of a table in memory, and does not name its columns."""
+    if isinstance(target, str) or not isinstance(target, Sized) or is_dask(table) or is_dask(target):
+        return False
+    if isinstance(table, Mapping):
+        known, rows = list(table), len(next(iter(table.values()), ()))
+    elif len(getattr(table, "shape", ())) == 2:
+        known, rows = list(getattr(table, "columns", [""] * table.shape[1])), table.shape[0]
+    else:
+        return False
+    if len(target) != rows or np.ndim(target) != 1 or rows > len(known):
+        return len(target) == rows
+    given = names(target)
+    return len(set(given)) < rows or not set(given) <= {*names(known), *names(range(1, len(known) + 1)), "last"}
+
+
 def read(given: Reading, ignore: Names = (), categorical: Names = (), numeric: Names = ()) -> Read:
     """Refuses a keyword that is not about reading."""
     if strays := sorted(given.keys() - Reading.__optional_keys__):
@@ -82,6 +138,8 @@ def source(table: Table) -> Source:
 
 def columns(table: Table) -> list[tuple[str, Cells]]:
     """The named columns of a table in memory."""
+    if isinstance(table, Columns):
+        return list(table)
     if is_dask(table):
         raise TypeError("only `fit` and `predict` take a Dask frame as their data; pass its files' path, or compute it")
     if nw.dependencies.is_into_dataframe(table):
@@ -95,6 +153,8 @@ def columns(table: Table) -> list[tuple[str, Cells]]:
 
 def categories(table: Table) -> list[str]:
     """The columns whose type says that they hold categories."""
+    if isinstance(table, Columns):
+        return [table[at][0] for at in table.categorical]
     schema = nw.from_native(table).schema if nw.dependencies.is_into_dataframe(table) else {}
     return [str(key) for key, kind in schema.items() if kind in (nw.Categorical, nw.Enum)]
 
@@ -103,6 +163,10 @@ def holds_text(table: Table, column: str) -> bool:
     """Whether a column of a table in memory holds strings. As in the job, a name wins over a position."""
     if nw.dependencies.is_into_dataframe(table):
         table = {series.name: series.drop_nulls().head(1).to_list() for series in nw.from_native(table).iter_columns()}
+    if isinstance(table, Columns):
+        table = {
+            name or str(at): values if kind == "text" else () for at, (name, (kind, values)) in enumerate(table, 1)
+        }
     if not isinstance(table, Mapping):
         return False
     placed = {key: values for at, values in enumerate(table.values(), 1) for key in (str(at), "last")}

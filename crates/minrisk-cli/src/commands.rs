@@ -12,7 +12,7 @@ use minrisk_io::{Answers, Cells, DriftOptions, Error, EvaluateOptions, FitOption
 
 use crate::flags::{Command, Completions, Drift, Evaluate, Export, Fit, Flags, Inspect, Predict, Simulate};
 use crate::output::Output;
-use crate::rows::Rows;
+use crate::rows::{Rows, as_csv};
 use crate::serve::serve;
 use crate::terminal;
 
@@ -39,8 +39,12 @@ fn fit(flags: Fit, args: &[OsString]) -> Result<()> {
     if is_named {
         output.check_is_model()?;
     }
-    let page = flags.report.map(|page| Output::new(&page, "--report", inputs.chain([&path]))).transpose()?;
+    let taken = inputs.chain([&path]);
+    let page = flags.report.as_ref().map(|page| Output::new(page, "--report", taken.clone())).transpose()?;
+    let answers =
+        flags.held_out.map(|file| Output::new(&file, "--held-out", taken.chain(&flags.report))).transpose()?;
     let mut options = FitOptions::default();
+    (options.held_out, options.time_limit) = (answers.is_some(), flags.time_limit);
     (options.targets, options.report) = (flags.target, page.is_some());
     options.task = flags.task;
     (options.positive, options.tags, options.exposure) = (flags.positive, flags.tags, flags.exposure);
@@ -69,6 +73,7 @@ fn fit(flags: Fit, args: &[OsString]) -> Result<()> {
     let output = if is_named { output } else { output.free_for(&fit.model) };
     output.save(&fit.model.to_bytes())?;
     page.zip(fit.html(&typed(args))).into_iter().try_for_each(|(page, html)| page.save(html.as_bytes()))?;
+    answers.zip(fit.held_out.as_ref()).into_iter().try_for_each(|(file, columns)| file.save(&as_csv(columns)))?;
     let saved = format!("Saved the model as {}", printable(&output.path().to_string_lossy()));
     if flags.json {
         terminal::say(&saved);

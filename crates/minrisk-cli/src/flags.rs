@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use minrisk::{Loss, Search, Simulation};
-use minrisk_io::{DateOrder, Decimal, Memory, PredictOptions, ReadOptions, Result, Separator, Task, Top, read_costs};
+use minrisk_io::{
+    DateOrder, Decimal, Memory, PredictOptions, ReadOptions, Result, Separator, Task, TimeLimit, Top, read_costs,
+};
 
 /// Give it examples and what a mistake costs. It returns the predictor with the lowest expected cost, how sure that
 /// figure is, and how much room is left.
@@ -69,6 +71,9 @@ pub struct Fit {
     /// Also write a page with pictures, which needs nothing but a browser
     #[arg(long, value_name = "FILE.html")]
     pub report: Option<PathBuf>,
+    /// Also write each tested row's answer by a fit that had not seen it
+    #[arg(long, value_name = "FILE.csv")]
+    pub held_out: Option<PathBuf>,
     /// Other examples, on which to measure the chosen model
     #[arg(long, value_name = "DATA")]
     pub test: Option<PathBuf>,
@@ -102,6 +107,9 @@ pub struct Fit {
     /// Past this, such as 4GB, rows wait on disk and the search runs on a sample [default: half of what is allowed]
     #[arg(long, help_heading = "Search", value_name = "SIZE")]
     pub memory: Option<Memory>,
+    /// End within this time, such as 90s or 5m; a long one buys more search [default: as long as the table needs]
+    #[arg(long, help_heading = "Search", value_name = "TIME")]
+    pub time_limit: Option<TimeLimit>,
     /// Chooses the random splits
     #[arg(long, help_heading = "Search", value_name = "N", default_value_t = 0)]
     pub seed: u64,

@@ -21,6 +21,7 @@ use minrisk::Threads;
 use minrisk_io::Error;
 
 use flags::Flags;
+pub use rows::as_csv;
 
 /// What the last panic said.
 static FAULT: Mutex<String> = Mutex::new(String::new());

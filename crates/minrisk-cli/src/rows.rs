@@ -38,6 +38,13 @@ impl<'a> Rows<'a> {
     }
 }
 
+/// The bytes of a CSV file of these columns.
+pub fn as_csv(columns: &[(String, Cells)]) -> Vec<u8> {
+    let mut bytes = vec![];
+    Rows::new(&mut bytes, false).write(columns).expect("memory takes any bytes");
+    bytes
+}
+
 /// The system's own error, by which a closed pipe is known.
 fn cause(error: csv::Error) -> io::Error {
     match error.into_kind() {

@@ -1,10 +1,11 @@
 //! Standard output, standard error and the progress bar.
 
+use std::fmt;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 use minrisk_io::{Error, Progress, Result, printable};
 
 /// What stands for it in messages.
@@ -27,19 +28,27 @@ pub fn warn(warnings: &[impl ToString]) {
 
 /// A bar on standard error. It is drawn only on a terminal, and cleared when it is full or dropped.
 pub fn progress() -> Progress {
-    let shown = Mutex::new(None);
+    let (shown, expected_end) = (Mutex::new(None), Arc::new(Mutex::new(None)));
     Arc::new(move |share, step| {
         let Ok(mut shown) = shown.lock() else { return };
-        let bar = shown.get_or_insert_with(bar);
+        let bar = shown.get_or_insert_with(|| bar(expected_end.clone()));
+        // The rest is taken to go at the pace so far. At the start there is none.
+        let end = Duration::try_from_secs_f64(bar.elapsed().as_secs_f64() / share).ok();
+        let _ = expected_end.lock().map(|mut expected| *expected = end);
         bar.set_position((1000.0 * share) as u64);
         bar.set_message(printable(step));
         shown.take_if(|_| share >= 1.0);
     })
 }
 
-fn bar() -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("{bar:30} {percent:>3}% {elapsed:>3} {wide_msg}").expect("a valid template");
+/// `expected_end` is the time from its start.
+fn bar(expected_end: Arc<Mutex<Option<Duration>>>) -> ProgressBar {
+    let template = "{bar:30} {percent:>3}% {elapsed:>3} {left:<12} {wide_msg}";
+    let left = move |state: &ProgressState, out: &mut dyn fmt::Write| {
+        let end = expected_end.lock().ok().and_then(|end| *end);
+        let _ = end.map(|end| write!(out, "{:#} left", HumanDuration(end.saturating_sub(state.elapsed()))));
+    };
+    let style = ProgressStyle::with_template(template).expect("a valid template").with_key("left", left);
     let bar = ProgressBar::new(1000).with_style(style).with_finish(ProgressFinish::AndClear);
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(250));

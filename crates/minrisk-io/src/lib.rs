@@ -32,7 +32,7 @@ pub use job::{
     LossOfClasses, Memory, PredictOptions, Predicted, Progress, RecordPredictor, Task, drift, evaluate, fit, inspect,
     onnx, predict, predict_blocks, read_costs,
 };
-pub use job::{ExportOptions, Top, export, parse_costs};
+pub use job::{ExportOptions, TimeLimit, Top, export, parse_costs};
 pub use job::{cluster, service};
 pub use printable::printable;
 pub use table::{Cells, DateOrder, Decimal, ReadOptions, Separator, Source};

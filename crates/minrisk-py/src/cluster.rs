@@ -9,7 +9,7 @@ use pyo3::{prelude::*, pybacked::PyBackedBytes, types::PyType};
 
 use crate::{
     examples::Arrays,
-    job::{Model, Report, Search, reported, run_job},
+    job::{Found, Search, reported, run_job},
     losses::Callback,
     run::{LARGE, run},
     tables::Column,
@@ -84,12 +84,7 @@ impl cluster::Cluster for Callback {
 
 /// `cluster` runs a task on every packed part, and merges the answers.
 #[pyfunction]
-pub fn fit_on_cluster(
-    py: Python,
-    cluster: Callback,
-    search: Search,
-    threads: Option<isize>,
-) -> PyResult<(Model, Report)> {
+pub fn fit_on_cluster(py: Python, cluster: Callback, search: Search, threads: Option<isize>) -> PyResult<Found> {
     let call = search.call.clone();
     run_job(py, threads, || cluster::fit_on_cluster(&cluster, &search.options()?).map(|fit| reported(fit, &call)))
 }

@@ -18,6 +18,8 @@ use crate::{
 
 /// A result as text for people, as JSON, and as a page if it has one.
 pub type Report = (String, String, Option<String>);
+/// The result of a fit, with the CSV file of its out-of-fold answers if they were asked for.
+pub type Found = (Model, Report, Option<Vec<u8>>);
 type Columns = Vec<(String, Column)>;
 
 /// `minrisk._model.Asked`.
@@ -82,6 +84,8 @@ pub struct Search {
     test: Option<GivenSource>,
     seed: u64,
     memory: Option<String>,
+    time_limit: Option<String>,
+    held_out: bool,
     reading: Reading,
     /// How Python would repeat it.
     pub call: String,
@@ -104,6 +108,8 @@ impl Search {
         (options.test, options.read) = (self.test.map(Into::into), self.reading.options()?);
         (options.count, options.split) = (self.counts, self.split.parse()?);
         (options.text, options.report) = (self.text, true);
+        options.time_limit = self.time_limit.map(|time| time.parse()).transpose()?;
+        options.held_out = self.held_out;
         options.memory = self.memory.map(|size| size.parse()).transpose()?;
         Ok(options)
     }
@@ -118,14 +124,14 @@ pub fn run_job<T: Send>(
 }
 
 #[pyfunction]
-pub fn fit(py: Python, data: GivenSource, search: Search, threads: Option<isize>) -> PyResult<(Model, Report)> {
+pub fn fit(py: Python, data: GivenSource, search: Search, threads: Option<isize>) -> PyResult<Found> {
     let call = search.call.clone();
     run_job(py, threads, || minrisk_io::fit(data, &search.options()?).map(|fit| reported(fit, &call)))
 }
 
-pub fn reported(fit: minrisk_io::Fit, call: &str) -> (Model, Report) {
+pub fn reported(fit: minrisk_io::Fit, call: &str) -> Found {
     let report = (fit.to_string(), fit.json(), fit.html(call));
-    (fit.model.into(), report)
+    (fit.model.into(), report, fit.held_out.as_deref().map(minrisk_cli::as_csv))
 }
 
 #[pyclass(frozen, module = "minrisk._core")]

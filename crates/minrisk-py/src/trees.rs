@@ -54,6 +54,7 @@ impl From<Growth> for TreeSettings {
             leaf_share,
             least_gain,
             penalty,
+            drawn_cuts: None,
             feature_share,
             bins,
             categories,

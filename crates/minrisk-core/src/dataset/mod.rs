@@ -98,6 +98,11 @@ impl<'a> Dataset<'a> {
         }
     }
 
+    /// The outputs or classes that have a score: of two classes, only the second.
+    pub(crate) fn scored(&self) -> std::ops::Range<usize> {
+        usize::from(self.labels().len() == 2)..self.outputs()
+    }
+
     pub(crate) fn has_classes(&self) -> bool {
         !self.labels().is_empty()
     }

@@ -68,7 +68,6 @@ pub fn pairwise(cost: impl Fn(f64, f64) -> f64 + Send + Sync + 'static) -> CostF
 #[derive(Clone)]
 pub struct NumberCost {
     pub cost: CostFunction,
-    pub each: Option<Arc<dyn Fn(f64, f64) -> f64 + Send + Sync>>,
     pub action: Action,
     /// Whether that is the action for a distribution in which each value y is weighed by 1/|y|.
     pub is_relative: bool,
@@ -83,11 +82,8 @@ pub struct NumberCost {
 impl NumberCost {
     /// A cost from 0 up, of any number.
     pub fn new(action: Action, cost: impl Fn(f64, f64) -> f64 + Send + Sync + 'static) -> Self {
-        let each = Arc::new(cost);
-        let cost = each.clone();
         Self {
-            cost: pairwise(move |y, a| cost(y, a)),
-            each: Some(each),
+            cost: pairwise(cost),
             action,
             is_relative: false,
             domain: Domain::Any,

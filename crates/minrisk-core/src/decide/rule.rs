@@ -131,11 +131,6 @@ impl Rule {
         matches!(self.cost, Cost::Numbers(NumberCost { is_relative: true, .. }))
     }
 
-    /// The loss of one answer.
-    pub(crate) fn cost(&self, y: f64, action: f64) -> f64 {
-        self.numbers().each.as_ref().map_or_else(|| self.costs(&[y], &[action])[0], |each| each(y, action))
-    }
-
     /// If the loss is a Tweedie deviance, its power.
     pub(crate) fn power(&self) -> Option<f64> {
         if let Cost::Numbers(numbers) = &self.cost { numbers.power } else { None }

@@ -1,13 +1,13 @@
 //! What a family of models provides: its settings, its candidates, its fit and its fitted form.
 
-use std::any::Any;
+use std::{any::Any, ops::ControlFlow};
 
 pub use super::named::{NamedModel, Predicts};
 use super::{Plan, Recipe};
 use crate::{
     dataset::{Dataset, PassReader},
     decide::{Conditional, Rule},
-    error::{Result, Warning},
+    error::{Result, Warning, invalid},
     features::{Coding, Span},
     matrix::{Grid, Matrix},
     objective::Link,
@@ -17,7 +17,7 @@ use crate::{
 /// The settings of one model of a family.
 pub trait Family: Clone + Send + Sync + Sized {
     /// What a fit gives.
-    type Form: Form;
+    type Form: Form + Clone;
 
     /// The names by which a user asks for its models.
     const MODELS: &[NamedModel];
@@ -32,9 +32,9 @@ pub trait Family: Clone + Send + Sync + Sized {
     /// A fit for each of some settings that [share their work](Self::shares_work_with). `start` is the fit to a sample.
     fn fit_path(path: &[Self], dataset: &Dataset, start: Option<&Self::Form>) -> Result<Vec<Result<Fit<Self::Form>>>>;
 
-    /// What each of those fits answers for `x`.
-    fn answer_path(path: &[Self], dataset: &Dataset, x: &Matrix) -> Result<Vec<Result<Conditional>>> {
-        Ok(Self::fit_path(path, dataset, None)?.into_iter().map(|fit| fit?.form.conditional(x)).collect())
+    /// Shows `judge` what each of those fits answers for `x`, and may end the path where it says to.
+    fn walk(path: &[Self], dataset: &Dataset, x: &Matrix, judge: Judge) -> Result<Forms<Self::Form>> {
+        Ok(kept(show(Self::fit_path(path, dataset, None)?, judge, |form| form.conditional(x))))
     }
 
     /// Whether the two differ only in what is tuned.
@@ -105,6 +105,30 @@ pub trait Form: Any + Send + Sync {
 
 /// Takes a row, and writes the probability of each class or the answer for each output. A row that has no answer gets NaN.
 pub type RowAnswerer = Box<dyn FnMut(&[f64], &mut [f64]) + Send>;
+
+/// Is shown the answers of each setting of a path in turn, and says whether to go on.
+pub type Judge<'a> = &'a mut dyn FnMut(Result<Conditional>) -> ControlFlow<()>;
+
+/// Gives the form at a position of a path that was walked so far.
+pub type Forms<F> = Box<dyn Fn(usize) -> Result<F> + Send + Sync>;
+
+/// Shows `judge` the answers of fits that are all made already, and gives their forms.
+pub fn show<F>(fits: Vec<Result<Fit<F>>>, judge: Judge, answer: impl Fn(&F) -> Result<Conditional>) -> Vec<Option<F>> {
+    let mut forms = vec![];
+    for fit in fits {
+        let (answer, form) = fit.map_or_else(|error| (Err(error), None), |fit| (answer(&fit.form), Some(fit.form)));
+        forms.push(form);
+        if judge(answer).is_break() {
+            break;
+        }
+    }
+    forms
+}
+
+/// These forms, of which some may have failed.
+pub fn kept<F: Form + Clone>(forms: Vec<Option<F>>) -> Forms<F> {
+    Box::new(move |at| forms[at].clone().ok_or_else(|| invalid!("this setting could not be fitted")))
+}
 
 /// A fitted form, and reasons to doubt it.
 pub struct Fit<F> {

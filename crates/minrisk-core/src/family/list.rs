@@ -6,8 +6,8 @@ use std::{
 };
 
 use super::{
-    Estimate, Family, Fit, Form, NamedModel, Plan, Precision, Predicts, Recipe, Tuned, discriminant, linear,
-    naive_bayes, neighbors, trees,
+    Estimate, Family, Fit, Form, Forms, Judge, NamedModel, Plan, Precision, Predicts, Recipe, Tuned, discriminant,
+    linear, naive_bayes, neighbors, network, trees,
 };
 use crate::{
     dataset::{Dataset, PassReader},
@@ -87,6 +87,7 @@ families! {
     Knn(neighbors::Knn) => Neighbors(neighbors::Neighbors),
     Boosting(trees::Boosting) => Trees(trees::Trees),
     Forest(trees::ForestSettings),
+    Network(network::NetworkSettings) => Network(network::Network),
 }
 
 /// `auto`, and then the name of each model.
@@ -146,7 +147,7 @@ trait Listed: Family<Form: Into<Predictor>> {
 }
 
 fn candidates<F: Listed>(plan: &Plan) -> Result<Vec<Recipe<Settings>>> {
-    Ok(F::candidates(plan)?.into_iter().map(|recipe| recipe.map(F::listed)).collect())
+    Ok(F::candidates(plan)?.into_iter().map(|recipe| recipe.map(&F::listed)).collect())
 }
 
 impl Predictor {
@@ -184,8 +185,11 @@ impl Settings {
         Self::fit_path(std::slice::from_ref(self), dataset, start)?.remove(0)
     }
 
-    pub fn answer_path(path: &[Self], dataset: &Dataset, x: &Matrix) -> Result<Vec<Result<Conditional>>> {
-        with_family!(&path[0], own => Family::answer_path(&own.own_path(path), dataset, x))
+    pub fn walk(path: &[Self], dataset: &Dataset, x: &Matrix, judge: Judge) -> Result<Forms<Predictor>> {
+        with_family!(&path[0], own => {
+            let forms = Family::walk(&own.own_path(path), dataset, x, judge)?;
+            Ok(Box::new(move |at| forms(at).map(Into::into)))
+        })
     }
 
     pub fn shares_work_with(&self, other: &Self) -> bool {

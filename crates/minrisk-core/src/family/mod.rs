@@ -5,6 +5,7 @@ pub mod linear;
 pub mod naive_bayes;
 mod named;
 pub mod neighbors;
+pub(crate) mod network;
 pub mod trees;
 
 mod budget;
@@ -18,10 +19,12 @@ mod recipe;
 pub(crate) use budget::Budget;
 pub use budget::LEAST_MEMORY;
 pub use interface::Predicts;
-pub(crate) use interface::{Answer, Estimate, Family, Fit, Form, NamedModel, Precision, RowAnswerer, Tuned};
+pub(crate) use interface::{
+    Answer, Estimate, Family, Fit, Form, Forms, Judge, NamedModel, Precision, RowAnswerer, Tuned,
+};
 pub use learner::Learner;
 pub use list::model_predicts;
 pub(crate) use list::{FAMILY_PASSES, MODEL_NAMES, Predictor, Settings};
-pub(crate) use plan::{Constraints, MOST_SOURCES, Plan, SparseInputs, Stage, TargetShape, Vectors};
+pub(crate) use plan::{Constraints, Plan, SparseInputs, Stage, TargetShape, Vectors};
 pub use priors::log_priors;
-pub(crate) use recipe::{MOST_KERNEL_ROWS, Recipe, Representation};
+pub(crate) use recipe::{Recipe, Representation};

@@ -1,22 +1,24 @@
-//! What a family is told of a problem when it proposes candidates. Work is counted in operations, never in seconds, so
-//! the plan is the same on every machine.
+//! What a family is told of a problem when it proposes candidates. Work is reckoned from sizes, in about the
+//! nanoseconds of one core, and never measured. So the plan is the same on every machine.
 
 use super::{Budget, NamedModel, Predicts, Recipe, Representation};
 use crate::{
     data::Target,
-    decide::Rule,
+    decide::{Action, Rule},
     error::{Result, ensure},
-    features::Inputs,
+    features::{Inputs, Term},
+    objective::{AnyObjective, Pinball},
 };
-
-/// With more columns than this, features stay plain: their curves would pass the size of a direct fit.
-pub const MOST_SOURCES: usize = 250;
 
 /// Fewer rows cannot show that a curve is no line.
 const FEWEST_FOR_CURVES: usize = 20;
 
 /// From this skewness on, the logarithm of a positive target often fits better. That of an exponential is 2.
 const SKEWED: f64 = 0.7;
+
+/// The work of making a feature from a cell, and of one product within a product of large matrices.
+const FEATURE_WORK: f64 = 15.0;
+pub const PRODUCT_WORK: f64 = 0.07;
 
 /// What the user has fixed.
 #[derive(Clone, Default)]
@@ -31,6 +33,16 @@ impl Constraints {
     /// Built features need a penalty.
     pub fn builds_features(&self) -> bool {
         !self.plain && self.penalty != Some(0.0)
+    }
+
+    /// Whether several models may be averaged.
+    pub fn allows_average(&self) -> bool {
+        !self.plain && self.model.is_none()
+    }
+
+    /// Whether the user fixed a setting, which then holds for any number of rows.
+    pub fn fixes_a_setting(&self) -> bool {
+        self.penalty.is_some() || self.neighbors.is_some()
     }
 
     /// Whether the user asked for one model on plain features, and so expects that of the textbook.
@@ -58,8 +70,13 @@ pub struct Plan<'a> {
     pub inputs: &'a Inputs<'a>,
     /// The training rows of the smallest fold.
     pub rows: usize,
+    /// The rows that a fold is tested on, and the number of folds.
+    pub tested: usize,
+    pub folds: usize,
     /// All the rows that are in memory.
     pub rows_in_memory: usize,
+    /// The work that one fold of a candidate may take before anything is known of its promise.
+    pub allowance: f64,
     /// The number of plain features.
     pub width: usize,
     /// The number of classes, or 0 for numbers.
@@ -73,6 +90,14 @@ pub struct Plan<'a> {
     pub vectors: Option<Vectors>,
 }
 
+/// The features of a representation.
+#[derive(Clone, Copy)]
+pub struct Size {
+    pub width: usize,
+    /// Those of one row that may not be 0.
+    pub stored: usize,
+}
+
 #[derive(Clone, Copy)]
 pub struct SparseInputs {
     /// The mean of a row's sum of squares.
@@ -82,7 +107,8 @@ pub struct SparseInputs {
 
 #[derive(Clone, Copy)]
 pub struct Vectors {
-    /// The width of the dense ones.
+    /// The width of all, and of the dense ones.
+    pub width: usize,
     pub dense: usize,
     pub any_sparse: bool,
     /// The stored values of all rows.
@@ -156,11 +182,17 @@ impl Plan<'_> {
         }
     }
 
+    /// The training loss of a flexible model, if the user's loss asks for another than the usual one.
+    pub fn objective(&self) -> Option<AnyObjective> {
+        match self.rule.action() {
+            Some(Action::Quantile(level)) => Some(Pinball(level).into()),
+            Some(Action::Mean | Action::Searched) | None => None,
+        }
+    }
+
     /// Whether curves of the columns are worth their work.
     pub fn builds_curves(&self) -> bool {
-        self.constraints.builds_features()
-            && (1..=MOST_SOURCES).contains(&self.sources())
-            && self.rows >= FEWEST_FOR_CURVES
+        self.constraints.builds_features() && self.sources() > 0 && self.rows >= FEWEST_FOR_CURVES
     }
 
     /// The number of columns and parts of dates.
@@ -189,15 +221,45 @@ impl Plan<'_> {
         self.plain(self.constraints.penalty.is_some(), self.constraints.penalty == Some(0.0))
     }
 
-    pub fn recipe<S>(&self, representation: Representation, path: impl IntoIterator<Item = S>) -> Recipe<S> {
+    /// That of these terms, with the vectors or the sparse columns if those are among the features.
+    pub fn size(&self, terms: &[Term]) -> Size {
+        let x = &self.inputs.data.x;
+        let beside = match (self.sparse, self.vectors) {
+            (Some(_), _) => Size { width: x.columns(), stored: x.row_length() },
+            (None, Some(vectors)) => Size { width: vectors.width, stored: x.row_length() },
+            (None, None) => Size { width: 0, stored: 0 },
+        };
+        Size {
+            width: beside.width + terms.iter().map(Term::width).sum::<usize>(),
+            stored: beside.stored + terms.iter().map(Term::stored).sum::<usize>(),
+        }
+    }
+
+    pub fn plain_size(&self) -> Size {
+        self.size(&self.inputs.plain(true, false))
+    }
+
+    /// `work` gives that of one fold as far as a setting, from its position and itself.
+    pub fn recipe<S>(
+        &self,
+        representation: Representation,
+        path: impl IntoIterator<Item = S>,
+        work: impl Fn(usize, &S) -> f64,
+    ) -> Recipe<S> {
+        let path: Vec<S> = path.into_iter().collect();
+        let features = FEATURE_WORK * (self.rows * self.sources()) as f64;
         Recipe {
             representation,
             log_shift: None,
             encodes: self.budget.partitioned.is_none(),
             sees_vectors: (!self.inputs.spans.is_empty()).then_some(self.vectors.is_some()),
-            path: path.into_iter().collect(),
+            work: path.iter().enumerate().map(|(at, settings)| features + work(at, settings)).collect(),
+            path,
             stops_early: false,
+            is_vital: false,
+            averages_folds: false,
             prefers_first: false,
+            next: vec![],
         }
     }
 }

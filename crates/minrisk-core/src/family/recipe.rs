@@ -19,14 +19,22 @@ pub enum Representation {
     Additive,
     /// Those curves, and up to this many features of crosses.
     Crossed { most_features: usize },
+    /// For a network: numbers without their outliers, and an indicator for each common category.
+    Tamed,
     /// The columns under learned scales.
     Scaled,
     /// A kernel map of the scaled columns.
     Kernel { landmarks: usize, breadth: f64 },
 }
 
-/// The most rows that a kernel map's dense features are fitted on.
-pub const MOST_KERNEL_ROWS: usize = 60_000;
+/// Each length on the path of an iterative fit is this many times the last.
+const GROWTH: f64 = 1.4;
+
+/// Numbers of rounds or of epochs to try, from `first` up to `last`.
+pub fn rising(first: usize, last: usize) -> impl Iterator<Item = usize> {
+    let next = move |&count: &usize| Some((count as f64 * GROWTH).ceil() as usize).filter(|&next| next <= last);
+    std::iter::successors(Some(first), next)
+}
 
 #[derive(Clone)]
 pub struct Recipe<S> {
@@ -39,17 +47,47 @@ pub struct Recipe<S> {
     pub sees_vectors: Option<bool>,
     /// Settings that differ in what is tuned, the simplest first.
     pub path: Vec<S>,
-    /// Whether the later settings are so slow that one fold should go ahead, and end the path where its risk rises.
+    /// The work of one fold as far as each of them: about the nanoseconds of one core.
+    pub work: Vec<f64>,
+    /// Whether the settings are fitted one after the other, so that the path can end where the risk rises.
     pub stops_early: bool,
+    /// Whether it is tried however much work it takes.
+    pub is_vital: bool,
+    /// Whether the fits of the folds, averaged, are better than one more fit on all rows.
+    pub averages_folds: bool,
     /// Whether the first setting is the textbook model, which is kept unless another is clearly better.
     pub prefers_first: bool,
+    /// What is worth trying next if this does well.
+    pub next: Vec<Self>,
 }
 
 impl<S> Recipe<S> {
-    pub fn map<T>(self, convert: impl Fn(S) -> T) -> Recipe<T> {
-        let Self { representation, log_shift, encodes, sees_vectors, path, stops_early, prefers_first } = self;
-        let path = path.into_iter().map(convert).collect();
-        Recipe { representation, log_shift, encodes, sees_vectors, path, stops_early, prefers_first }
+    pub fn map<T>(self, convert: &impl Fn(S) -> T) -> Recipe<T> {
+        Recipe {
+            representation: self.representation,
+            log_shift: self.log_shift,
+            encodes: self.encodes,
+            sees_vectors: self.sees_vectors,
+            path: self.path.into_iter().map(convert).collect(),
+            work: self.work,
+            stops_early: self.stops_early,
+            is_vital: self.is_vital,
+            averages_folds: self.averages_folds,
+            prefers_first: self.prefers_first,
+            next: self.next.into_iter().map(|next| next.map(convert)).collect(),
+        }
+    }
+
+    /// That of the whole path.
+    pub fn total_work(&self) -> f64 {
+        self.work[self.work.len() - 1]
+    }
+
+    /// Ends the path at the last setting within this work, but keeps the first.
+    pub fn shorten(&mut self, work: f64) {
+        let length = self.work.partition_point(|&needed| needed <= work).max(1);
+        self.path.truncate(length);
+        self.work.truncate(length);
     }
 
     /// Whether its coefficients are those of the user's own columns.
@@ -73,7 +111,8 @@ impl<S> Recipe<S> {
             | Representation::Textbook { .. }
             | Representation::Standard
             | Representation::Coded
-            | Representation::Unfilled => "plain",
+            | Representation::Unfilled
+            | Representation::Tamed => "plain",
         };
         let vectors = if self.sees_vectors == Some(false) { ", numbers and categories only" } else { "" };
         format!("{features}{vectors}{}", if self.log_shift.is_some() { ", log target" } else { "" })

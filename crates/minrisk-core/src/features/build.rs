@@ -7,12 +7,26 @@ use minrisk_kernels::parallel::each;
 use super::{
     Basis, Column, Kind, Overview, OverviewPass, Part, Source, Span, Term, encoding,
     profile::{Categories, Numbers, Profile},
-    scales, weighing,
+    scales, screening, weighing,
 };
 use crate::data::Data;
 
 /// With more categories than this, a column is also encoded by its targets.
 const MANY: usize = 32;
+
+/// The knots of one number's fine spline. All columns share so many knots and indicators, which a direct fit can take.
+const MOST_KNOTS: usize = 32;
+const ALL_KNOTS: usize = 1000;
+const ALL_LEVELS: usize = 2000;
+/// Of many categories, a network learns an embedding for those with so many rows, up to so many.
+const EMBEDDED_ROWS: f64 = 30.0;
+const MOST_EMBEDDED: usize = 500;
+
+/// Ramps between a number's quantiles let a network bend sharply there (Gorishniy and others, 2022). One number has so
+/// many and all share so many, as each costs a product with the first layer. They are small beside the number itself.
+const MOST_RAMPS: usize = 7;
+const ALL_RAMPS: usize = 240;
+const RAMP_SCALE: f64 = 0.25;
 
 /// The line of time is this much larger, so that the penalty leaves a steady trend to it. Splines are level past the last date.
 const TREND: f64 = 30.0;
@@ -23,6 +37,8 @@ pub struct Inputs<'a> {
     pub(super) profiles: Vec<Profile>,
     /// Of the vector columns.
     pub spans: Vec<Span>,
+    /// For each profile, whether it is among those that get curves.
+    curved: OnceLock<Vec<bool>>,
     scaled: OnceLock<Vec<Term>>,
     weighed: OnceLock<(Vec<Term>, Vec<Span>)>,
 }
@@ -68,6 +84,7 @@ impl<'a> Inputs<'a> {
             data: data.clone(),
             profiles,
             spans: Span::all(&data.x, columns),
+            curved: OnceLock::new(),
             scaled: OnceLock::new(),
             weighed: OnceLock::new(),
         }
@@ -148,12 +165,12 @@ impl<'a> Inputs<'a> {
     /// training rows, as its exponential would. With `encodes`, many categories are also coded by their targets.
     pub fn additive(&self, bounded: bool, encodes: bool) -> Vec<Term> {
         let (rows, sources) = (self.data.rows(), self.profiles.len());
-        let fine = ((rows as f64).cbrt() as usize).min(32).min(1000 / sources.max(1));
+        let fine = ((rows as f64).cbrt() as usize).min(MOST_KNOTS).min(ALL_KNOTS / sources.max(1));
         let mut terms = vec![];
-        for profile in &self.profiles {
+        for (profile, &is_curved) in self.profiles.iter().zip(self.are_curved()) {
             match profile {
                 Profile::Numbers(n) => {
-                    let distinct = n.counts().len();
+                    let distinct = if is_curved { n.counts().len() } else { 0 };
                     let trend = if self.is_time(n.source) { TREND } else { 1.0 };
                     terms.push(if bounded {
                         Term::single(n.source, n.tamed(), 1.0)
@@ -166,7 +183,7 @@ impl<'a> Inputs<'a> {
                     terms.extend(n.has_missing.then(|| Term::single(n.source, Basis::Missing, 1.0)));
                 }
                 Profile::Categories(c) => {
-                    terms.push(Term::single(c.source, c.levels((2000 / sources).max(MANY), false), 1.0));
+                    terms.push(Term::single(c.source, c.levels((ALL_LEVELS / sources).max(MANY), false), 1.0));
                     terms.extend((encodes && c.count() > MANY).then(|| encoding::term(&self.data, c)));
                 }
             }
@@ -187,27 +204,60 @@ impl<'a> Inputs<'a> {
 
     /// One term for each column, scaled so that rows that are near each other have like targets.
     pub fn scaled(&self) -> &[Term] {
-        once(&self.scaled, || scales::learned(self.tamed(), &self.data)).as_slice()
+        once(&self.scaled, || scales::learned(self.measured(), &self.data)).as_slice()
     }
 
     /// The same with the dense vectors, whose parts are each scaled as a whole.
     pub fn weighed(&self) -> &(Vec<Term>, Vec<Span>) {
-        once(&self.weighed, || weighing::weighed(&self.tamed(), &self.spans, &self.data))
+        once(&self.weighed, || weighing::weighed(&self.measured(), &self.spans, &self.data))
     }
 
-    fn tamed(&self) -> Vec<Term> {
+    /// For a network: each number without its outliers and with its ramps, and an indicator of each common category.
+    pub fn tamed(&self) -> Vec<Term> {
+        let numbers = self.profiles.iter().filter(|profile| matches!(profile, Profile::Numbers(_))).count();
+        let ramps = (ALL_RAMPS / numbers.max(1)).min(MOST_RAMPS);
         let mut terms = vec![];
         for profile in &self.profiles {
+            terms.extend(self.tame(profile));
             match profile {
-                Profile::Numbers(n) => {
-                    terms.push(Term::single(n.source, n.tamed(), 1.0));
-                    terms.extend(n.has_missing.then(|| Term::single(n.source, Basis::Missing, 1.0)));
+                Profile::Categories(c) if c.count() > MANY => {
+                    let is_common = |share: &&f64| *share * self.data.rows() as f64 >= EMBEDDED_ROWS;
+                    let common = c.shares.iter().filter(is_common).count().min(MOST_EMBEDDED);
+                    terms.push(Term::single(c.source, c.levels(common, false), 1.0));
                 }
-                Profile::Categories(c) if c.count() > MANY => terms.push(encoding::term(&self.data, c)),
-                Profile::Categories(c) => terms.push(Term::single(c.source, c.levels(MANY, false), 1.0)),
+                Profile::Numbers(n) if ramps > 1 && n.counts().len() > 2 => {
+                    terms.push(Term::single(n.source, Basis::Ramps(n.knots(ramps + 1)), RAMP_SCALE));
+                }
+                Profile::Numbers(_) | Profile::Categories(_) => {}
             }
         }
         terms
+    }
+
+    /// What distances between rows are measured in.
+    fn measured(&self) -> Vec<Term> {
+        self.curved().into_iter().flat_map(|profile| self.tame(profile)).collect()
+    }
+
+    /// A few features of about one size.
+    fn tame(&self, profile: &Profile) -> Vec<Term> {
+        match profile {
+            Profile::Numbers(n) => {
+                let missing = n.has_missing.then(|| Term::single(n.source, Basis::Missing, 1.0));
+                [Term::single(n.source, n.tamed(), 1.0)].into_iter().chain(missing).collect()
+            }
+            Profile::Categories(c) if c.count() > MANY => vec![encoding::term(&self.data, c)],
+            Profile::Categories(c) => vec![Term::single(c.source, c.levels(MANY, false), 1.0)],
+        }
+    }
+
+    fn are_curved(&self) -> &[bool] {
+        once(&self.curved, || screening::strongest(&self.profiles, &self.data)).as_slice()
+    }
+
+    /// All the profiles, or of very many the strongest.
+    pub(super) fn curved(&self) -> Vec<&Profile> {
+        self.profiles.iter().zip(self.are_curved()).filter(|(_, is_curved)| **is_curved).map(|(own, _)| own).collect()
     }
 
     /// Whether no column was looked at.

@@ -38,7 +38,9 @@ pub fn checked_width(features: &Features, columns: usize) -> Result<usize> {
     let Some(kernel) = kernel else { return Ok(width) };
     let count = kernel.landmarks.rows();
     ensure!(
-        kernel.bandwidth > 0.0 && is_grid(&kernel.landmarks, count, width) && is_grid(&kernel.whitener, count, count),
+        kernel.bandwidth > 0.0
+            && is_grid(&kernel.landmarks, count, width)
+            && kernel.whitener.iter().all(|whitener| is_grid(whitener, count, count)),
         "a kernel map does not fit its terms"
     );
     Ok(count)
@@ -48,7 +50,7 @@ fn is_usable(basis: &Basis) -> bool {
     match basis {
         Basis::Line { .. } | Basis::Missing => true,
         Basis::Curve { knots, values } => !knots.is_empty() && ascend(knots) && are_finite(values, knots.len()),
-        Basis::Hats(knots) => !knots.is_empty() && ascend(knots),
+        Basis::Hats(knots) | Basis::Ramps(knots) => !knots.is_empty() && ascend(knots),
         Basis::Values(values) => ascend(values),
         Basis::Levels { slots, shares } => {
             let known = |&slot: &u32| slot >= REFERENCE || (slot as usize) < shares.len();

@@ -78,7 +78,8 @@ impl Inputs<'_> {
 
     /// Each source at up to three resolutions, the finer ones only while the pairs stay few.
     fn axes(&self) -> Vec<Axis> {
-        let affordable = (600_000_000 / self.data.rows()).isqrt().min(200) / self.profiles.len();
+        let profiles = self.curved();
+        let affordable = (600_000_000 / self.data.rows()).isqrt().min(200) / profiles.len();
         let resolutions = &[4, 24, 9][..affordable.clamp(1, 3)];
         let bases = |profile: &Profile| match profile {
             Profile::Numbers(n) => {
@@ -96,7 +97,7 @@ impl Inputs<'_> {
             }
         };
         let axes = |at: usize| {
-            let (source, bases): (_, Vec<(Basis, bool)>) = bases(&self.profiles[at]);
+            let (source, bases): (_, Vec<(Basis, bool)>) = bases(profiles[at]);
             let column = self.data.x.column(source.column);
             let axis = |(basis, alone): (Basis, bool)| {
                 let cell = |&x: &f64| {
@@ -108,7 +109,7 @@ impl Inputs<'_> {
             };
             bases.into_iter().map(axis).collect::<Vec<_>>()
         };
-        each(self.profiles.len(), axes).into_iter().flatten().collect()
+        each(profiles.len(), axes).into_iter().flatten().collect()
     }
 }
 

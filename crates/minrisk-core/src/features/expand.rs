@@ -14,7 +14,7 @@ pub fn expand<'t>(x: &Matrix, terms_of: impl Fn(usize) -> &'t [Term] + Sync) -> 
     let widths: Vec<usize> = terms_of(0).iter().map(Term::width).collect();
     let (width, block) = (widths.iter().sum::<usize>().max(1), block_rows(20 * widths.len() + x.columns(), 0));
     let starts: Vec<usize> = widths.iter().scan(0, |end, width| Some(std::mem::replace(end, *end + width))).collect();
-    if width <= 4 * widths.len() + 8 {
+    if width <= 2 * terms_of(0).iter().map(Term::stored).sum::<usize>().max(2 * widths.len()) + 8 {
         return dense(x, terms_of, &starts, [width, block]);
     }
     let rows = sweep(x.rows(), 4 * block, |rows| {

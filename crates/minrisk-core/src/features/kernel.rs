@@ -18,8 +18,9 @@ pub struct KernelMap {
     pub bandwidth: f64,
     /// One in each row.
     pub landmarks: Grid,
-    /// An upper triangle U with U·Uᵀ the inverse of the landmarks' own kernel matrix.
-    pub whitener: Grid,
+    /// An upper triangle U with U·Uᵀ the inverse of the landmarks' own kernel matrix. There is none once it has become
+    /// part of a linear model's coefficients.
+    pub whitener: Option<Grid>,
 }
 
 impl KernelMap {
@@ -29,8 +30,8 @@ impl KernelMap {
         let m = landmarks.rows() as f64;
         let variance = |column: &[f64]| dot(column, column) / m - (column.iter().sum::<f64>() / m).powi(2);
         let distance = (2.0 * landmarks.transposed().iter().map(variance).sum::<f64>()).max(1e-12).sqrt();
-        let mut map = Self { bandwidth: breadth * distance, landmarks, whitener: Grid::default() };
-        map.whitener = Cholesky::new(map.similarities(&map.landmarks), 1e-9).whitener();
+        let mut map = Self { bandwidth: breadth * distance, landmarks, whitener: None };
+        map.whitener = Some(Cholesky::new(map.similarities(&map.landmarks), 1e-9).whitener());
         map
     }
 
@@ -40,14 +41,8 @@ impl KernelMap {
         let mut values = vec![0.0; count * m];
         fill(&mut values, m, block_rows(m * m / 16, 0).clamp(192, 768), |rows, part| {
             let rows: Vec<u32> = rows.map(|i| i as u32).collect();
-            let (near, mut out) = (self.similarities(&as_grid(&select(&rows))), Grid::zeros(rows.len(), m));
-            // The triangle's zeros are skipped a strip at a time.
-            for strip in pieces(0..m, 64) {
-                for depth in pieces(0..strip.end, 128) {
-                    let (a, b) = (near.left(0, depth.start), self.whitener.at(depth.start, strip.start));
-                    product(Isa::current(), [rows.len(), strip.len(), depth.len()], a, b, out.at_mut(0, strip.start));
-                }
-            }
+            let near = self.similarities(&as_grid(&select(&rows)));
+            let out = self.whitener.as_ref().map(|whitener| times_triangle(&near, whitener)).unwrap_or(near);
             part.chunks_exact_mut(m).zip(out.iter()).for_each(|(to, from)| to.copy_from_slice(from));
         });
         Matrix::by_rows(values, m).expect("whole rows")
@@ -74,4 +69,16 @@ impl KernelMap {
 
 fn as_grid(x: &Matrix) -> Grid {
     Design::new(x, false).to_grid()
+}
+
+/// The zeros of the upper triangle are skipped a strip at a time.
+fn times_triangle(left: &Grid, triangle: &Grid) -> Grid {
+    let mut out = Grid::zeros(left.rows(), triangle.columns());
+    for strip in pieces(0..triangle.columns(), 64) {
+        for depth in pieces(0..strip.end, 128) {
+            let (a, b) = (left.left(0, depth.start), triangle.at(depth.start, strip.start));
+            product(Isa::current(), [left.rows(), strip.len(), depth.len()], a, b, out.at_mut(0, strip.start));
+        }
+    }
+    out
 }

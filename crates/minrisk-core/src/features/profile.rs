@@ -5,9 +5,6 @@ use std::sync::OnceLock;
 use super::{Basis, REFERENCE, Source, UNSEEN, level};
 use crate::{data::Data, random::spread};
 
-/// The most categories of one column that get indicators. Rarer ones count as unseen.
-const MOST_LEVELS: usize = 2000;
-
 pub struct Numbers {
     pub source: Source,
     pub mean: f64,
@@ -123,7 +120,7 @@ impl Categories {
     pub fn slots(&self, most: usize, with_reference: bool) -> Vec<u32> {
         let mut kept: Vec<usize> = (0..self.shares.len()).filter(|&level| self.shares[level] > 0.0).collect();
         kept.sort_by(|&a, &b| self.shares[b].total_cmp(&self.shares[a]));
-        kept.truncate(most.min(MOST_LEVELS));
+        kept.truncate(most);
         kept.sort_unstable();
         let mut slots = vec![UNSEEN; self.shares.len()];
         let numbers = with_reference.then_some(REFERENCE).into_iter().chain(0..);
@@ -142,4 +139,13 @@ impl Categories {
 pub enum Profile {
     Numbers(Numbers),
     Categories(Categories),
+}
+
+impl Profile {
+    pub fn source(&self) -> Source {
+        match self {
+            Self::Numbers(numbers) => numbers.source,
+            Self::Categories(categories) => categories.source,
+        }
+    }
 }

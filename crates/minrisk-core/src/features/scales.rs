@@ -16,8 +16,20 @@ use crate::{
     random::{generator, spread},
 };
 
-const STEPS: i32 = 50;
-const BATCH: usize = 64;
+const STEPS: i32 = 40;
+const BATCH: usize = 32;
+/// Near rows are looked for among so many cells, but within these numbers of rows.
+const CELLS: usize = 30_000;
+const ROWS: [usize; 2] = [1000, 2000];
+
+/// About the nanoseconds that it takes for a table of this size.
+pub fn work(rows: usize, columns: usize) -> f64 {
+    (STEPS as usize * BATCH * rows.min(sample_rows(columns))) as f64 * (5.0 + 0.4 * columns as f64)
+}
+
+fn sample_rows(columns: usize) -> usize {
+    (CELLS / columns.max(1)).clamp(ROWS[0], ROWS[1])
+}
 
 /// One coordinate of the rows. δ is a squared difference, or for categories whether they differ.
 struct Axis {
@@ -28,7 +40,7 @@ struct Axis {
 
 /// The terms with their scales, the largest being 1, and without those that count for nothing.
 pub fn learned(mut terms: Vec<Term>, data: &Data) -> Vec<Term> {
-    let rows = spread(data.rows(), (50_000 / terms.len()).clamp(1000, 3000), 1);
+    let rows = spread(data.rows(), sample_rows(terms.len()), 1);
     let (x, data) = (encoding::cross_fitted(&terms, data).select(&rows), data.select(&rows));
     let (mut axes, mut start) = (vec![], 0);
     for (at, term) in terms.iter().enumerate() {

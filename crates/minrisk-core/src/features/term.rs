@@ -39,6 +39,8 @@ pub enum Basis {
     Curve { knots: Vec<f64>, values: Vec<f64> },
     /// Linear splines: for each knot, 1 there and falling to 0 at its neighbours. All are 0 for a missing x.
     Hats(Vec<f64>),
+    /// For each two neighbouring knots, a ramp from −1 at the first to 1 at the second. All are 0 for a missing x.
+    Ramps(Vec<f64>),
     /// Whether x equals each of these ascending values.
     Values(Vec<f64>),
     /// Whether x is missing.
@@ -64,6 +66,16 @@ impl Term {
 
     pub fn width(&self) -> usize {
         self.factors.iter().map(|factor| factor.basis.width()).product()
+    }
+
+    /// How many of its features a row usually has that are not 0.
+    pub fn stored(&self) -> usize {
+        let stored = |factor: &Factor| match factor.basis {
+            Basis::Hats(_) => 2,
+            Basis::Ramps(_) | Basis::Table { .. } => factor.basis.width(),
+            _ => 1,
+        };
+        self.factors.iter().map(stored).product()
     }
 
     /// Calls `put(position, value)` for the values that may not be 0, in order.
@@ -119,6 +131,7 @@ impl Basis {
         match self {
             Self::Line { .. } | Self::Curve { .. } | Self::Missing | Self::Code { .. } => 1,
             Self::Hats(points) | Self::Values(points) | Self::Levels { shares: points, .. } => points.len(),
+            Self::Ramps(knots) => knots.len() - 1,
             Self::Table { width, .. } => *width,
         }
     }
@@ -129,7 +142,7 @@ impl Basis {
         match self {
             Self::Line { centre, fill } => put(0, if x.is_nan() { *fill } else { x } - centre),
             Self::Missing => put(0, f64::from(x.is_nan())),
-            Self::Curve { .. } | Self::Hats(_) | Self::Values(_) if x.is_nan() => {}
+            Self::Curve { .. } | Self::Hats(_) | Self::Ramps(_) | Self::Values(_) if x.is_nan() => {}
             Self::Curve { knots, values } => {
                 let (left, along) = locate(knots, x);
                 put(
@@ -143,6 +156,10 @@ impl Basis {
                 if along > 0.0 {
                     put(left + 1, along);
                 }
+            }
+            Self::Ramps(knots) => {
+                let (left, along) = locate(knots, x);
+                (0..knots.len() - 1).for_each(|j| put(j, 2.0 * (left as f64 - j as f64 + along).clamp(0.0, 1.0) - 1.0));
             }
             Self::Values(values) => {
                 let at = values.partition_point(|&value| value < x);

@@ -114,7 +114,7 @@ impl Stores<matrix::Grid> for Grid {
     }
 }
 
-/// Training rows: one after the other, or as compressed sparse rows.
+/// Rows of numbers: one after the other, or as compressed sparse rows.
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase", deny_unknown_fields)]
 pub enum Rows {
@@ -162,6 +162,19 @@ impl Stores<Matrix<'static>> for Rows {
                 Matrix::sparse_rows(starts.read(arrays)?, indices.read(arrays)?, values.read(arrays)?, columns)
             }
         }
+    }
+}
+
+/// Parameters that may need only single precision.
+impl Stores<matrix::Grid> for Rows {
+    fn store(grid: &matrix::Grid, arrays: &mut Vec<u8>) -> Self {
+        Self::store(&Matrix::by_rows(grid.to_vec(), grid.columns()).expect("whole rows"), arrays)
+    }
+
+    fn load(self, arrays: &mut Reader) -> Result<matrix::Grid> {
+        let x: Matrix = self.load(arrays)?;
+        ensure!(!x.is_sparse() && x.rows() > 0, "a matrix of parameters is sparse or empty");
+        Ok(matrix::Grid::from_fn(x.rows(), x.columns(), |i, j| x.get(i, j)))
     }
 }
 

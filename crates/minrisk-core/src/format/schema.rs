@@ -12,8 +12,10 @@ use crate::{
     data,
     decide::{self, Costs, LossFunction, Rule},
     error::{self, Result},
-    family::{self, discriminant, linear, naive_bayes, trees},
-    features, model, neighbors, objective, risk,
+    family::{self, discriminant, linear, naive_bayes, network, trees},
+    features,
+    matrix::Matrix,
+    model, neighbors, objective, risk,
 };
 
 type Floats = Array<f64>;
@@ -67,7 +69,8 @@ records! {
     Term = features::Term { factors: Vec<Factor>, scale: f64 }
     Factor = features::Factor { source: Source, basis: Basis }
     Source = features::Source { column: usize, part: Part }
-    KernelMap = features::KernelMap { bandwidth: f64, landmarks: Grid, whitener: Grid }
+    KernelMap = features::KernelMap { bandwidth: f64, landmarks: Grid, whitener: Option<Grid> }
+    Layer = network::Layer { weights: Rows, biases: Floats }
     ClassGaussian = discriminant::ClassGaussian { mean: Floats, whitener: Grid, offset: Figure }
 
     TreeArrays = trees::TreeArrays {
@@ -156,6 +159,7 @@ choices! {
         "line" Line { centre: f64, fill: Figure } => [Line { centre, fill }],
         "curve" Curve { knots: Floats, values: Floats } => [Curve { knots, values }],
         "hats" Hats { knots: Floats } => [Hats(knots)],
+        "ramps" Ramps { knots: Floats } => [Ramps(knots)],
         "values" Values { values: Floats } => [Values(values)],
         "missing" Missing {} => [Missing],
         "levels" Levels { slots: Array<u32>, shares: Floats } => [Levels { slots, shares }],
@@ -174,6 +178,8 @@ choices! {
             => [Neighbors(family::neighbors::Neighbors { index, target, weights, count, by_distance })],
         "trees" Trees { ensemble: TreeArrays, offsets: Floats, link: Link }
             => [Trees(trees::Trees { ensemble, offsets, link })],
+        "network" Network { layers: Vec<Layer>, scales: Floats, offsets: Floats, link: Link }
+            => [Network(network::Network { layers, scales, offsets, link })],
     }
     Link = objective::Link {
         "identity" Identity {} => [Identity],
@@ -232,7 +238,7 @@ impl Stores<Arc<neighbors::Index>> for Index {
     }
 
     fn load(self, arrays: &mut Reader) -> Result<Arc<neighbors::Index>> {
-        let (points, metric) = (self.points.load(arrays)?, self.metric.load(arrays)?);
+        let (points, metric): (Matrix, _) = (self.points.load(arrays)?, self.metric.load(arrays)?);
         neighbors::Index::new(&points, metric, neighbors::Strategy::Auto).map(Arc::new)
     }
 }

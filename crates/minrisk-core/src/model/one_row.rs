@@ -5,7 +5,7 @@ use crate::{
     decide::{Rule, TAG_THRESHOLD},
     error::{Result, ensure},
     family::{Form, RowAnswerer, linear::Linear},
-    features::{Features, RowFeatures, width},
+    features::{Features, KernelMap, RowFeatures, width},
     matrix::Matrix,
 };
 
@@ -74,10 +74,8 @@ impl Model {
 impl PreparedMember {
     fn new(Member { features, predictor, .. }: &Member, rule: &Rule) -> Option<Self> {
         let answerer = match features {
-            Features::Terms { kernel: Some(kernel), .. } => {
-                let linear: &Linear = predictor.downcast()?;
-                let (w, centre) = (linear.w.times_transposed(&kernel.whitener), vec![0.0; linear.centre.len()]);
-                Linear { centre, w, offsets: linear.intercepts(), link: linear.link }.row_answerer(rule)
+            Features::Terms { kernel: Some(KernelMap { whitener: Some(whitener), .. }), .. } => {
+                predictor.downcast::<Linear>()?.absorbing(whitener).row_answerer(rule)
             }
             _ => predictor.row_answerer(rule),
         };

@@ -32,7 +32,11 @@ pub struct Predictions<'a> {
 impl Model {
     /// The Bayes action for each row, and what else is known of it.
     pub fn predict<'a>(&self, x: &Matrix<'a>) -> Result<Predictions<'a>> {
-        let answer = self.answer(x)?;
+        self.decided(x, self.answer(x)?)
+    }
+
+    /// The same from these answers for the rows.
+    pub(crate) fn decided<'a>(&self, x: &Matrix<'a>, answer: Conditional) -> Result<Predictions<'a>> {
         // Numbers are already the actions for the fitted loss, whose function a saved model may have lost.
         let mut actions = match self.labels() {
             [] if self.has_tags() => {

@@ -15,6 +15,7 @@ use std::{ops::Deref, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
+use crate::dataset::Dataset;
 pub use datafit::Datafit;
 pub(crate) use interface::Objective;
 pub(crate) use link::HIGHEST_EXPONENT;
@@ -64,6 +65,15 @@ objectives! {
 }
 
 impl AnyObjective {
+    /// The log loss for classes, and the squared loss for numbers.
+    pub fn usual(dataset: &Dataset) -> Self {
+        match dataset.labels().len() {
+            0 => Squared.into(),
+            2 => Logistic.into(),
+            _ => Softmax.into(),
+        }
+    }
+
     pub fn custom(datafit: impl Datafit + 'static) -> Self {
         Self::Custom(Arc::new(datafit::Custom(datafit)))
     }

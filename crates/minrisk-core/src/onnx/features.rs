@@ -88,6 +88,10 @@ fn basis<'g>(basis: &Basis, x: Value<'g>) -> Value<'g> {
             let right = (left + 1.0).zip("Equal", positions).choose(along, 0.0);
             x.map("IsNaN").choose(0.0, left.zip("Equal", positions).choose(along.map("Neg") + 1.0, right))
         }
+        Basis::Ramps(knots) => {
+            let ((left, _, along), positions) = (locate(knots), x.graph.counting(knots.len() - 1));
+            x.map("IsNaN").choose(0.0, (left - positions + along).clamp(0.0, 1.0) * 2.0 - 1.0)
+        }
         // A table of indicators would grow with the square of their number.
         Basis::Levels { slots, shares } => {
             let mut average = vec![0.0; shares.len()];
@@ -112,5 +116,6 @@ fn mapped<'g>(KernelMap { bandwidth, landmarks, whitener }: &KernelMap, x: Value
     let (squares, products) =
         (landmarks.iter().map(|row| dot(row, row)).collect::<Vec<_>>(), x.zip("MatMul", &landmarks.transposed()));
     let r = ((x * x).sum() + &squares - products - products).zip("Max", 0.0).map("Sqrt") / *bandwidth;
-    ((r + 1.0) * r.map("Neg").map("Exp")).zip("MatMul", whitener)
+    let near = (r + 1.0) * r.map("Neg").map("Exp");
+    whitener.as_ref().map_or(near, |whitener| near.zip("MatMul", whitener))
 }

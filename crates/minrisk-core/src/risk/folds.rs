@@ -6,10 +6,10 @@ use minrisk_kernels::parallel::each;
 
 use super::Units;
 use crate::{
-    data::{Data, Target},
+    data::{Data, Target, pick},
     decide::Conditional,
     error::{Result, ensure},
-    random::shuffled,
+    random::{shuffled, spread},
 };
 
 pub struct Fold {
@@ -31,14 +31,17 @@ pub struct Folds {
 
 /// From this many rows on there are five folds and not ten.
 const MANY_ROWS: u32 = 500;
+/// What is fitted to out-of-fold answers is itself tested on another fold.
+const FEWEST_FOLDS: usize = 2;
 /// Beside its new entities, a fold is tested on one in so many of the other entities' rows.
 const KNOWN_PARTS: usize = 10;
 /// Under times, groups are dealt into so many parts.
 const PARTS_OF_A_PERIOD: usize = 3;
 
 impl Folds {
-    /// Ten folds for few rows, where each left out costs much, and otherwise five.
-    pub fn new(data: &Data, seed: u64) -> Result<Self> {
+    /// Ten folds for few rows, where each left out costs much, and otherwise five. Of many rows only about `most_tested`
+    /// are tested, by fewer folds that each learn from all the others.
+    pub fn new(data: &Data, most_tested: usize, seed: u64) -> Result<Self> {
         let (n, mut starts) = (data.rows() as u32, None);
         ensure!(n >= 4, "estimating a risk takes at least 4 rows, but there are {n}; add examples");
         let folds: Vec<Fold> = if let Some(times) = &data.times {
@@ -50,6 +53,7 @@ impl Folds {
                 };
                 let train = rows(&|time, own| time < block[0] && (parts == 1 || !own));
                 let test = rows(&|time, own| (block[0]..block[1]).contains(&time) && own);
+                let test = pick(&test, 1, &spread(test.len(), most_tested / (parts * (cuts.len() - 1)), seed));
                 if !train.is_empty() && !test.is_empty() {
                     folds.push(Fold { train, test });
                     starts.get_or_insert(vec![]).push(block[0]);
@@ -58,13 +62,15 @@ impl Folds {
             ensure!(folds.len() > 1, "too few groups have earlier rows of other groups to learn from; add groups");
             folds
         } else {
-            let count = if n < MANY_ROWS { 10 } else { 5 };
+            let usual = if n < MANY_ROWS { 10 } else { 5 };
+            let count = (FEWEST_FOLDS * n as usize / most_tested).clamp(usual, u8::MAX.into());
             let part_of = deal(data, count, seed)?;
             let fold = |part: u8| {
                 let (test, train) = (0..n).partition(|&i| part_of[i as usize] == part);
                 Fold { train, test }
             };
-            (0..count as u8).map(fold).filter(|fold| !fold.test.is_empty()).collect()
+            let needed = (most_tested * count + n as usize / 2) / n as usize;
+            (0..count as u8).map(fold).filter(|fold| !fold.test.is_empty()).take(needed.max(FEWEST_FOLDS)).collect()
         };
         let tested: Vec<u32> = folds.iter().flat_map(|fold| fold.test.iter().copied()).collect();
         Ok(Self { units: Units::new(&data.select(&tested)), folds, tested, starts, kinds: None })
@@ -72,9 +78,9 @@ impl Folds {
 
     /// Folds that each hold out some entities whole, and some rows of the others. There are none if the rows cannot be
     /// dealt so. The groups of `data` are its copies.
-    pub fn of_entities(data: &Data, entities: &[u32], seed: u64) -> Option<Self> {
+    pub fn of_entities(data: &Data, entities: &[u32], most_tested: usize, seed: u64) -> Option<Self> {
         let grouped = Data { groups: Some(entities.to_vec().into()), ..data.clone() };
-        let Self { mut folds, starts, .. } = Self::new(&grouped, seed).ok()?;
+        let Self { mut folds, starts, .. } = Self::new(&grouped, most_tested, seed).ok()?;
         let (row_parts, mut tested, mut kinds) = (deal(data, KNOWN_PARTS, !seed).ok()?, vec![], [vec![], vec![]]);
         let of_new: Vec<Vec<u32>> = folds.iter().map(|fold| fold.test.clone()).collect();
         for (at, fold) in folds.iter_mut().enumerate() {
@@ -88,6 +94,7 @@ impl Folds {
                 }
                 None => fold.train.iter().copied().filter(|&i| usize::from(row_parts[i as usize]) == at).collect(),
             };
+            held = pick(&held, 1, &spread(held.len(), most_tested / of_new.len(), seed));
             let is_kept = |i: &&u32| held.binary_search(i).is_err();
             let learned: HashSet<u32> = fold.train.iter().filter(is_kept).map(|&i| entities[i as usize]).collect();
             held.retain(|&i| learned.contains(&entities[i as usize]));
@@ -129,6 +136,13 @@ impl Folds {
     pub fn span(&self, fold: usize) -> Range<u32> {
         let start: usize = self.folds[..fold].iter().map(|fold| fold.test.len()).sum();
         start as u32..(start + self.folds[fold].test.len()) as u32
+    }
+
+    /// The last folds, as many as test so many rows, and their positions among the out-of-fold rows.
+    pub fn last(&self, rows: u32) -> (Range<usize>, Vec<u32>) {
+        let (count, tested) = (self.folds.len(), self.tested.len() as u32);
+        let first = (0..count).rfind(|&fold| tested - self.span(fold).start >= rows).unwrap_or(0);
+        (first..count, (self.span(first).start..tested).collect())
     }
 
     /// Among the out-of-fold rows, those that may inform this fold, which may be none, and its own.
@@ -214,7 +228,7 @@ mod tests {
             if with_times {
                 data = data.times(rows.iter().map(|row| f64::from(row.2)).collect::<Vec<_>>())?;
             }
-            let folds = Folds::new(&data, 0)?;
+            let folds = Folds::new(&data, 1000, 0)?;
             for Fold { train, test } in &folds.folds {
                 prop_assert!(!train.is_empty() && !test.is_empty());
                 for (&a, &b) in train.iter().flat_map(|a| test.iter().map(move |b| (a, b))) {

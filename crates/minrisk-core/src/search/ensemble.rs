@@ -1,98 +1,91 @@
-//! The choice of a winner among the trials and an average of the best, which is grown one vote at a time (Caruana and others, 2004).
+//! The choice of a winner among the trials and their average.
 
 use std::borrow::Cow;
 
 use super::{
-    trial::Trial,
+    field::Stopped,
+    race::Race,
+    trial::{CLEARLY, Trial},
     validation::{Judged, Validation},
+    votes::{Shares, vote},
     winner::Winner,
 };
 use crate::{
+    data::pick,
     decide::{Conditional, first_lowest},
     error::Result,
     model::Candidate,
-    random::spread,
-    risk::Optimism,
+    risk::{Optimism, Risk},
 };
 
-/// Shares are multiples of about an eighth. Finer ones fit the noise of the out-of-fold rows.
-const VOTES: usize = 8;
-/// Each member costs a refit, and time on every prediction.
-const MOST_MEMBERS: usize = 4;
-/// Shares are chosen on at most so many answers, but on at least so many rows.
-const MOST_ANSWERS: usize = 60_000;
-const FEWEST_ROWS: usize = 1000;
-/// The share of the risk that one more vote must gain.
-const LEAST_GAIN: f64 = 1e-4;
+/// The best of many single trials is flattered by its choice, so it must beat the average by so many standard errors.
+const FLATTERY: f64 = 0.5;
 
-/// Positions among the trials, with shares that sum to 1.
-type Shares = Vec<(usize, f64)>;
+pub struct Choice<'a> {
+    pub winner: Winner<'a>,
+    /// The winner first, and then the others by their risk.
+    pub candidates: Vec<Candidate>,
+    pub optimism: Optimism,
+}
 
-/// The winner, and all candidates: the winner first, and then the others by their risk.
-pub fn choose<'a>(
-    validation: &Validation,
-    trials: &'a [Trial],
-    dropped: Vec<Candidate>,
-    optimism: &mut Optimism,
-) -> Result<(Winner<'a>, Vec<Candidate>)> {
+/// The guide chooses, unless another is clearly better under the user's loss.
+pub fn choose<'a>(validation: &Validation, race: &'a Race) -> Result<Choice<'a>> {
+    let (units, trials) = (&validation.folds.units, &race.trials[..]);
+    let mut optimism = Optimism::new(units);
+    trials.iter().flat_map(|trial| &trial.tried).for_each(|losses| optimism.add(units, losses));
     let mut entrants: Vec<Winner> = trials.iter().map(Winner::single).collect();
-    if !validation.constraints.plain
-        && validation.constraints.model.is_none()
-        && let Some((shares, judged)) = average(validation, trials)?
-    {
-        optimism.add(&validation.folds.units, &judged.losses);
+    let mut guided = first_lowest(entrants.iter().map(|entrant| units.mean(&entrant.judged.guide))) as usize;
+    if let Some((shares, judged)) = average(validation, trials)? {
+        optimism.add(units, &judged.losses);
+        if !validation.beats(&entrants[guided].judged.guide, &judged.guide, FLATTERY) {
+            guided = entrants.len();
+        }
         let trials = shares.into_iter().map(|(at, share)| (&trials[at], share)).collect();
         entrants.push(Winner { trials, judged: Cow::Owned(judged) });
     }
-    entrants.sort_by(|a, b| validation.rank(&a.judged, &b.judged));
-    let mut candidates: Vec<_> = entrants.iter().map(|entrant| entrant.candidate(validation)).chain(dropped).collect();
-    candidates[1..].sort_by(|a, b| a.risk.estimate.total_cmp(&b.risk.estimate));
-    Ok((entrants.swap_remove(0), candidates))
+    let lowest = first_lowest(entrants.iter().map(|entrant| units.mean(&entrant.judged.losses))) as usize;
+    let is_overruled = validation.beats(&entrants[lowest].judged.losses, &entrants[guided].judged.losses, CLEARLY);
+    let winner = entrants.remove(if is_overruled { lowest } else { guided });
+
+    let stopped = race.stopped.iter().map(|stopped| stopped_candidate(validation, stopped, &race.heat_rows, &winner));
+    let mut others: Vec<_> = entrants.iter().map(|entrant| entrant.candidate(validation)).chain(stopped).collect();
+    others.sort_by(|a, b| a.risk.estimate.total_cmp(&b.risk.estimate));
+    Ok(Choice { candidates: [vec![winner.candidate(validation)], others].concat(), winner, optimism })
 }
 
 /// The average and its out-of-fold answers, for each fold under the shares that the other folds chose.
 fn average(validation: &Validation, trials: &[Trial]) -> Result<Option<(Shares, Judged)>> {
-    let shares = vote(validation, trials, &(0..validation.tested.rows() as u32).collect::<Vec<_>>());
+    if !validation.constraints.allows_average() {
+        return Ok(None);
+    }
+    let answers: Vec<&Conditional> = trials.iter().map(|trial| &trial.judged.answer).collect();
+    let vote = |rows: &[u32]| vote(&answers, &validation.tested, rows, validation.rule);
+    let shares = vote(&Vec::from_iter(0..validation.tested.rows() as u32));
     if shares.len() == 1 {
         return Ok(None);
     }
     let answer = validation.folds.cross_fitted(|rest, own| {
-        let chosen = if rest.is_empty() { vec![(0, 1.0)] } else { vote(validation, trials, rest) };
-        let parts: Vec<Conditional> = chosen.iter().map(|&(at, _)| trials[at].judged.answer.select(own)).collect();
+        // The first period has no earlier one to learn from.
+        let chosen = if rest.is_empty() { shares.clone() } else { vote(rest) };
+        let parts: Vec<Conditional> = chosen.iter().map(|&(at, _)| answers[at].select(own)).collect();
         Conditional::mixture(&chosen.iter().map(|&(_, share)| share).zip(&parts).collect::<Vec<_>>())
     });
     Ok(Some((shares, validation.judge(answer)?)))
 }
 
-/// By the user's loss for numbers, and by the squared error of the probabilities for classes.
-fn vote(validation: &Validation, trials: &[Trial], rows: &[u32]) -> Shares {
-    let width = validation.tested.target.width();
-    let rows: Vec<u32> =
-        spread(rows.len(), (MOST_ANSWERS / width).max(FEWEST_ROWS), 0).iter().map(|&at| rows[at as usize]).collect();
-    let cells = || rows.iter().flat_map(|&i| (0..width).map(move |k| (i as usize, k)));
-    let truths: Vec<(f64, f64)> =
-        cells().map(|(i, k)| (validation.tested.target.get(i, k), validation.tested.weight(i))).collect();
-    let answers: Vec<Vec<f64>> = trials.iter().map(|trial| trial.judged.answer.select(&rows).means()).collect();
-    let cost = |y: f64, a: f64| {
-        if validation.tested.target.is_classes() { (y - a) * (y - a) } else { validation.rule.cost(y, a) }
-    };
-    let (mut votes, mut sums, mut best) = (vec![0; trials.len()], vec![0.0; truths.len()], (f64::INFINITY, vec![]));
-    for count in 1..=VOTES {
-        let (full, share) = (votes.iter().filter(|&&votes| votes > 0).count() == MOST_MEMBERS, 1.0 / count as f64);
-        let risk = |(answers, &votes): (&Vec<f64>, &usize)| match full && votes == 0 {
-            true => f64::INFINITY,
-            false => {
-                truths.iter().zip(&sums).zip(answers).map(|((&(y, w), sum), a)| w * cost(y, (sum + a) * share)).sum()
-            }
-        };
-        let risks: Vec<f64> = answers.iter().zip(&votes).map(risk).collect();
-        let next = first_lowest(risks.iter().copied()) as usize;
-        votes[next] += 1;
-        sums.iter_mut().zip(&answers[next]).for_each(|(sum, a)| *sum += a);
-        if count == 1 || risks[next] < best.0 - LEAST_GAIN * best.0.abs() {
-            let voted = votes.iter().enumerate().filter(|(_, votes)| **votes > 0);
-            best = (risks[next], voted.map(|(at, &votes)| (at, votes as f64 * share)).collect());
-        }
+/// Its risk on the heat's rows, in the proportion that the winner's risk on all rows has to the winner's on those.
+fn stopped_candidate(validation: &Validation, stopped: &Stopped, heat_rows: &[u32], winner: &Winner) -> Candidate {
+    let (all, of_heat) = (&validation.folds.units, validation.folds.units.select(heat_rows));
+    let proportion = all.mean(&winner.judged.losses) / of_heat.mean(&pick(&winner.judged.losses, 1, heat_rows));
+    let Risk { estimate, low, high } = Risk::estimate(&stopped.losses, &of_heat, validation.rule);
+    let most = validation.rule.bounds().1.unwrap_or(f64::MAX);
+    let [estimate, low, high] = [estimate, low, high]
+        .map(|risk| if proportion > 0.0 && proportion.is_finite() { (risk * proportion).min(most) } else { risk });
+    let words = [stopped.settings.setting(), "stopped early".into()];
+    Candidate {
+        model: stopped.settings.name().into(),
+        features: stopped.features.clone(),
+        setting: words.into_iter().filter(|words| !words.is_empty()).collect::<Vec<_>>().join(", "),
+        risk: Risk { estimate, low, high },
     }
-    best.1
 }

@@ -1,6 +1,6 @@
 //! What a user tells a search.
 
-use std::{fmt, str::FromStr, sync::Arc};
+use std::{fmt, str::FromStr, sync::Arc, time::Duration};
 
 use crate::{
     decide::Loss,
@@ -31,6 +31,7 @@ pub struct Search {
     pub(super) split: Split,
     pub(super) seed: u64,
     pub(super) memory: Option<usize>,
+    pub(super) time_limit: Option<Duration>,
     pub(super) progress: Option<Progress>,
 }
 
@@ -137,6 +138,21 @@ impl Search {
     /// Decides how rows are dealt into folds. The default is 0.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Ends within about this time, with the best model so far. A long limit is spent on more candidates. The model then
+    /// depends on the speed of the machine.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// let data = "circle".parse::<minrisk::Simulation>()?.sample(300, 0)?;
+    /// let model = minrisk::Search::new().time_limit(Duration::from_millis(200)).run(&data)?;
+    /// assert!(model.assessment().unwrap().risk.estimate < 0.5);
+    /// # Ok::<(), minrisk::Error>(())
+    /// ```
+    pub fn time_limit(self, limit: Duration) -> Self {
+        Self { time_limit: Some(limit), ..self }
     }
 
     /// Is told the share of the work that is done, and the step that starts.

@@ -5,7 +5,7 @@ use crate::{
     dataset::Dataset,
     decide::{Conditional, Rule},
     error::{Result, Warning, invalid},
-    family::{Estimate, Fit, MOST_KERNEL_ROWS, Precision, Recipe, Representation, Settings},
+    family::{Estimate, Fit, Forms, Judge, Precision, Predictor, Recipe, Representation, Settings},
     features::{Features, Inputs, KernelMap, Residuals, Term},
     matrix::Matrix,
     model::{Member, settled},
@@ -27,10 +27,16 @@ struct Pipeline<'a> {
 }
 
 impl Recipe<Settings> {
-    /// The answers for `x` under each setting.
-    pub(super) fn answers(&self, inputs: &Inputs, x: &Matrix, rule: &Rule) -> Result<Vec<Result<Conditional>>> {
-        let rough = self.path.iter().map(|settings| settings.rescaled(1.0, Precision::Rough)).collect();
-        let pipeline = self.pipeline(inputs, rough)?;
+    /// Shows `judge` the answers for `x` under each of these settings, and gives the fits that it reached.
+    pub(super) fn walk(
+        &self,
+        path: &[Settings],
+        inputs: &Inputs,
+        x: &Matrix,
+        rule: &Rule,
+        judge: Judge,
+    ) -> Result<Forms<Member>> {
+        let pipeline = self.pipeline(inputs, path.iter().map(|own| own.rescaled(1.0, Precision::Rough)).collect())?;
         let answer = |conditional: Conditional| match self.log_shift {
             None => settled(conditional, rule, 0.0),
             Some(shift) => {
@@ -40,8 +46,10 @@ impl Recipe<Settings> {
                 settled(Link::Exp.conditional(values, outputs), rule, shift)
             }
         };
-        let conditionals = Settings::answer_path(&pipeline.path, &pipeline.dataset(), &pipeline.features.apply(x))?;
-        Ok(conditionals.into_iter().map(|conditional| conditional.map(answer)).collect())
+        let judge = &mut |conditional: Result<Conditional>| judge(conditional.map(answer));
+        let forms = Settings::walk(&pipeline.path, &pipeline.dataset(), &pipeline.features.apply(x), judge)?;
+        let (features, log_shift) = (pipeline.features, self.log_shift);
+        Ok(Box::new(move |at| assembled(features.clone(), forms(at)?, log_shift)))
     }
 
     /// The fit under one setting. With `partitions`, of which `inputs` is a sample, it is fitted on all their rows.
@@ -64,22 +72,13 @@ impl Recipe<Settings> {
             )?;
             fit = settings.fit(&all, start.as_ref());
         }
-        let Fit { form: mut predictor, warnings } = fit?;
-        if self.log_shift.is_some() {
-            *predictor.linked_scores().ok_or_else(|| invalid!("{} cannot learn a logarithm", settings.name()))?.link =
-                Link::Exp;
-        }
-        Ok((Member { shift: self.log_shift.unwrap_or(0.0), ..Member::new(pipeline.features, predictor) }, warnings))
+        let Fit { form, warnings } = fit?;
+        Ok((assembled(pipeline.features, form, self.log_shift)?, warnings))
     }
 
     fn pipeline<'a>(&self, inputs: &Inputs<'a>, mut path: Vec<Settings>) -> Result<Pipeline<'a>> {
-        let is_kernel = matches!(self.representation, Representation::Kernel { .. });
         // Tables of targets are made from the user's own, whatever the learner sees.
-        let own = match is_kernel && inputs.data.rows() > MOST_KERNEL_ROWS {
-            true => inputs.data.select(&spread(inputs.data.rows(), MOST_KERNEL_ROWS, 0)),
-            false => inputs.data.clone(),
-        };
-        let mut data = own.clone();
+        let (own, mut data) = (&inputs.data, inputs.data.clone());
         data.target.take_logs(self.log_shift);
         let is_exponential = self.log_shift.is_some() || path[0].estimate() == Estimate::PositiveMean;
         let spans = if self.sees_vectors == Some(true) { &inputs.spans[..] } else { &[] };
@@ -98,11 +97,12 @@ impl Recipe<Settings> {
             Representation::Additive => beside_spans(inputs.additive(is_exponential, self.encodes)),
             Representation::Crossed { most_features } => {
                 let additive = inputs.additive(is_exponential, self.encodes);
-                let pilot = data.with_inputs(Features::from_terms(additive.clone()).apply_to_training(&own));
+                let pilot = data.with_inputs(Features::from_terms(additive.clone()).apply_to_training(own));
                 let middle = self.path[self.path.len() / 2].rescaled(1.0, Precision::Rough);
                 let crosses = inputs.crosses(residuals(&middle, &pilot)?, most_features);
                 beside_spans([additive, crosses].concat())
             }
+            Representation::Tamed => beside_spans(inputs.tamed()),
             Representation::Scaled => beside_spans(inputs.scaled().to_vec()),
             Representation::Kernel { landmarks, breadth } => {
                 let chosen = spread(data.rows(), landmarks, 0);
@@ -117,7 +117,7 @@ impl Recipe<Settings> {
                 Features::Terms { terms, spans, kernel: Some(KernelMap::new(&chosen, breadth)) }
             }
         };
-        Ok(Pipeline { x: features.apply_to_training(&own), features, path, data })
+        Ok(Pipeline { x: features.apply_to_training(own), features, path, data })
     }
 }
 
@@ -125,6 +125,20 @@ impl Pipeline<'_> {
     fn dataset(&self) -> Dataset<'_> {
         Dataset::new(self.data.with_inputs(self.x.clone()))
     }
+}
+
+/// A predictor with its features, made to answer in the user's units.
+fn assembled(mut features: Features, mut predictor: Predictor, log_shift: Option<f64>) -> Result<Member> {
+    if log_shift.is_some() {
+        *predictor.linked_scores().ok_or_else(|| invalid!("this model cannot learn a logarithm"))?.link = Link::Exp;
+    }
+    // The whitener of a kernel map is most of its size and its time, and a linear model can absorb it.
+    if let (Features::Terms { kernel: Some(kernel), .. }, Predictor::Linear(linear)) = (&mut features, &mut predictor)
+        && let Some(whitener) = kernel.whitener.take()
+    {
+        *linear = linear.absorbing(&whitener);
+    }
+    Ok(Member { shift: log_shift.unwrap_or(0.0), ..Member::new(features, predictor) })
 }
 
 /// Those of a fit to these rows, for its first few scores.

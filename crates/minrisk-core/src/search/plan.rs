@@ -8,7 +8,7 @@ use crate::{
     matrix::Matrix,
 };
 
-pub fn recipes(problem: &Problem, validation: &Validation) -> Result<Vec<Recipe<Settings>>> {
+pub fn recipes(problem: &Problem, validation: &Validation, allowance: f64) -> Result<Vec<Recipe<Settings>>> {
     let (Problem { data, rule, .. }, constraints) = (problem, &problem.options.constraints);
     let inputs = problem.partitioned.as_ref().map_or(&validation.sample, |partitioned| &partitioned.inputs);
     let (classes, sparse) = (data.labels().len(), inputs.is_empty().then(|| sparse_inputs(&data.x)));
@@ -19,7 +19,10 @@ pub fn recipes(problem: &Problem, validation: &Validation) -> Result<Vec<Recipe<
         budget: problem.budget(),
         inputs,
         rows: validation.folds.folds.iter().map(|fold| fold.train.len()).min().expect("a fold"),
+        tested: validation.folds.folds[0].test.len(),
+        folds: validation.training.len(),
         rows_in_memory: data.rows(),
+        allowance,
         width: if sparse.is_some() {
             data.x.columns()
         } else {
@@ -51,15 +54,28 @@ pub fn recipes(problem: &Problem, validation: &Validation) -> Result<Vec<Recipe<
                 .sum::<usize>()
         };
         let (any_sparse, values) = (inputs.spans.iter().any(Span::is_sparse), data.rows() * data.x.row_length());
-        (plan.vectors, plan.width) =
-            (Some(Vectors { dense: widths(true), any_sparse, values }), plan.width + widths(false));
+        (plan.vectors, plan.width) = (
+            Some(Vectors { width: widths(false), dense: widths(true), any_sparse, values }),
+            plan.width + widths(false),
+        );
         propose(plan, constraints.builds_features())?;
     }
     if recipes.is_empty() {
         plan.budget.check_products("the smallest model", plan.width, plan.width.saturating_pow(2))?;
     }
     ensure!(!recipes.is_empty(), "no model suits these inputs; name one");
+    recipes.iter_mut().for_each(|recipe| thin(recipe, validation.most_kept()));
     Ok(recipes)
+}
+
+/// Leaves each path at most so many settings, spread evenly over it.
+fn thin(recipe: &mut Recipe<Settings>, most: usize) {
+    let count = recipe.path.len();
+    if most < count {
+        let kept = (0..most).map(|at| at * (count - 1) / (most - 1));
+        (recipe.path, recipe.work) = kept.map(|at| (recipe.path[at].clone(), recipe.work[at])).unzip();
+    }
+    recipe.next.iter_mut().for_each(|next| thin(next, most));
 }
 
 fn sparse_inputs(x: &Matrix) -> SparseInputs {

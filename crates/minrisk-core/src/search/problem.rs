@@ -8,8 +8,8 @@ use crate::{
     dataset::Dataset,
     decide::{Loss, Rule},
     error::{Result, ensure, invalid},
-    family::{Budget, MOST_SOURCES},
-    features::{Column, Features, Inputs, Overview, are_in_order, width},
+    family::Budget,
+    features::{Column, Features, Inputs, MOST_CURVED, Overview, are_in_order, width},
     model::Fitted,
     partitions::{Partitions, View},
 };
@@ -45,7 +45,7 @@ impl<'a> Problem<'a> {
         let (rule, columns) = (fitted.rule(&fitted.loss, data.labels(), &fitted.priors)?, fitted.columns.clone());
         rule.check(data)?;
         let are_numbers = columns.iter().all(|column| column.levels().is_none() && !column.is_vector());
-        let as_given = data.x.is_sparse() && columns.len() > MOST_SOURCES && are_numbers;
+        let as_given = data.x.is_sparse() && columns.len() > MOST_CURVED && are_numbers;
         let mut problem = Self { options, data, rule, columns, as_given, partitioned: None };
         if let Some(partitions) = partitions {
             let mut inputs = Inputs::new(data, problem.profiled());

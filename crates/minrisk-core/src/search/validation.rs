@@ -1,5 +1,7 @@
 //! The rows that a search runs on, their folds, and how out-of-fold answers are judged.
 
+use std::time::Duration;
+
 use minrisk_kernels::parallel::{each, pieces};
 
 use super::{
@@ -18,20 +20,22 @@ use crate::{
     risk::Folds,
 };
 
-/// The search runs on a sample of at most so many rows, and of at least the second number however wide they are.
+/// At most so many rows are tested, and at least the second number however wide they are. All others are learned from.
 const MOST_ROWS: usize = 60_000;
 const LEAST_ROWS: usize = 5000;
-/// Stored values times scores of the sample, at which a path of penalties takes a few seconds.
-const SAMPLE_WORK: usize = 150_000_000;
+/// Under a time limit, the search runs on as many stored values as it has seconds times this, and on no fewer rows.
+const VALUES_A_SECOND: f64 = 1e6;
+/// Stored values times scores of the tested rows, past which fewer folds save more than a narrower interval is worth.
+const TESTED_WORK: usize = 150_000_000;
 /// A pass costs no less for 2 scores than for 1, or for 10 on n-grams; past 20, the slow models are not tried.
 const SCORES_THAT_COUNT: [usize; 3] = [2, 10, 20];
-/// Rows times classes or outputs of the sample: the answers of one setting.
-const MOST_SAMPLE_ANSWERS: usize = 1_000_000;
+/// Rows times classes or outputs that are tested: the answers of one setting.
+const MOST_ANSWERS: usize = 1_000_000;
 /// Out-of-fold answers are kept side by side up to so many values, which only hundreds of classes reach.
 const MOST_KEPT_ANSWERS: usize = 50_000_000;
 
 pub struct Validation<'a> {
-    /// The sample, and what it shows of each column.
+    /// The rows in memory, or under a short time limit a sample of them, and what they show of each column.
     pub sample: Inputs<'a>,
     /// Its positions among the rows in memory.
     pub sampled: Vec<u32>,
@@ -62,7 +66,9 @@ pub struct Judged {
 impl<'a> Validation<'a> {
     pub fn split(problem: &'a Problem, hints: &Hints) -> Result<Self> {
         let (Problem { data, rule, options, .. }, columns) = (problem, problem.profiled());
-        let sampled = spread(data.rows(), sample_size(problem), options.seed);
+        let affordable = |limit: Duration| (limit.as_secs_f64() * VALUES_A_SECOND) as usize / data.x.row_length();
+        let count = options.time_limit.map_or(usize::MAX, |limit| affordable(limit).max(LEAST_ROWS));
+        let (sampled, most_tested) = (spread(data.rows(), count, options.seed), most_tested(problem));
         let mut sample = Inputs::new(&data.select(&sampled), columns);
         ensure!(problem.as_given || !sample.is_empty(), "no input differs between rows; give examples that do");
         let is_open = options.split == Split::Auto && data.groups.is_none() && data.times.is_none();
@@ -73,9 +79,9 @@ impl<'a> Validation<'a> {
         let of_entities = dependence
             .entities
             .as_ref()
-            .and_then(|entities| Folds::of_entities(&rows, &entities.partition.of_row, options.seed));
+            .and_then(|entities| Folds::of_entities(&rows, &entities.partition.of_row, most_tested, options.seed));
         dependence.entities.take_if(|_| of_entities.is_none());
-        let folds = of_entities.map_or_else(|| Folds::new(&rows, options.seed), Ok)?;
+        let folds = of_entities.map_or_else(|| Folds::new(&rows, most_tested, options.seed), Ok)?;
         // A textbook model is its coefficients, and the best action under a user's function may lie anywhere.
         let is_free = options.constraints.is_textbook() || matches!(rule.loss, Loss::Function(_));
         let lowest = problem.overview().map(|overview| overview.lowest_target);
@@ -113,13 +119,9 @@ impl<'a> Validation<'a> {
 
     pub fn judge(&self, answer: Conditional) -> Result<Judged> {
         let answer = self.range.as_ref().map(|range| range.confine(&answer)).unwrap_or(answer);
-        let losses = self.rule.losses(&answer, &self.tested.target);
-        ensure!(
-            losses.iter().all(|loss| loss.abs() < 1e150),
-            "a held-out loss is not finite; check the loss, or rescale"
-        );
-        let guide =
-            if self.rule.judges_choices() { self.guide.losses(&answer, &self.tested.target) } else { losses.clone() };
+        let losses = self.rule.losses(&answer, &self.tested);
+        ensure!(losses.iter().all(|loss| loss.abs() < 1e150), "a held-out loss is not finite");
+        let guide = if self.rule.judges_choices() { self.guide.losses(&answer, &self.tested) } else { losses.clone() };
         Ok(Judged { answer, losses, guide })
     }
 
@@ -127,17 +129,11 @@ impl<'a> Validation<'a> {
     pub fn beats(&self, a: &[f64], b: &[f64], errors: f64) -> bool {
         self.folds.units.difference(b, a).exceeds(errors)
     }
-
-    /// The lower risk first, and of equals the lower by the guide.
-    pub fn rank(&self, a: &Judged, b: &Judged) -> std::cmp::Ordering {
-        let [a, b] = [a, b].map(|judged| [&judged.losses, &judged.guide].map(|losses| self.folds.units.mean(losses)));
-        a.partial_cmp(&b).expect("finite risks")
-    }
 }
 
-fn sample_size(Problem { data, columns, .. }: &Problem) -> usize {
+fn most_tested(Problem { data, columns, .. }: &Problem) -> usize {
     let ([of_tables, of_texts, most], outputs) = (SCORES_THAT_COUNT, data.target.width());
     let least = if data.x.is_sparse() && columns.iter().any(Column::is_vector) { of_texts } else { of_tables };
-    let affordable = SAMPLE_WORK / (data.x.row_length() * outputs.clamp(least, most));
-    affordable.min(MOST_SAMPLE_ANSWERS / outputs).clamp(LEAST_ROWS, MOST_ROWS)
+    let affordable = TESTED_WORK / (data.x.row_length() * outputs.clamp(least, most));
+    affordable.min(MOST_ANSWERS / outputs).clamp(LEAST_ROWS, MOST_ROWS)
 }

@@ -8,11 +8,8 @@ use super::{
 };
 use crate::{
     decide::Conditional,
-    error::{Result, Warning},
-    family::Precision,
-    features::Inputs,
+    error::Result,
     model::{Candidate, Member},
-    partitions::Partitions,
     risk::Risk,
 };
 
@@ -22,44 +19,21 @@ pub struct Winner<'a> {
     pub judged: Cow<'a, Judged>,
 }
 
-/// Which rows a winner is fitted on.
-#[derive(Clone, Copy)]
-pub enum Rows<'a> {
-    /// Those of a fold.
-    Fold,
-    /// All that are in memory, or else all of these partitions.
-    All(Option<&'a dyn Partitions>),
-}
-
 impl<'a> Winner<'a> {
     pub fn single(trial: &'a Trial) -> Self {
         Self { trials: vec![(trial, 1.0)], judged: Cow::Borrowed(&trial.judged) }
     }
 
-    /// Fitted on these rows, which are this share of those that it was tuned for.
-    pub fn members(
-        &self,
-        validation: &Validation,
-        inputs: &Inputs,
-        share: f64,
-        rows: Rows,
-    ) -> Result<(Vec<Member>, Vec<Warning>)> {
-        let (mut members, mut all) = (vec![], vec![]);
-        for (trial, own) in &self.trials {
-            let (precision, partitions) = match rows {
-                Rows::Fold => (Precision::Rough, None),
-                // Only coefficients that a user reads need all their digits.
-                Rows::All(partitions) if trial.recipe.is_plain() => (Precision::Full, partitions),
-                Rows::All(partitions) => (Precision::Rough, partitions),
-            };
-            let (mut member, warnings) =
-                trial.recipe.member(inputs, trial.settings.rescaled(share, precision), partitions)?;
-            trial.correction.iter().try_for_each(|correction| correction.install(&mut member))?;
-            members.push(Member { share: *own, range: validation.range.clone(), ..member });
-            all.extend(warnings);
-        }
-        all.dedup();
-        Ok((members, all))
+    /// As it was fitted on one fold.
+    pub fn fold_members(&self, validation: &Validation, fold: usize) -> Result<Vec<Member>> {
+        let of_trial =
+            |(trial, share): &(&Trial, f64)| trial.finished(trial.fold_members[fold].clone(), *share, validation);
+        self.trials.iter().map(of_trial).collect()
+    }
+
+    /// The time of one fold's fits.
+    pub fn seconds(&self) -> f64 {
+        self.trials.iter().map(|(trial, _)| trial.seconds).sum()
     }
 
     pub fn uncalibrated(&self) -> Option<&Conditional> {

@@ -1,12 +1,13 @@
 //! From a table to the model of lowest risk.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use minrisk::figures::{Assessment, Evaluation};
 use minrisk::{Column, Model, Search};
 use minrisk_core::partitions::Partitions;
 use minrisk_core::pick;
-use minrisk_core::search::{Details, Extras, Outcome, Tuning};
+use minrisk_core::search::{Extras, Outcome, Tuning};
 
 use super::coding::{Coder, with_weight};
 use super::evaluate::Grading;
@@ -14,9 +15,9 @@ use super::media::Setting;
 use super::partitions::{Cluster, Coded, Spill, Store};
 use super::schema::Schema;
 use super::training::Training;
-use super::{Evidence, FitOptions, Memory, costs, ranks};
+use super::{Evidence, FitOptions, Memory, costs, held_out, ranks};
 use crate::table::folder::CLASS;
-use crate::table::{Blocks, Remarks, Source, Table};
+use crate::table::{Blocks, Cells, Remarks, Source, Table};
 use crate::{Error, Result};
 
 /// The result of [`fit`]. It prints as a summary for people, without the warnings.
@@ -31,8 +32,11 @@ pub struct Fit {
     pub notes: Vec<String>,
     /// What the user should check.
     pub warnings: Vec<String>,
+    /// If they were asked for: each tested row's answer by a fit that had not seen it. The columns are `row`, which counts
+    /// the table's rows from 1, `truth`, and those of [`predict`](super::predict()) with probabilities.
+    pub held_out: Option<Vec<(String, Cells)>>,
     /// The figures of the winner's out-of-fold answers, and what a report shows of them.
-    pub(crate) held_out: Option<Arc<Evaluation>>,
+    pub(crate) out_of_fold: Arc<Evaluation>,
     pub(crate) evidence: Option<Arc<(Tuning, Evidence)>>,
 }
 
@@ -49,20 +53,21 @@ impl Fit {
 
 /// Reads a table, infers what the options leave open, and searches for the model of lowest risk.
 pub fn fit(data: impl Into<Source>, options: &FitOptions) -> Result<Fit> {
-    let memory = options.memory.unwrap_or_default();
+    let (start, memory) = (Instant::now(), options.memory.unwrap_or_default());
     let data = data.into();
     if let Some(table) = Table::from_files(&data, None, !options.targets.is_empty())? {
         let mut options = options.clone();
         options.targets.extend(options.targets.is_empty().then(|| CLASS.into()));
-        return finish(Training::from_table(table, &options, memory)?, None, &options, memory);
+        return finish(Training::from_table(table, &options, memory)?, None, &options, memory, start);
     }
     let (first, mut blocks) = Blocks::open(data, &options.reading(), &[], memory.blocks())?;
     // A mistaken target is better told before a long read.
     super::target::columns(&first, &options.targets)?;
     let mut next = blocks.next()?;
     if next.is_none() && (memory.holds(first.cells(), options.plain_features) || first.sparse().is_some()) {
-        return finish(Training::from_table(first, options, memory)?, None, options, memory);
+        return finish(Training::from_table(first, options, memory)?, None, options, memory, start);
     }
+    check_no_held_out(options)?;
     let mut spill = Spill::new(memory.blocks()[1]);
     spill.push(first)?;
     while let Some(table) = next {
@@ -74,18 +79,30 @@ pub fn fit(data: impl Into<Source>, options: &FitOptions) -> Result<Fit> {
     let note = "the table is too large for the memory, so the search runs on a sample and its winner is fitted in \
                 passes over the disk (--memory changes this)";
     training.remarks.notes.push(note.into());
-    finish(training, Some(&spill), options, memory)
+    finish(training, Some(&spill), options, memory, start)
 }
 
 /// The same job on a table whose parts lie on other machines. Only a sample comes to this one.
 pub fn fit_on_cluster(cluster: &dyn Cluster, options: &FitOptions) -> Result<Fit> {
-    let memory = options.memory.unwrap_or_default();
+    let (start, memory) = (Instant::now(), options.memory.unwrap_or_default());
+    check_no_held_out(options)?;
     let mut training = Training::from_partitions(&cluster, options, memory)?;
     training.remarks.notes.push("the search runs on a sample, and its winner is fitted on every partition".into());
-    finish(training, Some(&cluster), options, memory)
+    finish(training, Some(&cluster), options, memory, start)
 }
 
-fn finish(training: Training, store: Option<&dyn Store>, options: &FitOptions, memory: Memory) -> Result<Fit> {
+fn check_no_held_out(options: &FitOptions) -> Result<()> {
+    let message = "--held-out needs all rows in one machine's memory; raise --memory, or leave it out";
+    if options.held_out { Err(Error::Input(message.into())) } else { Ok(()) }
+}
+
+fn finish(
+    training: Training,
+    store: Option<&dyn Store>,
+    options: &FitOptions,
+    memory: Memory,
+    start: Instant,
+) -> Result<Fit> {
     let Training { schema, data, source, remarks: Remarks { mut notes, mut warnings }, origin, hints } = training;
     let setting = Setting::new(&options.read, &options.progress);
     let test = options.test.clone().map(|source| read_test(&schema, &setting, source, options, memory)).transpose()?;
@@ -100,12 +117,15 @@ fn finish(training: Training, store: Option<&dyn Store>, options: &FitOptions, m
     if let Some(loss) = of_classes.transpose()?.as_ref().or(options.given_loss().as_ref()) {
         search = search.loss(costs::in_labels(loss, classes, &mut warnings)?);
     }
+    if let Some(limit) = options.time_limit {
+        search = search.time_limit(limit.left_to_search(start));
+    }
     let search = ranks::with_positive(search, &schema, options)?;
     let coded = store.map(|store| Coded::new(store, &schema));
     let extras = Extras {
         partitions: coded.as_ref().map(|coded| coded as &dyn Partitions),
         hints: Some(&hints),
-        details: options.report,
+        tuning: options.report,
     };
     let Outcome { model, details } =
         minrisk_core::search::search(&search, &data, extras).map_err(|error| match error.into() {
@@ -121,16 +141,20 @@ fn finish(training: Training, store: Option<&dyn Store>, options: &FitOptions, m
         grading.finish(&mut warnings).map(|(evaluation, _)| evaluation)
     };
     let test = test.map(measure).transpose()?;
-    let evidence = |(Details { grades, rows, tuning }, (table, origins)): (Details, (Table, Vec<usize>))| {
-        let mut evidence = Evidence { diagnostics: grades.diagnostics(&model)?, ..Evidence::default() };
-        let (data, origins) = with_weight(&data, &origins);
-        evidence.add((&model, &schema, &setting), &grades, &table, &pick(&origins, 1, &rows))?;
-        evidence.add_points(&model, &data);
-        Ok::<_, Error>(Arc::new((tuning, evidence)))
-    };
-    let held_out = details.as_ref().map(|details| details.grades.evaluation(&model).map(Arc::new)).transpose()?;
-    let evidence = details.zip(origin).map(evidence).transpose()?;
-    Ok(Fit { model: schema.attach(model), test, notes, warnings, held_out, evidence })
+    let (mut evidence, mut held_out) = (None, None);
+    if let Some((table, origins)) = origin {
+        let ((data, origins), fitted) = (with_weight(&data, &origins), (&model, &schema, &setting));
+        if let Some(tuning) = details.tuning.clone() {
+            let mut shown = Evidence { diagnostics: details.grades.diagnostics(&model)?, ..Evidence::default() };
+            shown.add(fitted, &details.grades, &table, &pick(&origins, 1, &details.rows))?;
+            shown.add_points(&model, &data);
+            evidence = Some(Arc::new((tuning, shown)));
+        }
+        held_out =
+            options.held_out.then(|| held_out::columns(fitted, &details, &data, (&table, &origins))).transpose()?;
+    }
+    let out_of_fold = Arc::new(details.grades.evaluation(&model)?);
+    Ok(Fit { model: schema.attach(model), test, notes, warnings, held_out, out_of_fold, evidence })
 }
 
 /// The test rows, checked, and the classes of both tables.

@@ -12,6 +12,7 @@ mod evidence;
 mod export;
 mod file_names;
 mod fit;
+mod held_out;
 mod inputs;
 mod labels;
 mod media;
@@ -30,6 +31,7 @@ mod subgroups;
 mod tags;
 mod target;
 mod task;
+mod time_limit;
 mod training;
 mod warnings;
 mod whole_numbers;
@@ -48,6 +50,7 @@ pub use predict::{PredictOptions, Predicted, predict, predict_blocks};
 pub use ranks::Top;
 pub use record::{Field, RecordPredictor};
 pub use task::Task;
+pub use time_limit::TimeLimit;
 
 use minrisk::Model;
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use minrisk::{Loss, Split};
 
-use super::{Memory, Task};
+use super::{Memory, Task, TimeLimit};
 use crate::Result;
 use crate::table::{ReadOptions, Source};
 
@@ -65,6 +65,10 @@ pub struct FitOptions {
     pub seed: u64,
     /// `--memory`. Past it, the rows wait on disk and the search runs on a sample.
     pub memory: Option<Memory>,
+    /// `--time-limit`: the fit ends within it, with the best model so far. A long one is spent on more candidates.
+    pub time_limit: Option<TimeLimit>,
+    /// `--held-out`: whether to keep [`Fit::held_out`](super::Fit::held_out). The table must fit in memory.
+    pub held_out: bool,
     /// `--report`: whether to keep what [`Fit::html`](super::Fit::html) shows. It takes one more fit.
     pub report: bool,
     /// How to read both tables.

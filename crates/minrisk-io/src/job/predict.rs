@@ -150,18 +150,12 @@ pub fn predict_blocks(
         let predictions = model.predict(&x)?;
         novelty.add(&table, &x, |row| row);
         of_rows.add(table.warnings().iter().cloned().chain(empty_rows(&table, &x, &damaged)).collect());
-        let mut columns = match schema.classes.is_empty() {
-            true if model.has_tags() => tag_columns(&predictions, model.targets(), options)?,
-            true => number_columns(&predictions, model.targets(), options)?,
-            false => class_columns(&predictions, &schema, model.loss(), options)?,
-        };
+        let mut columns = answer_columns(&predictions, &model, &schema, options)?;
         if let Some(reasons) = &mut reasons {
             columns.extend(reasons.columns(&table, &x, &predictions)?);
         }
+        exposures.iter().for_each(|exposures| expose(&mut columns, exposures));
         for (_, cells) in &mut columns {
-            if let (Cells::Numbers(rates), Some(exposures)) = (&mut *cells, &exposures) {
-                rates.iter_mut().zip(exposures).for_each(|(rate, exposure)| *rate *= exposure);
-            }
             match cells {
                 Cells::Text(texts) => damaged.iter().for_each(|&row| texts[row] = None),
                 Cells::Numbers(values) | Cells::Dates(values) => damaged.iter().for_each(|&row| values[row] = f64::NAN),
@@ -228,6 +222,29 @@ fn empty_rows(table: &Table, x: &Matrix, damaged: &[usize]) -> Option<String> {
     let mut empty = (0..x.rows()).filter(|&row| is_empty(row) && damaged.binary_search(&row).is_err());
     let (first, count) = (table.place(empty.next()?), 1 + empty.count());
     Some(format!("{first}: every input is missing, so the answer is a guess ({count} of {} rows)", x.rows()))
+}
+
+/// The answers, and what else the options ask of them. For numbers, `probabilities` is ignored.
+pub(super) fn answer_columns(
+    predictions: &Predictions,
+    model: &Model,
+    schema: &Schema,
+    options: &PredictOptions,
+) -> Result<Vec<(String, Cells)>> {
+    match schema.classes.is_empty() {
+        true if model.has_tags() => tag_columns(predictions, model.targets(), options),
+        true => number_columns(predictions, model.targets(), options),
+        false => class_columns(predictions, schema, model.loss(), options),
+    }
+}
+
+/// Turns answers for one unit of exposure into those for each row's own.
+pub(super) fn expose(columns: &mut [(String, Cells)], exposures: &[f64]) {
+    for (_, cells) in columns {
+        if let Cells::Numbers(rates) = cells {
+            rates.iter_mut().zip(exposures).for_each(|(rate, exposure)| *rate *= exposure);
+        }
+    }
 }
 
 fn number_columns(

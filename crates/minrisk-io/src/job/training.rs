@@ -23,7 +23,7 @@ pub(super) struct Training {
     /// What stands for the table in messages.
     pub source: String,
     pub remarks: Remarks,
-    /// For a report, the table and each example's row of it.
+    /// For a report or the out-of-fold answers, the table and each example's row of it.
     pub origin: Option<(Table, Vec<usize>)>,
     pub hints: Hints,
 }
@@ -41,7 +41,7 @@ impl Training {
             schema.media.iter().find(|media| media.files).map(|media| table.column(&media.column)).transpose()?;
         let groupings = paths.map_or(vec![], |paths| file_names::groupings(&paths.labels(), &coder.rows));
         let hints = Hints { counted: schema.count.is_some(), groupings };
-        let origin = options.report.then_some((table, std::mem::take(&mut coder.rows)));
+        let origin = (options.report || options.held_out).then_some((table, std::mem::take(&mut coder.rows)));
         remarks.warnings.extend(coder.warnings());
         Ok(Self { schema, data, source, remarks, origin, hints })
     }

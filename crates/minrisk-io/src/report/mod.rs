@@ -38,7 +38,7 @@ impl Fit {
     /// # Ok::<(), minrisk_io::Error>(())
     /// ```
     pub fn html(&self, command: &str) -> Option<String> {
-        let (held, (tuning, evidence)) = self.held_out.as_deref().zip(self.evidence.as_deref())?;
+        let (held, (tuning, evidence)) = (&*self.out_of_fold, self.evidence.as_deref()?);
         let (model, found) = (&self.model, self.assessment());
         let body = html! {
             (answer::for_fit(self))

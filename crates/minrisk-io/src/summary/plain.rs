@@ -28,7 +28,7 @@ struct Facts<'a> {
 /// The first is the one that matters most.
 pub fn of_fit(fit: &Fit) -> Vec<String> {
     let (model, found) = (&fit.model, fit.assessment());
-    let (baseline, graded, ranking) = (Some(found.baseline.estimate), fit.held_out.as_deref(), found.ranking.as_ref());
+    let (baseline, graded, ranking) = (Some(found.baseline.estimate), Some(&*fit.out_of_fold), found.ranking.as_ref());
     let mut all = Facts { model, risk: found.risk, baseline, graded, ranking, rows: "new rows".into() }.sentences();
     let sure = found.importance.iter().take(MOST_COLUMNS).filter(|of| of.rise.low > 0.0);
     let columns: Vec<&str> = sure.map(|of| &*of.column).collect();

@@ -48,7 +48,6 @@ pub fn define(function: &LossFunction) -> Definition<'_> {
     let of_numbers = move || {
         Ok(NumberCost {
             cost: code()?,
-            each: None,
             action: Action::Searched,
             is_relative: false,
             domain: Domain::Any,

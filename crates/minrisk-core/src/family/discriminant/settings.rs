@@ -12,7 +12,7 @@ use crate::{
     family::{
         interface::{Estimate, Family, Fit, NamedModel, Precision, Predicts, Tuned},
         linear::Linear,
-        plan::{Plan, Stage},
+        plan::{PRODUCT_WORK, Plan, Stage},
         recipe::Recipe,
     },
     solve::MOST_PRODUCTS,
@@ -24,8 +24,6 @@ const QDA_SHRINKAGES: [f64; 5] = [0.0, 0.01, 0.1, 0.3, 0.7];
 /// Each shrinkage factors a covariance on each fold, which takes about a tenth of a second at these widths.
 const MOST_FEATURES: usize = 1500;
 const MOST_VECTOR_FEATURES: usize = 2000;
-/// The most products in the covariances of QDA and their factors, on one fold: about a second.
-const MOST_QDA_WORK: usize = 3_000_000_000;
 
 const PASSES: &[PassReader] = &[PassReader::new::<ClassScattersPass>(), PassReader::new::<FourthMomentsPass>()];
 
@@ -65,7 +63,11 @@ impl Gaussians {
         let is_wanted =
             plan.wants(name, worth_it && plan.classes > 0, plan.budget.check_products(name, d, products))?;
         let representation = if plan.is_named(name) { plan.plain_for_penalty() } else { plan.plain(false, false) };
-        let recipe = plan.recipe(representation, plan.own_setting(name, amounts).into_iter().map(Self::shrunk));
+        // The rows are summed once. Each shrinkage then factors the covariances, and answers through them.
+        let (square, tested) = ((d * d) as f64, if covariances > 1 { plan.tested } else { 0 });
+        let of_setting = PRODUCT_WORK * covariances as f64 * square * (d + tested) as f64;
+        let work = |at: usize, _: &Self| PRODUCT_WORK * plan.rows as f64 * square + (at + 1) as f64 * of_setting;
+        let recipe = plan.recipe(representation, plan.own_setting(name, amounts).into_iter().map(Self::shrunk), work);
         Ok((is_wanted && plan.stage == Stage::Plain)
             .then_some(Recipe { prefers_first: plan.constraints.is_textbook(), ..recipe }))
     }
@@ -116,7 +118,7 @@ impl Family for Lda {
             Some(vectors) => (!vectors.any_sparse && plan.width <= MOST_VECTOR_FEATURES, &LDA_SHRINKAGES[1..]),
         };
         Ok(Gaussians::candidates(plan, "lda", 1, worth_it, amounts)?
-            .map(|recipe| recipe.map(Self))
+            .map(|recipe| recipe.map(&Self))
             .into_iter()
             .collect())
     }
@@ -152,10 +154,9 @@ impl Family for Qda {
     const PASSES: &[PassReader] = PASSES;
 
     fn candidates(plan: &Plan) -> Result<Vec<Recipe<Self>>> {
-        let (d, k) = (plan.width, plan.classes);
-        let worth_it = plan.vectors.is_none() && d <= MOST_FEATURES && (plan.rows + d) * k * d * d < MOST_QDA_WORK;
+        let (k, worth_it) = (plan.classes, plan.vectors.is_none() && plan.width <= MOST_FEATURES);
         Ok(Gaussians::candidates(plan, "qda", k, worth_it, &QDA_SHRINKAGES)?
-            .map(|recipe| recipe.map(Self))
+            .map(|recipe| recipe.map(&Self))
             .into_iter()
             .collect())
     }

@@ -1,14 +1,14 @@
-//! The linear models that a search tries, and their penalties. A limit on work is about a second on one fold.
+//! The linear models that a search tries, and their penalties.
 
-use super::LinearSettings;
+use super::{LinearSettings, work::path_work};
 use crate::{
     decide::Action,
     error::{Result, ensure},
     family::{
-        plan::{MOST_SOURCES, Plan, Stage, Vectors},
-        recipe::{MOST_KERNEL_ROWS, Recipe, Representation},
+        plan::{PRODUCT_WORK, Plan, Size, Stage, Vectors},
+        recipe::{Recipe, Representation},
     },
-    features::Term,
+    features::{MOST_CURVED, scaling_work},
     objective::{Logistic, Poisson, Squared},
     solve::{MOST_DIRECT, MOST_PRODUCTS},
 };
@@ -47,13 +47,14 @@ const VECTOR_KERNELS: [(f64, Penalties); 2] = [
     (0.6, Penalties { most: 1.0, least: 1e-3, per_decade: 1.0 }),
     (2.0, Penalties { most: 0.1, least: 1e-4, per_decade: 1.0 }),
 ];
-/// Mapping a row and adding it to the Gram matrix costs landmarks².
-const KERNEL_WORK: usize = 25_000_000_000;
-/// Few columns need few landmarks, and the factor of the Gram matrix limits them too.
-const LANDMARKS_OF_A_SOURCE: usize = 100;
-const MOST_LANDMARKS: usize = 1200;
-const MOST_VECTOR_LANDMARKS: usize = 2000;
-/// The mapped vectors of all folds are held at once: 560 MB.
+/// The first kernel map has so many landmarks, or so many times the root of the rows. Each next has twice as many.
+const FEWEST_LANDMARKS: usize = 200;
+const LANDMARKS_OF_A_ROOT: usize = 3;
+const MOST_LANDMARKS: usize = 4000;
+const VECTOR_LANDMARKS: usize = 2000;
+/// The work of one row's similarity to a landmark, beside their product.
+const SIMILARITY_WORK: f64 = 5.0;
+/// The mapped rows of all folds are held at once: 560 MB.
 const MOST_MAPPED_VALUES: usize = 70_000_000;
 
 /// L1 penalties start where about the strongest column enters, and fall by this factor seven times.
@@ -64,21 +65,21 @@ const SELECTING_ROWS_A_COLUMN: usize = 200;
 /// With fewer rows than this for each column, quantile regression also tries these L1 penalties.
 const SCARCE_ROWS_A_COLUMN: usize = 100;
 const QUANTILE_PENALTIES: [f64; 3] = [0.1, 0.03, 0.01];
-/// Least squares without a penalty is tried, and a lasso's work is counted, up to this many features.
+/// Least squares without a penalty is tried up to this many features.
 const MOST_UNPENALISED: usize = 1000;
 
-/// Rows times columns times scores, for a likelihood on splines or an L1 penalty: each takes tens of Gram matrices.
-const ITERATIVE_WORK: usize = 3_000_000;
-/// The same for logistic regression on dense vectors.
+/// Rows times columns times scores, for logistic regression on dense vectors. Least squares does as well on more.
 const VECTOR_LOGISTIC_WORK: usize = 50_000_000;
 /// Past this many scores, the Hessians of a softmax on splines no longer fit beside each other.
 const MOST_SPLINE_SCORES: usize = 30;
-/// Rows times columns², for the interior point method of quantile regression: on plain features, and on splines.
-const QUANTILE_WORK: usize = 2_000_000_000;
-const QUANTILE_SPLINE_WORK: usize = 5_000_000;
-/// The same for scoring every pair of columns as a cross: alone, and beside vectors.
-const CROSSING_WORK: usize = 600_000_000;
+/// Rows times columns², up to which crosses are looked for beside vectors.
 const VECTOR_CROSSING_WORK: usize = 100_000_000;
+/// The work of scoring one cross on one row, and about how many crosses are scored for each pair of columns.
+const CROSS_WORK: f64 = 3.0;
+const CROSSES_OF_A_PAIR: usize = 9;
+const MOST_SCORED_CROSSES: usize = 20_000;
+/// The features that a row has in the crosses that are chosen.
+const STORED_CROSSES: usize = 60;
 /// With fewer rows, a cross that seems to help does so by chance.
 const FEWEST_TO_CROSS: usize = 100;
 /// The most features of crosses: for least squares, for a likelihood of one score, and beside vectors.
@@ -102,19 +103,36 @@ struct List<'a> {
 }
 
 impl List<'_> {
-    fn add(
-        &mut self,
-        representation: Representation,
+    fn recipe(
+        &self,
+        (representation, size): (Representation, Size),
         log_shift: Option<f64>,
         settings: LinearSettings,
         penalties: &[f64],
-    ) {
-        // On vectors, the penalties that overfit are by far the slowest for an iterative solver.
-        let is_iterative =
-            |vectors: Vectors| settings.method.is_smooth() && (vectors.any_sparse || !settings.method.is_squared());
-        let stops_early = self.plan.vectors.is_some_and(is_iterative);
-        let path = LinearSettings { with_errors: true, ..settings }.path(penalties);
-        self.recipes.push(Recipe { log_shift, stops_early, ..self.plan.recipe(representation, path) });
+    ) -> Recipe<LinearSettings> {
+        let (plan, path) = (self.plan, LinearSettings { with_errors: true, ..settings }.path(penalties));
+        let (rows, sources) = (plan.rows as f64, plan.sources().min(MOST_CURVED));
+        let features = match representation {
+            Representation::Crossed { .. } => {
+                let crosses =
+                    (CROSSES_OF_A_PAIR * sources * sources / 2).min(MOST_SCORED_CROSSES.max(sources * sources / 2));
+                CROSS_WORK * rows * (crosses * plan.scores) as f64 + 3.0 * path_work(plan, size, &path[0], 1)
+            }
+            Representation::Kernel { landmarks, .. } => {
+                let (landmarks, inputs) = (landmarks as f64, plan.plain_size().stored as f64);
+                let of_pair = SIMILARITY_WORK + PRODUCT_WORK * (inputs + landmarks / 2.0);
+                (rows + plan.tested as f64 + landmarks) * landmarks * of_pair + scaling_work(plan.rows, sources)
+            }
+            _ => 0.0,
+        };
+        let stops_early = path[0].is_iterative(size.width) && !plan.constraints.is_textbook();
+        let recipe = plan.recipe(representation, path, |at, own| features + path_work(plan, size, own, at + 1));
+        Recipe { log_shift, stops_early, ..recipe }
+    }
+
+    /// Makes it one of the first to be tried.
+    fn open(&mut self, recipe: Recipe<LinearSettings>) {
+        self.recipes.push(recipe);
     }
 
     /// The user's penalty, or else these.
@@ -195,52 +213,47 @@ impl List<'_> {
             !plan.is_named("least-squares") || constraints.penalty.is_none_or(|penalty| penalty == 0.0),
             "least-squares has no penalty; use ridge or lasso"
         );
-        let (plain, is_table, is_free) =
-            (plan.plain_for_penalty(), plan.vectors.is_none(), constraints.penalty.is_none());
+        let (size, is_table, is_free) = (plan.plain_size(), plan.vectors.is_none(), constraints.penalty.is_none());
+        let plain = (plan.plain_for_penalty(), size);
         // Sparse columns are not standardised. A row's squares count as those of a hundred columns that are.
         let unit = plan.sparse.map_or(1.0, |sparse| sparse.mean_square / 100.0);
         let lassos = self.lasso_penalties(unit);
-        let may_select = is_table
-            && is_free
-            && d >= FEWEST_TO_SELECT
-            && n < SELECTING_ROWS_A_COLUMN * d
-            && n * d.min(MOST_UNPENALISED) * plan.scores < ITERATIVE_WORK;
+        let may_select = is_table && is_free && d >= FEWEST_TO_SELECT && n < SELECTING_ROWS_A_COLUMN * d;
         let with_l1 = |settings| LinearSettings { l1_ratio: 1.0, ..settings };
 
         if self
             .wants_squares("least-squares", is_table && is_free && classes == 0 && n > 2 * d && d <= MOST_UNPENALISED)?
         {
-            self.add(plan.plain(true, true), None, LinearSettings::smooth(Squared), &[0.0]);
+            self.open(self.recipe((plan.plain(true, true), size), None, LinearSettings::smooth(Squared), &[0.0]));
         }
         if self.wants_logistic(true)? && !self.has_curves() {
-            self.add(plain, None, LinearSettings::smooth(Logistic), &self.grid(self.plain_penalties(true), unit));
+            let logistic = LinearSettings::smooth(Logistic);
+            self.open(self.recipe(plain, None, logistic.clone(), &self.grid(self.plain_penalties(true), unit)));
             if may_select && (constraints.model.is_none() || !constraints.plain) {
                 // The weaker penalties are slow, and select no more than the L2 penalty does.
-                self.add(plain, None, with_l1(LinearSettings::smooth(Logistic)), &lassos[..lassos.len().min(4)]);
+                self.open(self.recipe(plain, None, with_l1(logistic), &lassos[..lassos.len().min(4)]));
             }
         }
-        if self.wants_ridge(true)? && !self.has_curves() {
-            self.add(plain, None, LinearSettings::smooth(Squared), &self.grid(self.plain_penalties(false), unit));
+        if self.wants_ridge(classes == 0 || !is_table || d > n)? && !self.has_curves() {
+            let penalties = self.grid(self.plain_penalties(false), unit);
+            self.open(self.recipe(plain, None, LinearSettings::smooth(Squared), &penalties));
         }
         if self.wants_squares("lasso", may_select && classes == 0)? {
-            self.add(plain, None, with_l1(LinearSettings::smooth(Squared)), &lassos);
+            self.open(self.recipe(plain, None, with_l1(LinearSettings::smooth(Squared)), &lassos));
         }
-        if self
-            .wants_quantile(is_table && self.quantile_level().is_some() && n.saturating_mul(d * d) < QUANTILE_WORK)?
-        {
+        if self.wants_quantile(is_table && self.quantile_level().is_some())? {
             // The last penalty only makes the answer unique.
             let penalties =
                 QUANTILE_PENALTIES.into_iter().filter(|_| n < SCARCE_ROWS_A_COLUMN * d).chain([1e-2 / n as f64]);
-            self.add(
-                plain,
-                None,
-                LinearSettings::quantile(self.quantile_level().unwrap_or(0.5)),
-                &self.or_fixed(penalties),
-            );
+            let quantile = LinearSettings::quantile(self.quantile_level().unwrap_or(0.5));
+            self.open(self.recipe(plain, None, quantile, &self.or_fixed(penalties)));
         }
-        if self.wants_likelihood("poisson", is_table && (target.is_count || target.log_shift.is_some()))? {
+        if self.wants_likelihood(
+            "poisson",
+            is_table && target.is_count && !(plan.builds_curves() && target.log_shift.is_some()),
+        )? {
             let penalties = self.grid(self.plain_penalties(false), unit * target.positive_mean.unwrap_or(1.0));
-            self.add(plain, None, LinearSettings::smooth(Poisson), &penalties);
+            self.open(self.recipe(plain, None, LinearSettings::smooth(Poisson), &penalties));
         }
         Ok(())
     }
@@ -263,97 +276,99 @@ impl List<'_> {
 
     /// Splines, crosses and kernel maps of the columns.
     fn built(&mut self) -> Result<()> {
-        let Plan { rows: n, classes, scores, target, .. } = *self.plan;
-        let sources = self.plan.sources();
-        let by_likelihood = classes > 0 && n * sources * scores < ITERATIVE_WORK && scores <= MOST_SPLINE_SCORES;
+        let Plan { classes, scores, target, inputs, .. } = *self.plan;
+        let by_likelihood = classes > 0 && scores <= MOST_SPLINE_SCORES;
         if self.wants_logistic(by_likelihood)? {
             // The Hessian of the log loss is at most a quarter.
-            self.add_splines(LinearSettings::smooth(Logistic), None, 0.3, by_likelihood);
+            self.open_splines(LinearSettings::smooth(Logistic), None, 0.3);
         }
         if self.wants_ridge(!by_likelihood)? {
             for log_shift in [None].into_iter().chain(target.log_shift.map(Some)) {
-                self.add_splines(LinearSettings::smooth(Squared), log_shift, 1.0, by_likelihood);
+                self.open_splines(LinearSettings::smooth(Squared), log_shift, 1.0);
             }
         }
         if let (true, Some(mean)) =
             (self.wants_likelihood("poisson", target.log_shift.is_some())?, target.positive_mean)
         {
-            self.add_splines(LinearSettings::smooth(Poisson), None, mean, by_likelihood);
+            self.open_splines(LinearSettings::smooth(Poisson), None, mean);
         }
-        if let (true, Some(level)) =
-            (self.wants_quantile(n * sources * sources < QUANTILE_SPLINE_WORK)?, self.quantile_level())
-        {
-            self.add(Representation::Coarse, None, LinearSettings::quantile(level), &self.grid(QUANTILE_SPLINES, 0.5));
+        if let (true, Some(level)) = (self.wants_quantile(true)?, self.quantile_level()) {
+            let coarse = (Representation::Coarse, self.plan.size(&inputs.coarse()));
+            self.open(self.recipe(coarse, None, LinearSettings::quantile(level), &self.grid(QUANTILE_SPLINES, 0.5)));
         }
-        if self.wants_ridge(true)? && sources > 1 {
-            let landmarks = (KERNEL_WORK / n).isqrt().min(LANDMARKS_OF_A_SOURCE * sources).min(MOST_LANDMARKS).min(n);
-            self.add_kernels(landmarks, KERNELS);
+        if self.wants_ridge(true)? && self.plan.sources() > 1 {
+            let landmarks = FEWEST_LANDMARKS.max(LANDMARKS_OF_A_ROOT * self.plan.rows.isqrt());
+            for kernel in KERNELS.into_iter().filter(|_| landmarks <= self.most_landmarks()).collect::<Vec<_>>() {
+                self.open(self.kernels(landmarks, kernel));
+            }
         }
         Ok(())
     }
 
-    fn add_splines(&mut self, settings: LinearSettings, log_shift: Option<f64>, unit: f64, by_likelihood: bool) {
-        let Plan { rows: n, scores, inputs, budget, .. } = *self.plan;
-        let splines = inputs.additive(false, false).iter().map(Term::width).sum();
-        let spare = budget.most_features(if by_likelihood { scores } else { 1 }).saturating_sub(splines);
-        let (penalties, may_cross) = (self.grid(SPLINES, unit), n * inputs.sources().pow(2) < CROSSING_WORK);
-        if spare > 0 && (log_shift.is_none() || !may_cross) {
-            self.add(Representation::Additive, log_shift, settings.clone(), &penalties);
+    /// A curve of each column, and then their crosses.
+    fn open_splines(&mut self, settings: LinearSettings, log_shift: Option<f64>, unit: f64) {
+        let Plan { rows, scores, inputs, budget, .. } = *self.plan;
+        let (size, penalties) = (self.plan.size(&inputs.additive(false, false)), self.grid(SPLINES, unit));
+        let (hessians, most) = match settings.method.is_squared() {
+            true => (1, MOST_CROSSES),
+            false => (scores, MOST_LIKELIHOOD_CROSSES / scores.isqrt()),
+        };
+        let Some(spare @ 1..) = budget.most_features(hessians).checked_sub(size.width) else { return };
+        let mut additive = self.recipe((Representation::Additive, size), log_shift, settings.clone(), &penalties);
+        if rows >= FEWEST_TO_CROSS {
+            let crossed = crossed(size, most.min(rows).min(spare));
+            additive.next.push(self.recipe(crossed, log_shift, settings, &penalties));
         }
-        if spare > 0 && may_cross && n >= FEWEST_TO_CROSS {
-            let most = if by_likelihood { MOST_LIKELIHOOD_CROSSES / scores.isqrt() } else { MOST_CROSSES };
-            self.add(
-                Representation::Crossed { most_features: most.min(n).min(spare) },
-                log_shift,
-                settings,
-                &penalties,
-            );
-        }
+        self.open(additive);
     }
 
-    /// The most rows whose mapped features are held at once: those of five folds, or of the last fit.
-    fn mapped_rows(&self) -> usize {
-        (5 * self.plan.rows).max(self.plan.rows_in_memory.min(MOST_KERNEL_ROWS))
+    /// As far as the memory allows, where the mapped rows of all folds may be held at once.
+    fn most_landmarks(&self) -> usize {
+        let mapped = (self.plan.folds * self.plan.rows).max(self.plan.rows_in_memory);
+        (MOST_MAPPED_VALUES / mapped).min(self.plan.budget.most_dense_features(mapped)).clamp(1, MOST_LANDMARKS)
     }
 
-    fn add_kernels(&mut self, landmarks: usize, kernels: [(f64, Penalties); 2]) {
-        let landmarks = landmarks.min(self.plan.budget.most_dense_features(self.mapped_rows()));
-        for (breadth, penalties) in kernels {
-            let penalties = self.grid(penalties, 1.0);
-            self.add(Representation::Kernel { landmarks, breadth }, None, LinearSettings::smooth(Squared), &penalties);
-        }
+    /// A kernel map of so many landmarks, and then ever finer ones as far as the rows and the memory go.
+    fn kernels(&self, landmarks: usize, (breadth, penalties): (f64, Penalties)) -> Recipe<LinearSettings> {
+        let (Plan { rows, rows_in_memory, .. }, most) = (*self.plan, self.most_landmarks());
+        let (landmarks, is_last) = (landmarks.min(most).min(rows_in_memory), landmarks >= most.min(rows));
+        let features = (Representation::Kernel { landmarks, breadth }, Size { width: landmarks, stored: landmarks });
+        let mut recipe = self.recipe(features, None, LinearSettings::smooth(Squared), &self.grid(penalties, 1.0));
+        recipe.next.extend((!is_last).then(|| self.kernels(2 * landmarks, (breadth, penalties))));
+        recipe
     }
 
     /// Curves of the other columns beside the vectors, and a kernel map of all that is dense.
     fn built_with_vectors(&mut self, vectors: Vectors) -> Result<()> {
-        let Plan { rows: n, scores, constraints, target, rows_in_memory, .. } = *self.plan;
+        let Plan { rows: n, scores, constraints, target, inputs, .. } = *self.plan;
         let (sources, has_curves) = (self.plan.sources(), self.has_curves());
-        let representation = if !has_curves {
-            Representation::Standard
+        let curves = || self.plan.size(&inputs.additive(false, false));
+        let features = if !has_curves {
+            (Representation::Standard, self.plan.plain_size())
         } else if n >= FEWEST_TO_CROSS && scores <= MANY_CLASSES && n * sources * sources < VECTOR_CROSSING_WORK {
-            Representation::Crossed { most_features: n.min(MOST_VECTOR_CROSSES) }
+            crossed(curves(), n.min(MOST_VECTOR_CROSSES))
         } else {
-            Representation::Additive
+            (Representation::Additive, curves())
         };
         if has_curves && self.wants_logistic(true)? {
-            self.add(
-                representation,
-                None,
-                LinearSettings::smooth(Logistic),
-                &self.grid(self.plain_penalties(true), 1.0),
-            );
+            let penalties = self.grid(self.plain_penalties(true), 1.0);
+            self.open(self.recipe(features, None, LinearSettings::smooth(Logistic), &penalties));
         }
         if self.wants_ridge(true)? {
             for log_shift in [has_curves.then_some(None), target.log_shift.map(Some)].into_iter().flatten() {
                 let penalties = self.grid(self.plain_penalties(false), 1.0);
-                self.add(representation, log_shift, LinearSettings::smooth(Squared), &penalties);
+                self.open(self.recipe(features, log_shift, LinearSettings::smooth(Squared), &penalties));
             }
         }
-        if vectors.dense > 0 && sources <= MOST_SOURCES && (constraints.model.is_none() || self.plan.is_named("ridge"))
-        {
-            let landmarks = (MOST_MAPPED_VALUES / self.mapped_rows()).min(MOST_VECTOR_LANDMARKS).min(rows_in_memory);
-            self.add_kernels(landmarks, VECTOR_KERNELS);
+        if vectors.dense > 0 && (constraints.model.is_none() || self.plan.is_named("ridge")) {
+            VECTOR_KERNELS.into_iter().for_each(|kernel| self.open(self.kernels(VECTOR_LANDMARKS, kernel)));
         }
         Ok(())
     }
+}
+
+/// Curves of this size with crosses, which usually take about half of the features that they may.
+fn crossed(curves: Size, most_features: usize) -> (Representation, Size) {
+    let size = Size { width: curves.width + most_features / 2, stored: curves.stored + STORED_CROSSES };
+    (Representation::Crossed { most_features }, size)
 }

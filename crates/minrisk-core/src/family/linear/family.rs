@@ -7,17 +7,20 @@ use crate::{
     dataset::{Dataset, PassReader},
     error::Result,
     family::{
-        interface::{Estimate, Family, Fit, NamedModel, Precision, Predicts, Tuned},
+        interface::{Estimate, Family, Fit, Form, Forms, Judge, NamedModel, Precision, Predicts, Tuned, kept},
         plan::Plan,
         recipe::Recipe,
     },
-    matrix::Grid,
+    matrix::{Grid, Matrix},
     objective::Link,
     solve::{
         GradientPass, HessianPass, LargestScorePass, Stop,
         least_squares::{ResidualsPass, TrianglePass},
     },
 };
+
+/// So many penalties of a path share what an iterative solver knows of the curvature.
+const PENALTIES_AT_ONCE: usize = 2;
 
 impl Family for LinearSettings {
     type Form = Linear;
@@ -46,6 +49,22 @@ impl Family for LinearSettings {
     fn fit_path(path: &[Self], dataset: &Dataset, start: Option<&Linear>) -> Result<Vec<Result<Fit<Linear>>>> {
         let fit = |solved: Solved| Ok(Fit { warnings: solved.warnings(), form: solved.linear });
         Ok(Self::solve(path, dataset, start)?.into_iter().map(fit).collect())
+    }
+
+    /// An iterative solver is slowest on the last penalties, so it takes a few at a time.
+    fn walk(path: &[Self], dataset: &Dataset, x: &Matrix, judge: Judge) -> Result<Forms<Linear>> {
+        let at_once = if path[0].is_iterative(x.columns()) { PENALTIES_AT_ONCE } else { path.len() };
+        let mut forms: Vec<Option<Linear>> = vec![];
+        'path: for some in path.chunks(at_once) {
+            for Solved { linear, .. } in Self::solve(some, dataset, forms.last().and_then(Option::as_ref))? {
+                let verdict = judge(linear.conditional(x));
+                forms.push(Some(linear));
+                if verdict.is_break() {
+                    break 'path;
+                }
+            }
+        }
+        Ok(kept(forms))
     }
 
     fn shares_work_with(&self, other: &Self) -> bool {

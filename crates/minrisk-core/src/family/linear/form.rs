@@ -37,6 +37,12 @@ impl Linear {
         self.w.iter().zip(&self.offsets).map(|(w, offset)| offset - dot(w, &self.centre)).collect()
     }
 
+    /// If its inputs are some others times this matrix: the same scores, from those others.
+    pub(crate) fn absorbing(&self, matrix: &Grid) -> Self {
+        let (w, centre) = (self.w.times_transposed(matrix), vec![0.0; matrix.rows()]);
+        Self { centre, w, offsets: self.intercepts(), link: self.link }
+    }
+
     /// The scores of each row. A scale other than `Raw` treats them as those of a softmax.
     pub fn scores(&self, x: &Matrix, scale: Scale) -> Result<Vec<f64>> {
         let (mut shift, mut offsets) = (self.centre.clone(), self.offsets.clone());

@@ -13,6 +13,7 @@ mod quantile;
 mod settings;
 mod solved;
 mod standard_errors;
+mod work;
 
 pub use form::Linear;
 pub use learner::solve_path;

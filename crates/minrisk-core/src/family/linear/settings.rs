@@ -11,7 +11,7 @@ use crate::{
     dataset::Dataset,
     error::{Result, ensure},
     objective::AnyObjective,
-    solve::{Outcome, Penalty, Stop},
+    solve::{MOST_DIRECT, Outcome, Penalty, Stop},
 };
 
 #[derive(Clone)]
@@ -74,6 +74,11 @@ impl LinearSettings {
 
     pub fn quantile(level: f64) -> Self {
         Self { l1_ratio: 1.0, ..Self::new(Method::Quantile(level)) }
+    }
+
+    /// Whether each penalty of a path takes passes of its own over rows of this many features.
+    pub fn is_iterative(&self, features: usize) -> bool {
+        !self.method.is_squared() || features > MOST_DIRECT
     }
 
     /// The same with each of these penalties.

@@ -53,7 +53,9 @@ impl Family for NaiveBayes {
             _ => pseudo_counts.into_iter().map(|pseudo_count| Self { pseudo_count, ..usual.clone() }).collect(),
         };
         let representation = if plan.sparse.is_some() { Representation::AsGiven } else { Representation::Coded };
-        Ok(vec![Recipe { prefers_first: plan.constraints.is_textbook(), ..plan.recipe(representation, path) }])
+        let answers = (plan.tested * plan.classes * plan.plain_size().stored) as f64;
+        let recipe = plan.recipe(representation, path, |at, _| (at + 1) as f64 * answers);
+        Ok(vec![Recipe { prefers_first: plan.constraints.is_textbook(), ..recipe }])
     }
 
     fn fit_path(path: &[Self], dataset: &Dataset, _: Option<&Naive>) -> Result<Vec<Result<Fit<Naive>>>> {

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use super::Neighbors;
 use crate::{
     dataset::{Dataset, PassReader},
-    decide::Conditional,
     error::{Result, ensure},
     family::{
-        interface::{Estimate, Family, Fit, NamedModel, Precision, Predicts, Tuned},
+        interface::{Estimate, Family, Fit, Forms, Judge, NamedModel, Precision, Predicts, Tuned, kept, show},
         plan::{Plan, Stage},
         recipe::{Recipe, Representation},
     },
+    features::scaling_work,
     matrix::Matrix,
     neighbors::{Index, Metric, Strategy},
 };
@@ -25,6 +25,13 @@ const WIDE: usize = 20;
 const MOST_WHEN_WIDE: usize = 64;
 /// The model holds every row, so vectors are tried only up to this many values: 40 MB in single precision.
 const MOST_VECTOR_VALUES: usize = 10_000_000;
+
+/// The work of one pair of rows, beside that of each of their features; and of one neighbour's vote under one setting.
+const PAIR_WORK: f64 = 1.0;
+const FEATURE_WORK: f64 = 0.03;
+const VOTE_WORK: f64 = 10.0;
+/// In few dimensions, a tree rules out all but about this many rows, and twice as many with each dimension.
+const VISITED: f64 = 100.0;
 
 #[derive(Clone)]
 pub struct Knn {
@@ -64,11 +71,21 @@ impl Family for Knn {
         if !plan.wants(NAME, suits, plan.budget.check_in_memory(NAME))? {
             return Ok(vec![]);
         }
-        let representation = match plan.stage {
-            Stage::Plain => Some(plan.plain(plan.constraints.neighbors.is_some(), false)),
-            Stage::Built => (plan.vectors.is_none() && plan.sources() > 1).then_some(Representation::Scaled),
-        };
-        Ok(representation.map(|representation| plan.recipe(representation, Self::path(plan))).into_iter().collect())
+        let (path, scales) = (Self::path(plan), plan.builds_curves() && plan.sources() > 1);
+        let rivals = (plan.rows as f64).min(VISITED * (plan.width as f64).exp2());
+        let votes = VOTE_WORK * path.iter().map(|own| own.count).sum::<usize>() as f64;
+        let work = plan.tested as f64 * (rivals * (PAIR_WORK + FEATURE_WORK * plan.width as f64) + votes);
+        Ok(match (plan.stage, plan.vectors) {
+            // Learned scales do no worse than none, so those are tried only for a user who wants this model.
+            (Stage::Plain, None) if scales && !plan.is_named(NAME) => vec![],
+            (Stage::Plain, _) => {
+                vec![plan.recipe(plan.plain(plan.constraints.neighbors.is_some(), false), path, |_, _| work)]
+            }
+            (Stage::Built, None) if scales => {
+                vec![plan.recipe(Representation::Scaled, path, |_, _| work + scaling_work(plan.rows, plan.sources()))]
+            }
+            (Stage::Built, _) => vec![],
+        })
     }
 
     fn fit_path(path: &[Self], dataset: &Dataset, _: Option<&Neighbors>) -> Result<Vec<Result<Fit<Neighbors>>>> {
@@ -87,11 +104,11 @@ impl Family for Knn {
     }
 
     /// One search serves every count.
-    fn answer_path(path: &[Self], dataset: &Dataset, x: &Matrix) -> Result<Vec<Result<Conditional>>> {
+    fn walk(path: &[Self], dataset: &Dataset, x: &Matrix, judge: Judge) -> Result<Forms<Neighbors>> {
         let fits = Self::fit_path(path, dataset, None)?;
         let most = fits.iter().flatten().map(|fit| &fit.form).max_by_key(|form| form.count);
         let found = most.map(|form| form.index.search(x, form.count)).transpose()?;
-        Ok(fits.into_iter().map(|fit| Ok(fit?.form.vote(found.as_ref().expect("this fit searched")))).collect())
+        Ok(kept(show(fits, judge, |form| Ok(form.vote(found.as_ref().expect("this fit searched"))))))
     }
 
     fn shares_work_with(&self, other: &Self) -> bool {
@@ -113,7 +130,7 @@ impl Family for Knn {
     }
 
     fn rescaled(&self, share: f64, _: Precision) -> Self {
-        Self { count: (self.count as f64 * share.sqrt()).ceil() as usize, ..*self }
+        Self { count: ((self.count as f64 * share.sqrt()).round() as usize).max(1), ..*self }
     }
 
     fn estimate(&self) -> Estimate {

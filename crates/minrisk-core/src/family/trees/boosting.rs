@@ -1,22 +1,24 @@
 //! Gradient boosting: each tree takes a damped Newton step on the training loss (Friedman, 2001).
 
-use std::fmt;
+use std::{fmt, ops::ControlFlow, sync::Arc};
 
 use minrisk_kernels::pool::in_pool;
 
 use super::{
+    arrays::TreeArrays,
+    bins::Layout,
     builder::{flatten, join},
     examples::{Holdout, Purpose, Sampling, Task, uniform},
     form::Trees,
     leaves::{make_monotone, newton_steps, quantiles},
-    rows::{Rows, count_bits, scored},
+    rows::{Rows, count_bits},
     settings::{MOST_TREES, TreeSettings},
 };
 use crate::{
     data::Data,
     dataset::Dataset,
     error::{Result, ensure},
-    objective::{AnyObjective, Datafit, Link, Logistic, Pinball, Poisson, Softmax, Squared},
+    objective::{AnyObjective, Datafit, Link, Pinball, Poisson},
 };
 
 /// The most that one tree may change a score under a link: a factor of 20 in the odds or in the mean. Newton's step for
@@ -55,14 +57,6 @@ impl TreeLoss {
     /// The user's own. The default is the log loss for classes, and the squared loss for numbers.
     pub fn custom(datafit: impl Datafit + 'static) -> Self {
         Self(Some(AnyObjective::custom(datafit)))
-    }
-
-    fn objective(&self, dataset: &Dataset) -> AnyObjective {
-        self.0.clone().unwrap_or_else(|| match dataset.labels().len() {
-            0 => Squared.into(),
-            2 => Logistic.into(),
-            _ => Softmax.into(),
-        })
     }
 }
 
@@ -138,22 +132,46 @@ pub struct Boosted {
     pub held_out_losses: Vec<f64>,
 }
 
+/// The trees of the rounds so far, each by itself.
+pub(super) struct Grown {
+    pub trees: Vec<TreeArrays>,
+    layout: Arc<Layout>,
+    columns: usize,
+    pub offsets: Vec<f64>,
+    link: Link,
+}
+
+pub(super) struct Rounds {
+    pub grown: Grown,
+    /// With early stopping: on the training rows, and on those that were held out.
+    losses: [Vec<f64>; 2],
+}
+
+impl Grown {
+    /// The trees of these rounds, on top of the offsets.
+    pub fn sum(&self, rounds: std::ops::Range<usize>) -> Result<Trees> {
+        Trees::new(join(&self.trees[rounds], &self.layout, self.columns)?, self.offsets.clone(), self.link)
+    }
+}
+
 impl Boosting {
     /// Grows the trees. NaN in X is a missing value.
     pub fn fit(&self, dataset: &Dataset) -> Result<Boosted> {
-        in_pool(|| self.boost(dataset))
+        let Rounds { losses: [training_losses, held_out_losses], grown } =
+            in_pool(|| self.boost(dataset, &mut |_| Ok(ControlFlow::Continue(()))))?;
+        Ok(Boosted { trees: grown.sum(0..grown.trees.len())?, training_losses, held_out_losses })
     }
 
-    fn boost(&self, dataset: &Dataset) -> Result<Boosted> {
+    /// `watch` is shown the trees after each round, and may end the boosting.
+    pub(super) fn boost(
+        &self,
+        dataset: &Dataset,
+        watch: &mut dyn FnMut(&Grown) -> Result<ControlFlow<()>>,
+    ) -> Result<Rounds> {
         let task = self.task(dataset)?;
         let (scores, level, link) =
             (task.scores(), task.objective.quantile_level(), task.objective.link(dataset.has_classes()));
-        let leaves = if self.tree.leaves < 2 {
-            self.tree.leaves
-        } else {
-            self.tree.leaves.saturating_mul((scores - 1).isqrt() + 1)
-        };
-        let settings = TreeSettings { leaves, ..self.tree.clone() };
+        let settings = self.tree_for(scores);
         let rows = Rows::new(dataset, &settings, task)?;
         let (mut source, mut grower, mut offsets) = (rows.source(), rows.grower(true), rows.task.offsets.clone());
         let source = &mut *source;
@@ -166,15 +184,16 @@ impl Boosting {
             offsets.iter_mut().zip(steps).for_each(|(offset, step)| *offset += step);
         }
 
-        let (mut trees, mut losses) = (vec![], [vec![], vec![]]);
+        let mut grown = Grown { trees: vec![], layout: rows.layout.clone(), columns: dataset.columns(), offsets, link };
+        let mut losses = [vec![], vec![]];
         let longest = if link == Link::Identity { f64::INFINITY } else { LONGEST_STEP };
-        while trees.len() < self.rounds || self.stopping.is_some() {
-            let started = grower.start(source, trees.len())?;
+        while grown.trees.len() < self.rounds || self.stopping.is_some() {
+            let started = grower.start(source, grown.trees.len())?;
             if let Some(stopping) = &self.stopping {
                 for (losses, [sum, weight]) in losses.iter_mut().zip(started.root.losses) {
                     losses.extend((weight > 0.0).then(|| sum / weight));
                 }
-                if trees.len() == self.rounds || stopping.ends(&losses[usize::from(!losses[1].is_empty())]) {
+                if grown.trees.len() == self.rounds || stopping.ends(&losses[usize::from(!losses[1].is_empty())]) {
                     break;
                 }
             }
@@ -187,18 +206,22 @@ impl Boosting {
             ensure!(
                 values.iter().all(|value| value.abs() < 1e160),
                 "boosting diverges at tree {}; lower the learning rate",
-                trees.len()
+                grown.trees.len()
             );
             make_monotone(&tree, &grower.directions, &mut values);
             source.add(&values);
-            trees.push(flatten(&tree, &rows.layout, values, vec![]));
+            grown.trees.push(flatten(&tree, &rows.layout, values, vec![]));
+            if watch(&grown)?.is_break() {
+                break;
+            }
         }
-        let [training_losses, held_out_losses] = losses;
-        Ok(Boosted {
-            trees: Trees::new(join(trees, &rows.layout, dataset.columns())?, offsets, link)?,
-            training_losses,
-            held_out_losses,
-        })
+        Ok(Rounds { grown, losses })
+    }
+
+    /// The settings of a tree that so many scores share.
+    pub(super) fn tree_for(&self, scores: usize) -> TreeSettings {
+        let factor = if self.tree.leaves < 2 { 1 } else { (scores - 1).isqrt() + 1 };
+        TreeSettings { leaves: self.tree.leaves.saturating_mul(factor), ..self.tree.clone() }
     }
 
     fn task(&self, dataset: &Dataset) -> Result<Task> {
@@ -206,10 +229,10 @@ impl Boosting {
         ensure!((1..=MOST_TREES).contains(&rounds), "boosting takes from 1 round to {MOST_TREES}, not {rounds}");
         ensure!(rate > 0.0 && rate.is_finite(), "the learning rate must be finite and above 0, not {rate}");
         ensure!(row_share > 0.0 && row_share <= 1.0, "the share of rows must lie above 0 and up to 1, not {row_share}");
-        let objective = self.loss.objective(dataset);
+        let objective = self.loss.0.clone().unwrap_or_else(|| AnyObjective::usual(dataset));
         objective.check(dataset)?;
         let mut task = Task {
-            offsets: scored(dataset).map(|output| objective.best_constant(dataset.target_mean(output))).collect(),
+            offsets: dataset.scored().map(|output| objective.best_constant(dataset.target_mean(output))).collect(),
             objective,
             adds_trees: true,
             sampling: if row_share < 1.0 { Sampling::Share(row_share) } else { Sampling::All },

@@ -35,7 +35,7 @@ pub fn flatten(tree: &Tree, layout: &Layout, values: Vec<f64>, draws: Vec<f64>) 
 }
 
 /// All those trees together, with an input for each feature that they use.
-pub fn join(trees: Vec<TreeArrays>, layout: &Layout, columns: usize) -> Result<TreeArrays> {
+pub fn join(trees: &[TreeArrays], layout: &Layout, columns: usize) -> Result<TreeArrays> {
     let (mut all, mut inputs) = (TreeArrays { columns, ..TreeArrays::default() }, vec![None; layout.features.len()]);
     trees.iter().flat_map(TreeArrays::forks).for_each(|fork| inputs[fork[0] as usize / 2] = Some(0));
     for (feature, input) in layout.features.iter().zip(&mut inputs).filter(|(_, input)| input.is_some()) {
@@ -66,10 +66,10 @@ pub fn join(trees: Vec<TreeArrays>, layout: &Layout, columns: usize) -> Result<T
                 moved(right),
             ]);
         }
-        all.sets.extend(tree.sets);
-        all.values.extend(tree.values);
-        all.draws.extend(tree.draws);
-        all.rows.extend(tree.rows);
+        all.sets.extend(&tree.sets);
+        all.values.extend(&tree.values);
+        all.draws.extend(&tree.draws);
+        all.rows.extend(&tree.rows);
     }
     Ok(all)
 }

@@ -1,14 +1,16 @@
 //! Boosting and forests as families, and the settings that a search tries.
 
+use std::ops::ControlFlow;
+
 use super::{Boosting, Forest, TreeLoss, TreeSettings, Trees, rows::PASSES};
 use crate::{
     dataset::{Dataset, PassReader},
-    decide::{Action, Conditional},
+    decide::Action,
     error::{Result, ensure},
     family::{
-        interface::{Estimate, Family, Fit, NamedModel, Precision, Predicts, Tuned},
+        interface::{Estimate, Family, Fit, Forms, Judge, NamedModel, Precision, Predicts, Tuned, kept, show},
         plan::{Plan, Stage},
-        recipe::{Recipe, Representation},
+        recipe::{Recipe, Representation, rising},
     },
     features::{Coding, Span},
     matrix::Matrix,
@@ -18,40 +20,48 @@ use crate::{
 const BOOSTING: &str = "boosting";
 const FOREST: &str = "forest";
 
-/// Unless they are named, boosted trees and forests are tried from so many training rows on. With fewer they seldom win,
-/// and would cost more than the rest of the search.
-const FEWEST_FOR_BOOSTING: usize = 500;
-const FEWEST_FOR_FORESTS: usize = 1000;
+/// Unless they are named, boosted trees and forests are tried from so many training rows on. With fewer they seldom win.
+const FEWEST_FOR_BOOSTING: usize = 150;
+const FEWEST_FOR_FORESTS: usize = 400;
 /// Past this many, boosting is nearly always the better of the two, and a forest is a large file.
 const MOST_FOR_FORESTS: usize = 10_000;
-/// Unless they are named, trees are not tried on more features times scores than this, nor on vectors.
-const MOST_FEATURE_SCORES: usize = 5000;
 
-/// A learning rate, and the most rounds at it: so many for each row, within limits.
-struct Pace {
-    rate: f64,
-    rounds_a_row: f64,
-    most_rounds: [usize; 2],
-}
-
-/// For boosting that the user named, and for one candidate among many or on partitions.
-const THOROUGH: Pace = Pace { rate: 0.04, rounds_a_row: 2.0, most_rounds: [400, 3200] };
-const BRISK: Pace = Pace { rate: 0.1, rounds_a_row: 0.125, most_rounds: [100, 800] };
-
-/// Each tree draws this share of the rows, and each node this share of the features, so that their errors differ.
+/// Each tree draws this share of the rows, and each node this share of the features and so many places to cut each, so
+/// that their errors differ.
 const ROW_SHARE: f64 = 0.8;
 const FEATURE_SHARE: f64 = 0.5;
-/// The fewest rows in a boosted leaf, for numbers and for classes, and the penalty that steadies a leaf of sure rows.
-const LEAF_ROWS: [usize; 2] = [5, 10];
-const LEAF_PENALTY: f64 = 1.0;
+const CUTS: usize = 8;
+/// The fewest rows in a boosted leaf, and the penalty that steadies a leaf of few rows or of sure ones.
+const LEAF_ROWS: usize = 3;
+const LEAF_PENALTY: f64 = 3.0;
+/// The first trees have this many leaves times the root of the rows, within these limits.
+const LEAVES_OF_A_ROOT: f64 = 0.3;
+const LEAVES: [usize; 2] = [4, 256];
+/// Trees of so many times fewer and more leaves follow them.
+const LEAVES_STEP: usize = 4;
+/// The first learning rate, and the last. Each halving doubles the work, and gains a little less than the one before.
+const RATES: [f64; 2] = [0.1, 0.02];
+/// The most rounds times the rate. Even exact targets are learned by then.
+const LONGEST_PATH: f64 = 150.0;
 
-/// The first number of rounds that is tried. Each next one is twice as large.
-const FEWEST_ROUNDS: usize = 25;
-/// The leaves of shallow trees, which suit smooth and noisy targets.
-const SHALLOW: usize = 6;
-/// A deep tree has a leaf for so many rows, within these limits.
-const ROWS_A_LEAF: usize = 100;
-const DEEP: [usize; 2] = [16, 96];
+/// The work of one row in one round, beside its features; of one of its scores; of adding one of its features to a
+/// bin; and of scanning a bin for a split.
+const ROW_WORK: f64 = 15.0;
+const SCORE_WORK: f64 = 10.0;
+const SUM_WORK: f64 = 0.6;
+const SCAN_WORK: f64 = 2.5;
+
+/// The work of one tree with these settings.
+fn tree_work(plan: &Plan, tree: &TreeSettings) -> f64 {
+    let (rows, features) = (plan.rows as f64, plan.plain_size().stored as f64 * tree.feature_share);
+    let (leaves, lanes) =
+        ((tree.leaves as f64).min(rows / tree.leaf_rows as f64 / 2.0).max(2.0), plan.scores.min(2) as f64);
+    let scans = 2.0 * leaves * (tree.bins as f64).min(rows / leaves) * SCAN_WORK;
+    rows * (ROW_WORK + SCORE_WORK * plan.scores as f64) + features * lanes * (rows * leaves.log2() * SUM_WORK + scans)
+}
+
+/// However many more rows there are than the rounds were tuned on, they grow by at most this factor.
+const MOST_GROWTH: f64 = 2.0;
 /// The fewest rows in a leaf of a forest, for each forest that is tried.
 const FOREST_LEAF_ROWS: [usize; 3] = [25, 5, 1];
 /// The leaves of each tree of a forest, at most, in memory and in partitions. They bound the size of its file.
@@ -62,14 +72,34 @@ fn is_wanted(plan: &Plan, model: &str, rows: std::ops::Range<usize>) -> Result<b
     ensure!(!plan.is_named(model) || plan.constraints.penalty.is_none(), "{model} has no penalty to fix; leave it out");
     // On partitions, a fit takes thousands of passes.
     let is_table = plan.sparse.is_none() && plan.vectors.is_none() && plan.budget.partitioned.is_none();
-    let is_worth_it = is_table
-        && plan.constraints.builds_features()
-        && rows.contains(&plan.rows)
-        && plan.sources() * plan.scores <= MOST_FEATURE_SCORES;
+    let is_worth_it = is_table && plan.constraints.builds_features() && rows.contains(&plan.rows);
     let features =
         if plan.sparse.is_some() || plan.vectors.is_some() { plan.inputs.data.x.row_length() } else { plan.sources() };
     Ok(plan.stage == Stage::Plain
         && plan.wants(model, is_worth_it, plan.budget.check_bins(model, features, plan.scores))?)
+}
+
+/// Boosted trees of so many leaves, and next the same at half the rate.
+fn boosting(plan: &Plan, leaves: usize, rate: f64, log_shift: Option<f64>) -> Recipe<Boosting> {
+    let tree = TreeSettings {
+        leaves,
+        leaf_rows: LEAF_ROWS,
+        penalty: LEAF_PENALTY,
+        feature_share: FEATURE_SHARE,
+        drawn_cuts: Some(CUTS),
+        ..TreeSettings::default()
+    };
+    let first =
+        Boosting { tree, loss: TreeLoss(plan.objective()), rounds: 1, rate, row_share: ROW_SHARE, stopping: None };
+    let of_tree = tree_work(plan, &first.tree_for(plan.scores));
+    let rounds = rising(rate.recip() as usize, (LONGEST_PATH / rate) as usize);
+    let path = rounds.map(|rounds| Boosting { rounds, ..first.clone() });
+    Recipe {
+        log_shift,
+        stops_early: true,
+        next: Vec::from_iter((rate / 2.0 >= RATES[1]).then(|| boosting(plan, leaves, rate / 2.0, log_shift))),
+        ..plan.recipe(representation(plan), path, |_, settings| settings.rounds as f64 * of_tree)
+    }
 }
 
 fn representation(plan: &Plan) -> Representation {
@@ -86,42 +116,14 @@ impl Family for Boosting {
         if !is_wanted(plan, BOOSTING, FEWEST_FOR_BOOSTING..usize::MAX)? {
             return Ok(vec![]);
         }
-        let (is_named, has_classes) = (plan.is_named(BOOSTING), plan.classes > 0);
-        let loss = match plan.rule.action() {
-            Some(Action::Quantile(level)) => TreeLoss::quantile(level),
-            Some(Action::Mean | Action::Searched) | None => TreeLoss::default(),
-        };
-        let is_thorough = is_named && plan.budget.partitioned.is_none();
-        let Pace { rate, rounds_a_row, most_rounds: [low, high] } = if is_thorough { THOROUGH } else { BRISK };
-        let most_rounds = ((rounds_a_row * plan.rows as f64) as usize).clamp(low, high);
-        let recipe = |leaves: usize, log_shift: Option<f64>| {
-            let leaf_rows = LEAF_ROWS[usize::from(has_classes)].min(plan.rows.isqrt().div_ceil(3));
-            let tree = TreeSettings {
-                leaves,
-                leaf_rows,
-                penalty: LEAF_PENALTY,
-                feature_share: FEATURE_SHARE,
-                ..TreeSettings::default()
-            };
-            let rounds = std::iter::successors(Some(FEWEST_ROUNDS), |rounds| Some(2 * rounds))
-                .take_while(|&rounds| rounds <= most_rounds);
-            let path = rounds.map(|rounds| Self {
-                tree: tree.clone(),
-                loss: loss.clone(),
-                rounds,
-                rate,
-                row_share: ROW_SHARE,
-                stopping: None,
-            });
-            Recipe { log_shift, stops_early: true, ..plan.recipe(representation(plan), path) }
-        };
-        let deep = (plan.rows / ROWS_A_LEAF).clamp(DEEP[0], DEEP[1]);
-        let mut recipes = vec![recipe(deep, None)];
-        if is_named {
-            recipes.push(recipe(SHALLOW, None));
-            recipes.extend(plan.target.log_shift.map(|shift| recipe(deep.midpoint(SHALLOW), Some(shift))));
-        }
-        Ok(recipes)
+        let (leaves, rate) =
+            (((LEAVES_OF_A_ROOT * (plan.rows as f64).sqrt()) as usize).clamp(LEAVES[0], LEAVES[1]), RATES[0]);
+        let mut first = Recipe { is_vital: plan.vectors.is_none(), ..boosting(plan, leaves, rate, None) };
+        let logarithm = plan.target.log_shift.map(|shift| boosting(plan, leaves / 2, rate, Some(shift)));
+        let others =
+            [(leaves / LEAVES_STEP).max(3), leaves * LEAVES_STEP].map(|leaves| boosting(plan, leaves, rate, None));
+        first.next.splice(..0, logarithm.into_iter().chain(others));
+        Ok(vec![first])
     }
 
     fn fit_path(path: &[Self], dataset: &Dataset, _: Option<&Trees>) -> Result<Vec<Result<Fit<Trees>>>> {
@@ -129,18 +131,21 @@ impl Family for Boosting {
     }
 
     /// The longest fit has the trees of all the others.
-    fn answer_path(path: &[Self], dataset: &Dataset, x: &Matrix) -> Result<Vec<Result<Conditional>>> {
-        let trees = path.iter().max_by_key(|settings| settings.rounds).expect("a setting").fit(dataset)?.trees;
-        let (mut scores, mut added) = (vec![], usize::MAX);
-        let answer = |settings: &Self| {
-            let rounds = settings.rounds.min(trees.count());
-            if added > rounds {
-                (scores, added) = (trees.offsets().repeat(x.rows()), 0);
+    fn walk(path: &[Self], dataset: &Dataset, x: &Matrix, judge: Judge) -> Result<Forms<Trees>> {
+        let rounds: Vec<usize> = path.iter().map(|settings| settings.rounds).collect();
+        let (mut scores, mut added) = (vec![], 0);
+        let boosted = path[path.len() - 1].boost(dataset, &mut |grown| {
+            if !rounds.contains(&grown.trees.len()) {
+                return Ok(ControlFlow::Continue(()));
             }
-            trees.add_scores(x, std::mem::replace(&mut added, rounds)..rounds, &mut scores)?;
-            Ok(trees.linked(scores.clone()))
-        };
-        Ok(path.iter().map(answer).collect())
+            if added == 0 {
+                scores = grown.offsets.repeat(x.rows());
+            }
+            let new = grown.sum(std::mem::replace(&mut added, grown.trees.len())..grown.trees.len())?;
+            new.add_scores(x, 0..new.count(), &mut scores)?;
+            Ok(judge(Ok(new.linked(scores.clone()))))
+        })?;
+        Ok(Box::new(move |at| boosted.grown.sum(0..rounds[at])))
     }
 
     fn shares_work_with(&self, other: &Self) -> bool {
@@ -153,10 +158,11 @@ impl Family for Boosting {
 
     fn setting(&self) -> String {
         format!(
-            "{}{} trees of {} leaves",
+            "{}{} trees of {} leaves at rate {}",
             if self.stopping.is_some() { "up to " } else { "" },
             self.rounds,
-            self.tree.leaves
+            self.tree.leaves,
+            self.rate
         )
     }
 
@@ -166,7 +172,7 @@ impl Family for Boosting {
 
     /// The best number of rounds grows about like the root of the rows.
     fn rescaled(&self, share: f64, _: Precision) -> Self {
-        Self { rounds: (self.rounds as f64 * share.sqrt()).ceil() as usize, ..self.clone() }
+        Self { rounds: (self.rounds as f64 * share.sqrt().min(MOST_GROWTH)).ceil() as usize, ..self.clone() }
     }
 
     fn estimate(&self) -> Estimate {
@@ -212,15 +218,16 @@ impl Family for ForestSettings {
             Self { forest: Forest { tree, ..Forest::default() }, action: plan.rule.action() }
         };
         let tried = if plan.is_named(FOREST) { &FOREST_LEAF_ROWS[..] } else { &FOREST_LEAF_ROWS[1..2] };
-        Ok(vec![plan.recipe(representation(plan), tried.iter().map(settings))])
+        let work = |at: usize, own: &Self| (3 * (at + 1) * own.forest.trees) as f64 * tree_work(plan, &own.forest.tree);
+        Ok(vec![plan.recipe(representation(plan), tried.iter().map(settings), work)])
     }
 
     fn fit_path(path: &[Self], dataset: &Dataset, _: Option<&Trees>) -> Result<Vec<Result<Fit<Trees>>>> {
         Ok(path.iter().map(|settings| Ok(Fit::new(settings.forest.fit(dataset)?.trees))).collect())
     }
 
-    fn answer_path(path: &[Self], dataset: &Dataset, x: &Matrix) -> Result<Vec<Result<Conditional>>> {
-        Ok(path.iter().map(|settings| settings.forest.fit(dataset)?.trees.for_action(x, settings.action)).collect())
+    fn walk(path: &[Self], dataset: &Dataset, x: &Matrix, judge: Judge) -> Result<Forms<Trees>> {
+        Ok(kept(show(Self::fit_path(path, dataset, None)?, judge, |trees| trees.for_action(x, path[0].action))))
     }
 
     fn shares_work_with(&self, other: &Self) -> bool {

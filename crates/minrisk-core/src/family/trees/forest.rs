@@ -9,7 +9,7 @@ use super::{
     form::Trees,
     grower::Grower,
     leaves::{drawn_targets, make_monotone, newton_steps},
-    rows::{Rows, count_bits, scored},
+    rows::{Rows, count_bits},
     settings::{MOST_TREES, TreeSettings},
     source::Source,
 };
@@ -86,7 +86,7 @@ impl Forest {
         let total: f64 = importances.iter().sum();
         importances.iter_mut().for_each(|share| *share /= total.max(f64::MIN_POSITIVE));
 
-        let arrays = join(trees, &rows.layout, dataset.columns())?;
+        let arrays = join(&trees, &rows.layout, dataset.columns())?;
         let trees = match dataset.has_classes() {
             true => Trees::new(arrays, vec![0.0; dataset.outputs()], Link::Simplex)?,
             false => Trees::new(arrays, rows.task.offsets.clone(), Link::Identity)?,
@@ -123,7 +123,7 @@ impl Forest {
         let near = |output| if dataset.has_classes() { 0.0 } else { centre(output) };
         Ok(Task {
             objective: Squared.into(),
-            offsets: scored(dataset).map(near).collect(),
+            offsets: dataset.scored().map(near).collect(),
             adds_trees: false,
             sampling: self.bootstrap.map_or(Sampling::All, Sampling::Bootstrap),
             holdout: Holdout::None,
@@ -140,7 +140,9 @@ impl Forest {
         let mut values = newton_steps(source, &tree, offsets.len(), 0.0, false)?;
         if tree.leaves[0].rows == 0 {
             // The bootstrap of a few rows may draw none.
-            values = scored(rows.dataset)
+            values = rows
+                .dataset
+                .scored()
                 .zip(offsets)
                 .map(|(output, offset)| rows.dataset.target_mean(output) - offset)
                 .collect();

@@ -133,6 +133,7 @@ impl<'a> Grower<'a> {
             least_gain: (settings.least_gain.sqrt() * hessian_unit / unit).powi(2) * hessian,
             penalty: (settings.penalty / hessian_unit).min(1e100),
             drawn: ((settings.feature_share * features as f64).round() as usize).max(1),
+            drawn_cuts: settings.drawn_cuts,
             is_parallel: self.is_parallel,
         };
         let node = Node {

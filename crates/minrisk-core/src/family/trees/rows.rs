@@ -62,11 +62,6 @@ impl<'a> Rows<'a> {
     }
 }
 
-/// The outputs or classes that have a score: of two classes, only the second.
-pub fn scored(dataset: &Dataset) -> std::ops::Range<usize> {
-    usize::from(dataset.labels().len() == 2)..dataset.outputs()
-}
-
 /// The bits that count all rows.
 pub fn count_bits(dataset: &Dataset) -> u32 {
     dataset.rows().ilog2() + 1

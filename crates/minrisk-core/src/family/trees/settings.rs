@@ -9,6 +9,9 @@ use crate::{
 /// The bins of a column, without that of its missing values. All of them fit in a byte.
 pub const MOST_BINS: usize = 255;
 
+/// With more places to cut than this, a node might as well try all.
+pub const MOST_DRAWN_CUTS: usize = 16;
+
 /// Counts and Hessians share 62 bits, so more rows would leave a Hessian no digits.
 const MOST_ROWS: usize = 1 << 29;
 
@@ -40,6 +43,8 @@ pub struct TreeSettings {
     pub penalty: f64,
     /// The share of the features that each node draws.
     pub feature_share: f64,
+    /// If given, each node draws only so many evenly spaced places to cut a number, up to 16. A sum of such trees is smoother.
+    pub drawn_cuts: Option<usize>,
     /// The most bins of a column of numbers.
     pub bins: usize,
     /// The columns whose values are the codes of categories: whole numbers from 0, with anything else missing.
@@ -63,6 +68,7 @@ impl Default for TreeSettings {
             least_gain: 0.0,
             penalty: 0.0,
             feature_share: 1.0,
+            drawn_cuts: None,
             bins: MOST_BINS,
             categories: vec![],
             increasing: vec![],
@@ -83,6 +89,10 @@ impl TreeSettings {
         );
         ensure!(leaves >= 2, "a tree needs at least 2 leaves, not {leaves}");
         ensure!(depth >= 1, "a tree needs a depth of at least 1");
+        ensure!(
+            self.drawn_cuts.is_none_or(|cuts| (1..=MOST_DRAWN_CUTS).contains(&cuts)),
+            "a node draws from 1 to {MOST_DRAWN_CUTS} places to cut"
+        );
         ensure!(leaf_rows >= 1, "a leaf needs at least 1 row");
         ensure!((0.0..=0.5).contains(&leaf_share), "a leaf's least share must lie from 0 to 0.5, not {leaf_share}");
         ensure!(

@@ -16,6 +16,7 @@ use super::{
     binning::LEVEL_ROWS,
     bins::{Layout, Test},
     histogram::{Cell, Histogram, Summands, TASK_WORK},
+    settings::MOST_DRAWN_CUTS,
 };
 use crate::{decide::first_lowest, random::mix};
 
@@ -74,6 +75,8 @@ pub struct Splitter<'a> {
     pub penalty: f64,
     /// How many features a node draws. If none of them splits it, it draws as many more.
     pub drawn: usize,
+    /// At how many places a node tries to cut a number, if not at all.
+    pub drawn_cuts: Option<usize>,
     /// Whether one node may use several threads.
     pub is_parallel: bool,
 }
@@ -336,6 +339,14 @@ thread_local! {
     });
 }
 
+/// Neighbouring bins that are summed, so that only the places between the runs are tried.
+struct Runs<const LANES: usize> {
+    sums: [[i64; LANES]; MOST_DRAWN_CUTS + 2],
+    /// The position after each run's last cell.
+    ends: [usize; MOST_DRAWN_CUTS + 2],
+    count: usize,
+}
+
 /// The search of one node, feature by feature.
 struct Scan<'a, const LANES: usize> {
     splitter: &'a Splitter<'a>,
@@ -375,8 +386,12 @@ impl<const LANES: usize> Scan<'_, LANES> {
             return self.categories(feature, &bins[..count], &cells[..count]);
         }
         let (missing, cells) = (cells.get(count).filter(|cell| splitter.rows(&cell[..]) > 0), &cells[..count]);
+        let runs = self.runs(feature, &bins[..count], cells);
         for first in [None].into_iter().chain(missing.map(Some)) {
-            let Some((at, left)) = self.cut(feature, first.copied().unwrap_or([0; LANES]), cells) else { continue };
+            let tried = runs.as_ref().map_or(cells, |runs| &runs.sums[..runs.count]);
+            let Some((at, left)) = self.cut(feature, first.copied().unwrap_or([0; LANES]), tried) else { continue };
+            let is_filled = |cell: &[i64; LANES]| splitter.rows(cell) > 0;
+            let at = runs.as_ref().map_or(at, |runs| cells[..runs.ends[at]].iter().rposition(is_filled).unwrap_or(0));
             // Halfway across the empty bins, where new rows may fall.
             let next = (at + 1..count).find(|&next| splitter.rows(&cells[next]) > 0);
             let end = next.map_or(last, |next| (usize::from(bins[at]) + usize::from(bins[next])).div_ceil(2));
@@ -388,6 +403,28 @@ impl<const LANES: usize> Scan<'_, LANES> {
             set[last / 64] |= u64::from(missing_left) << (last % 64);
             self.record(feature, set, left);
         }
+    }
+
+    /// If there are more bins than places to cut: runs of equally many, of which the first is shorter at random.
+    #[inline(always)]
+    fn runs(&self, feature: usize, bins: &[u8], cells: &[[i64; LANES]]) -> Option<Runs<LANES>> {
+        let is_filled = |cell: &[i64; LANES]| self.splitter.rows(cell) > 0;
+        let cuts = self.splitter.drawn_cuts?;
+        let (mut start, last) = (cells.iter().position(is_filled)?, cells.iter().rposition(is_filled)?);
+        let length = Some(usize::from(bins[last] - bins[start]).div_ceil(cuts)).filter(|&length| length > 1)?;
+        let shortening = ((mix(self.node.seed, feature as u64) >> 32) * length as u64) >> 32;
+        let mut edge = usize::from(bins[start]) + length - shortening as usize;
+        let mut runs = Runs { sums: [[0; LANES]; _], ends: [0; _], count: 0 };
+        // Where every bin has a cell, an edge is a position.
+        let is_whole = usize::from(bins[last]) == last;
+        while start <= last {
+            let below = || bins[start..=last].iter().take_while(|&&bin| usize::from(bin) < edge).count();
+            let end = if is_whole { edge.min(last + 1) } else { start + below() };
+            (runs.sums[runs.count], runs.ends[runs.count]) =
+                (cells[start..end].iter().copied().fold([0; LANES], added), end);
+            (runs.count, start, edge) = (runs.count + 1, end, edge + length);
+        }
+        Some(runs)
     }
 
     /// For one score and the squared loss, the best set is a run of the categories in the order of their means (Fisher,

@@ -3,7 +3,6 @@
 use super::subsets::{last_folds, thinned};
 use crate::{
     error::Result,
-    family::MOST_SOURCES,
     features::{Features, Span},
     random::spread,
     risk::{BayesRisk, Difference, Risk, bayes},
@@ -12,6 +11,9 @@ use crate::{
 
 /// The out-of-fold answers that are searched for near rows, over the root of their width.
 const PROJECTED_ROWS: usize = 20_000;
+/// So many rows of a fold look for their neighbours, among so many.
+const MOST_TESTED: usize = 4000;
+const MOST_SEARCHED: f64 = 50_000.0;
 /// The standard errors that the bound is lowered by. Rows share their neighbours, so two would be too few.
 const ERRORS_BELOW: f64 = 3.0;
 /// A fall by more than so many standard errors shows that the limit of many rows is not yet near.
@@ -34,11 +36,16 @@ pub fn bayes_risk(
     if !bayes::is_bounded(rule) {
         return Ok(None);
     }
-    let (folds, positions) = last_folds(validation);
+    let (folds, _) = last_folds(validation);
+    let own = |fold: usize| {
+        let span = validation.folds.span(fold);
+        Vec::from_iter(spread(span.len(), MOST_TESTED, 0).into_iter().map(|at| span.start + at))
+    };
+    let positions: Vec<u32> = folds.iter().flat_map(|&fold| own(fold)).collect();
     let (units, sources) = (validation.folds.units.select(&positions), validation.training[0].sources());
     let among_columns = |scaled: bool, share: f64| {
         let of_fold = |at: usize| {
-            let (part, test) = (&validation.training[folds[at]], validation.test_rows(folds[at]));
+            let (part, test) = (&validation.training[folds[at]], validation.tested.select(&own(folds[at])));
             // Texts are slow to search, and seldom near each other.
             let spans: Vec<Span> = part.spans.iter().filter(|span| !span.is_sparse()).cloned().collect();
             let features = match () {
@@ -46,7 +53,7 @@ pub fn bayes_risk(
                 () if scaled => Features::from_terms(part.scaled().to_vec()),
                 () => Features::Terms { terms: part.plain(true, false), spans, kernel: None },
             };
-            let train = thinned(&part.data, share);
+            let train = thinned(&part.data, share * (MOST_SEARCHED / part.data.rows() as f64).min(1.0));
             bayes::disagreements(
                 &train.with_inputs(features.apply_to_training(&train)),
                 &test.with_inputs(features.apply(&test.x)),
@@ -66,9 +73,8 @@ pub fn bayes_risk(
     let less_error = |Difference { mean, error }| mean - ERRORS_BELOW * error;
     let has_more_than_texts =
         sources > 0 || validation.training[0].is_empty() || !validation.training[0].spans.iter().all(Span::is_sparse);
-    for scaled in [(false, has_more_than_texts), (true, (2..=MOST_SOURCES).contains(&sources))]
-        .into_iter()
-        .filter_map(|(scaled, is)| is.then_some(scaled))
+    for scaled in
+        [(false, has_more_than_texts), (true, sources > 1)].into_iter().filter_map(|(scaled, is)| is.then_some(scaled))
     {
         let Some(all) = among_columns(scaled, 1.0) else { continue };
         if less_error(units.mean_and_error(&all)) < less_error(lowest) {

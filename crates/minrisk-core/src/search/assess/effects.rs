@@ -18,7 +18,7 @@ const PERCENTILES: [usize; 7] = [2, 10, 30, 50, 70, 90, 98];
 const MOST_CATEGORIES: usize = 8;
 /// The values that are read for the rows of one setting of a column, and the fewest rows and the most.
 const VALUES_OF_A_SETTING: usize = 100_000;
-const ROWS: [usize; 2] = [200, 4000];
+const ROWS: [usize; 2] = [64, 1000];
 
 /// Partial dependence on the most important columns. `answer` holds the members' answers for `data`.
 pub fn effects(

@@ -2,7 +2,6 @@
 
 use minrisk_kernels::parallel::each;
 
-use super::subsets::last_folds;
 use crate::{
     decide::Rule,
     error::Result,
@@ -10,10 +9,7 @@ use crate::{
     model::{Importance, mean_answer},
     random::{shuffled, spread},
     risk::Risk,
-    search::{
-        validation::Validation,
-        winner::{Rows, Winner},
-    },
+    search::{validation::Validation, winner::Winner},
 };
 
 /// Each column costs a prediction of all tested rows, and past this many, few stand out from the noise.
@@ -29,16 +25,15 @@ pub fn importance(
     columns: &[Column],
     judge: &Rule,
 ) -> Result<Vec<Importance>> {
-    let ((folds, _), d) = (last_folds(validation), columns.len());
+    let d = columns.len();
     if d > MOST_COLUMNS || (d == 1 && columns[0].is_vector()) {
         return Ok(vec![]);
     }
-    let each_fold = (ALL_ROWS / d).clamp(ROWS_OF_A_COLUMN[0], ROWS_OF_A_COLUMN[1]).div_ceil(folds.len());
+    let rows = (ALL_ROWS / d).clamp(ROWS_OF_A_COLUMN[0], ROWS_OF_A_COLUMN[1]);
+    let folds = Vec::from_iter(validation.folds.last(rows as u32).0);
+    let each_fold = rows.div_ceil(folds.len());
     let of_fold = |at: usize| -> Result<(Vec<u32>, Vec<Vec<f64>>)> {
-        let (members, span) = (
-            winner.members(validation, &validation.training[folds[at]], 1.0, Rows::Fold)?.0,
-            validation.folds.span(folds[at]),
-        );
+        let (members, span) = (winner.fold_members(validation, folds[at])?, validation.folds.span(folds[at]));
         let positions: Vec<u32> = spread(span.len(), each_fold, 0).iter().map(|i| span.start + i).collect();
         let (test, others) = (validation.tested.select(&positions), shuffled(validation.tested.rows(), at as u64));
         let losses = |j: usize| {

@@ -12,11 +12,12 @@ mod rare;
 mod subsets;
 mod tuning;
 
-use super::{problem::Problem, validation::Validation, winner::Winner};
+use super::{clock::Clock, problem::Problem, validation::Validation, winner::Winner};
 use crate::{
-    data::pick,
+    data::{Data, pick},
+    decide::Conditional,
     error::Result,
-    model::{Assessment, Candidate, EntityRisks, Fitted, Grades, Model, Summaries, mean_answer},
+    model::{Assessment, Candidate, EntityRisks, Fitted, Grades, Model, Predictions, Summaries, mean_answer},
     random::spread,
     risk::{CalibrationFigures, Optimism, Risk, Units},
 };
@@ -27,7 +28,7 @@ pub use tuning::Tuning;
 const DEPENDENCE: f64 = 1.5;
 /// The training risk is that of at most so many answers, and of between so many rows.
 const TRAINING_ANSWERS: usize = 10_000_000;
-const TRAINING_ROWS: [usize; 2] = [5000, 100_000];
+const TRAINING_ROWS: [usize; 2] = [5000, 20_000];
 
 /// What a search saw, and its model does not keep.
 pub struct Details {
@@ -35,8 +36,16 @@ pub struct Details {
     pub grades: Grades,
     /// Each one's position among the rows of positive weight.
     pub rows: Vec<u32>,
-    /// The winner's risk along its tuned setting.
-    pub tuning: Tuning,
+    /// The winner's risk along its tuned setting, if that was asked for.
+    pub tuning: Option<Tuning>,
+    answer: Conditional,
+}
+
+impl Details {
+    /// Some of the out-of-fold answers, by their positions among them. `data` holds the rows of positive weight.
+    pub fn predictions<'a>(&self, model: &Model, data: &Data<'a>, positions: &[u32]) -> Result<Predictions<'a>> {
+        model.decided(&data.x.select(&pick(&self.rows, 1, positions)), self.answer.select(positions))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -44,12 +53,13 @@ pub struct Assessor<'a> {
     pub problem: &'a Problem<'a>,
     pub validation: &'a Validation<'a>,
     pub winner: &'a Winner<'a>,
+    pub clock: &'a Clock<'a>,
 }
 
 impl Assessor<'_> {
     /// Adds to `fitted` what the out-of-fold answers show.
     pub fn assess(&self, fitted: &mut Fitted, candidates: Vec<Candidate>, optimism: &Optimism) -> Result<()> {
-        let (Self { problem, validation, winner }, data) = (*self, self.problem.data);
+        let (Self { problem, validation, winner, clock }, data) = (*self, self.problem.data);
         let (units, rule) = (&validation.folds.units, validation.rule);
         let (risk, entities) = self.risks(optimism.estimate(rule.bounds().1.is_some(), problem.options.seed));
         let constant = baseline::losses(validation, rule);
@@ -59,7 +69,7 @@ impl Assessor<'_> {
         let score = score.filter(|score| score.is_needed(validation, winner, &constant));
         let judge = score.as_ref().map_or(rule, |score| &score.rule);
         let [curve, judged_curve] =
-            learning_curve::learning_curves(validation, winner, problem.profiled(), [rule, judge]);
+            learning_curve::learning_curves(validation, winner, problem.profiled(), clock, [rule, judge]);
         let bayes_risk = bayes_range::bayes_risk(validation, winner, risk, curve.fall)?;
         let importance = importance::importance(validation, winner, &problem.columns, judge)?;
         let seen = (TRAINING_ANSWERS / data.target.width()).clamp(TRAINING_ROWS[0], TRAINING_ROWS[1]);
@@ -119,27 +129,33 @@ impl Assessor<'_> {
         (both, Some(EntityRisks { known, new }))
     }
 
-    pub fn details(&self, model: &Model) -> Result<Details> {
+    pub fn details(&self, model: &Model, with_tuning: bool) -> Result<Details> {
         let (Validation { sampled, folds, tested, .. }, mut grades) = (self.validation, Grades::default());
         // Where a row is tested twice, the report shows it as a row of a new entity.
         let shown = folds.of_new_entities();
-        grades.add_answers(model, &self.winner.judged.answer.select(&shown), &tested.select(&shown))?;
+        let answer = self.winner.judged.answer.select(&shown);
+        grades.add_answers(model, &answer, &tested.select(&shown))?;
         Ok(Details {
             grades,
             rows: pick(sampled, 1, &pick(&folds.tested, 1, &shown)),
-            tuning: tuning::tuning(self.validation, self.winner)?,
+            tuning: with_tuning.then(|| tuning::tuning(self.validation, self.winner, self.clock)).transpose()?,
+            answer,
         })
     }
 }
 
 fn method(rows: usize, validation: &Validation, optimism: &Optimism) -> String {
     let (folds, units) = (validation.folds.folds.len(), validation.folds.units.count);
+    let tested = validation.tested.rows();
     let mut words = match (&validation.sample.data.times, &validation.sample.data.groups) {
         (None, _) if validation.folds.kinds.is_some() => {
             format!("{folds}-fold cross-validation over {units} groups, as known and as new ones")
         }
         (Some(_), _) if validation.folds.kinds.is_some() => {
             format!("{folds} tests on later rows of {units} groups, as known and as new ones")
+        }
+        (None, None) if tested < validation.sample.data.rows() => {
+            format!("{folds} tests on {tested} held-out rows in all")
         }
         (None, None) => format!("{folds}-fold cross-validation"),
         (None, Some(_)) => format!("{folds}-fold cross-validation over {units} groups"),

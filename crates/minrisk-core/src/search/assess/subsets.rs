@@ -3,13 +3,12 @@
 use crate::{data::Data, random::shuffled, search::validation::Validation};
 
 /// The refits of an assessment use only as many folds as test this many rows, which give a risk to a few percent.
-const ENOUGH_ROWS: u32 = 4000;
+const ENOUGH_ROWS: u32 = 500;
 
 /// The last folds, as many as test enough rows, and their positions among the out-of-fold rows.
 pub fn last_folds(validation: &Validation) -> (Vec<usize>, Vec<u32>) {
-    let (count, tested) = (validation.folds.folds.len(), validation.tested.rows() as u32);
-    let first = (0..count).rfind(|&fold| tested - validation.folds.span(fold).start >= ENOUGH_ROWS).unwrap_or(0);
-    ((first..count).collect(), (validation.folds.span(first).start..tested).collect())
+    let (folds, positions) = validation.folds.last(ENOUGH_ROWS);
+    (folds.collect(), positions)
 }
 
 /// About this share of a fold's training rows, in whole groups.

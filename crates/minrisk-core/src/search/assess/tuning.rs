@@ -1,9 +1,11 @@
 //! The winner's risk along its tuned setting.
 
+use std::ops::ControlFlow;
+
 use crate::{
     error::Result,
     random::spread,
-    search::{correction::CorrectionKind, validation::Validation, winner::Winner},
+    search::{clock::Clock, correction::CorrectionKind, validation::Validation, winner::Winner},
 };
 
 /// The training risk is that of at most so many rows of the last fold. It is only drawn.
@@ -22,14 +24,19 @@ pub struct Tuning {
     pub chosen: usize,
 }
 
-pub fn tuning(validation: &Validation, winner: &Winner) -> Result<Tuning> {
+pub fn tuning(validation: &Validation, winner: &Winner, clock: &Clock) -> Result<Tuning> {
     let trial = winner.trials.iter().max_by(|a, b| a.1.total_cmp(&b.1)).expect("a member").0;
     let (path, inputs) = (&trial.recipe.path, &validation.training[validation.training.len() - 1]);
     let seen = inputs.data.select(&spread(inputs.data.rows(), TRAINING_ROWS, 0));
-    let answers = trial.recipe.answers(inputs, &seen.x, validation.rule)?;
+    let (mut answers, end) = (vec![], trial.risks.last().map_or(0, |(at, _)| at + 1));
+    let mut keep = |answer| {
+        answers.push(answer);
+        if clock.left() == Some(0.0) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    drop(trial.recipe.walk(&path[..end], inputs, &seen.x, validation.rule, &mut keep)?);
     let point = |&(at, risk): &(usize, f64)| {
         let tuned = path[at].tuned(&path[(at + 1) % path.len()]);
-        let raw = answers[at].as_ref().ok().filter(|_| tuned.curve == trial.settings.tuned(&path[0]).curve)?;
+        let raw = answers.get(at)?.as_ref().ok().filter(|_| tuned.curve == trial.settings.tuned(&path[0]).curve)?;
         let correction = CorrectionKind::needed(&trial.recipe, validation.rule)
             .and_then(|kind| kind.fit(raw, &seen, validation.rule));
         let losses =

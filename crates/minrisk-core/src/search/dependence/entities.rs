@@ -47,7 +47,9 @@ pub fn in_a_column(evidence: &Evidence, columns: &[Column]) -> Option<Entities> 
     candidates.sort_by_key(|(is_named, _, parts)| std::cmp::Reverse((*is_named, parts.count())));
     let (_, j, partition) = candidates.into_iter().take(MOST_TESTED).find(|(is_named, j, parts)| {
         (evidence.shares_targets(parts, &[*j])
-            && (*is_named || columns[*j].levels().is_some() || evidence.is_rough(parts, *j)))
+            && (*is_named
+                || ((columns[*j].levels().is_some() || evidence.is_rough(parts, *j))
+                    && evidence.surprise_trees(parts))))
             || (*is_named && evidence.measuring(|other| other != *j).within(parts).is_some_and(|of| is_near(&of)))
     })?;
     Some(Entities { partition, key: vec![j], source: format!("{:?}", columns[j].name()) })

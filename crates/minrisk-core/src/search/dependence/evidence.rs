@@ -1,28 +1,20 @@
 //! Tests of whether some rows are more alike than chance allows, in their targets or in their inputs.
 
-use super::Partition;
+use super::{
+    Partition,
+    pilot::{self, centred},
+};
 use crate::{
-    data::Data,
-    dataset::Dataset,
-    family::{Form, linear::LinearSettings},
     features::{Features, Inputs, Term},
-    objective::Squared,
-    random::{shuffled, spread},
+    random::{mix, shuffled, spread},
 };
 
 /// The standard errors that a sign of dependence must reach. Several are looked for in every table.
 pub const BEYOND_CHANCE: f64 = 4.0;
 /// A lower correlation between the residuals of a part's rows moves no risk.
 const LEAST_CORRELATION: f64 = 0.02;
-/// Residuals are those of at most so many classes or outputs, after a ridge fit on at most so many features and rows.
-const MOST_OUTPUTS: usize = 8;
-const MOST_FEATURES: usize = 200;
-const PILOT_ROWS: usize = 5000;
-const PILOT_PENALTY: f64 = 1e-3;
-/// A category with more levels could stand in for the parts that are tested.
-const MOST_PILOT_LEVELS: usize = 12;
-/// Residuals are cut off at this many times their mean size, so that no outlier decides.
-const LARGEST_RESIDUAL: f64 = 4.0;
+/// The same for the residuals of trees, which on a sample still miss some of what is smooth.
+const LEAST_SURPRISE: f64 = 0.15;
 /// Neighbouring values are related if their residuals correlate by so many standard errors, or by this much.
 const ROUGH_ERRORS: f64 = 2.5;
 const SMOOTH: f64 = 0.35;
@@ -60,8 +52,27 @@ impl<'a> Evidence<'a> {
 
     /// Whether the rows of a part share something of their targets that the columns outside `key` do not explain.
     pub fn shares_targets(&self, parts: &Partition, key: &[usize]) -> bool {
+        self.are_shared(self.residuals(key), parts, LEAST_CORRELATION)
+    }
+
+    /// The same for what trees on all the columns cannot foresee of parts that they have not seen. Most parts that
+    /// only the data suggests are a curve or an interaction that the linear fit missed, and this tells them apart.
+    pub fn surprise_trees(&self, parts: &Partition) -> bool {
+        // Trees learn too little from vectors to tell.
+        if !self.inputs.spans.is_empty() || self.inputs.is_empty() {
+            return true;
+        }
+        let data = self.inputs.data.select(&self.distinct);
+        let is_first = |at: u32| mix(0, parts.of_row[self.distinct[at as usize] as usize].into()).is_multiple_of(2);
+        let halves: (Vec<u32>, Vec<u32>) = (0..data.rows() as u32).partition(|&at| is_first(at));
+        pilot::residuals_across(self.inputs, &data, [&halves.0, &halves.1])
+            .is_none_or(|residuals| self.are_shared(residuals, parts, LEAST_SURPRISE))
+    }
+
+    /// Whether the residuals of a part's rows correlate beyond chance, and by at least so much.
+    fn are_shared(&self, by_output: Vec<Vec<f64>>, parts: &Partition, correlation: f64) -> bool {
         let (mut products, mut variance, mut most) = (0.0, 0.0, 0.0);
-        for residuals in self.residuals(key) {
+        for residuals in by_output {
             // For each part: its rows, and the sums of r, r² and r⁴.
             let mut sums = vec![[0.0; 4]; parts.count()];
             for (&row, r) in self.distinct.iter().zip(&residuals) {
@@ -75,7 +86,7 @@ impl<'a> Evidence<'a> {
                 most += rows * (rows - 1.0) * mean_square;
             }
         }
-        variance > 0.0 && products > BEYOND_CHANCE * variance.sqrt() && products > LEAST_CORRELATION * most
+        variance > 0.0 && products > BEYOND_CHANCE * variance.sqrt() && products > correlation * most
     }
 
     /// Whether the mean residuals of neighbouring values of a column are unrelated, as for a code and not for an amount.
@@ -97,26 +108,7 @@ impl<'a> Evidence<'a> {
 
     /// Of the distinct rows, for each output: centred, and in units of their mean size.
     fn residuals(&self, key: &[usize]) -> Vec<Vec<f64>> {
-        let data = self.inputs.data.select(&self.distinct);
-        let mut terms = self.inputs.plain(true, false);
-        terms.retain(|term| term.width() <= MOST_PILOT_LEVELS && !key.contains(&term.factors[0].source.column));
-        let is_affordable = (1..=MOST_FEATURES.min(data.rows() / 4)).contains(&terms.iter().map(Term::width).sum());
-        let x = is_affordable.then(|| Features::from_terms(terms).apply(&data.x));
-        let of_output = |output: usize| {
-            let y = data.target.output(output);
-            let explained = x.as_ref().and_then(|x| {
-                let some = Data::numbers(x.clone(), &*y).ok()?.select(&spread(y.len(), PILOT_ROWS, 0));
-                let ridge = LinearSettings::smooth(Squared).path(&[PILOT_PENALTY]);
-                let fit = LinearSettings::solve(&ridge, &Dataset::new(some), None).ok()?.remove(0);
-                Some(fit.linear.conditional(x).ok()?.means())
-            });
-            let left = |i: usize| y[i] - explained.as_ref().map_or(0.0, |explained| explained[i]);
-            let residuals = centred((0..y.len()).map(left).collect());
-            let size = (residuals.iter().map(|r| r.abs()).sum::<f64>() / y.len() as f64).max(1e-300);
-            centred(residuals.iter().map(|r| (r / size).clamp(-LARGEST_RESIDUAL, LARGEST_RESIDUAL)).collect())
-        };
-        let first = usize::from(data.labels().len() == 2);
-        (first..data.target.width().min(MOST_OUTPUTS)).map(of_output).collect()
+        pilot::linear_residuals(self.inputs, &self.inputs.data.select(&self.distinct), key)
     }
 
     /// Of each row and another of its part and its class.
@@ -184,10 +176,4 @@ impl<'a> Evidence<'a> {
         }
         distances
     }
-}
-
-fn centred(mut values: Vec<f64>) -> Vec<f64> {
-    let mean = values.iter().sum::<f64>() / values.len() as f64;
-    values.iter_mut().for_each(|value| *value -= mean);
-    values
 }

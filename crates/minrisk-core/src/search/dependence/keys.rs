@@ -46,11 +46,11 @@ pub fn find(evidence: &Evidence, columns: &[Column]) -> Option<Entities> {
         } else {
             names.join(" and ")
         };
-        (is_telling && is_open_ended(&partition) && evidence.shares_targets(&partition, &key)).then_some(Entities {
-            partition,
-            key,
-            source,
-        })
+        (is_telling
+            && is_open_ended(&partition)
+            && evidence.shares_targets(&partition, &key)
+            && evidence.surprise_trees(&partition))
+        .then_some(Entities { partition, key, source })
     };
     (0..all.len().min(STARTS)).find_map(from)
 }

@@ -11,6 +11,7 @@ mod keys;
 mod names;
 mod near_copies;
 mod partition;
+mod pilot;
 mod runs;
 
 use crate::{
