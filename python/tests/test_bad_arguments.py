@@ -13,7 +13,7 @@ import minrisk as mr
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 RNG = np.random.default_rng(0)
-X, Y = RNG.poisson(3, (45, 2)).astype(float), np.arange(45) % 3
+X, Y = RNG.poisson(3, (45, 2)).astype(float), np.arange(45) % 3 + 1
 TABLE = {"a": X[:, 0], "b": X[:, 1] + Y, "y": Y}
 ODD = [
     *(None, True, 0, -1, 2**62, 2**70, 1e-320, 1e308, np.nan, np.inf, "", "é\0", object(), lambda *_: None),

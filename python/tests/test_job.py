@@ -115,6 +115,16 @@ def test_standard_errors_are_those_of_statsmodels(model, peer):
     assert_allclose([one.std_error for one in found], theirs.bse, rtol=1e-6)
 
 
+def test_an_exposure_is_that_of_statsmodels():
+    random = np.random.default_rng(3)
+    X, years = random.normal(size=(400, 2)), random.uniform(0.1, 4, 400)
+    y = random.poisson(years * np.exp(X @ [0.5, -0.3] - 1))
+    found = mr.fit(np.c_[X, years, y], "last", exposure=3, model="poisson", **TEXTBOOK).model.inspect().coefficients
+    theirs = sm.Poisson(y, sm.add_constant(X), exposure=years).fit(disp=0)
+    assert_allclose([one.estimate for one in found], theirs.params, rtol=1e-6)
+    assert_allclose([one.std_error for one in found], theirs.bse, rtol=1e-6)
+
+
 def test_softmax_standard_errors_are_those_of_statsmodels():
     random = np.random.default_rng(2)
     X = random.normal(size=(600, 2))

@@ -20,7 +20,7 @@ y = np.arange(120) % 2
 X = np.random.default_rng(0).integers(4, size=(120, 3)) + 4.0 * y[:, None]
 for cls in CLASSES:
     pipeline = make_pipeline(StandardScaler(with_mean=False), small(cls))
-    assert np.isfinite(cross_val_score(pipeline, X, y, cv=2, error_score="raise")).all()
+    assert np.isfinite(cross_val_score(pipeline, X, y + 1, cv=2, error_score="raise")).all()
 assert minrisk.GaussianNB().fit(X, y).score(X, y) == 1
 assert minrisk.KNeighborsClassifier(3).fit(X, y).kneighbors_graph(X).nnz == 360
 assert minrisk.LogisticRegression().fit(X, y).sparsify().coef_.format == "csr"

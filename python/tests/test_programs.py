@@ -106,4 +106,4 @@ def test_a_new_fit_keeps_no_results_of_the_last():
 @each_class
 def test_a_notebook_shows_an_estimator(cls):
     assert cls.__name__ in small(cls)._repr_html_()
-    assert "n_features_in_" in small(cls).fit(FRAME, Y)._repr_html_()
+    assert "n_features_in_" in small(cls).fit(FRAME, Y + 1)._repr_html_()

@@ -135,6 +135,15 @@ fn make_files() {
         fs::write(name, &penguins).unwrap();
     }
     fs::write("costs.csv", "truth,good,bad\ngood,0,1\nbad,5,0\n").unwrap();
+    let mut loans = String::from("funded_amnt,int_rate,annual_inc,Class\n");
+    for row in 0..400 {
+        let (rate, class) = (row * 37 % 101, if row * 37 % 101 + row * row % 67 > 125 { "bad" } else { "good" });
+        loans += &format!("{},{}.5,{},{class}\n", 1000 + row * 53 % 97 * 300, rate / 5, 20_000 + row * 71 % 89 * 900);
+    }
+    for name in ["lending_club.csv", "applications.csv"] {
+        fs::write(name, &loans).unwrap();
+    }
+    fs::write("loan_costs.csv", blocks("csv").into_iter().find(|block| block.contains("funded_amnt")).unwrap()).unwrap();
     for (at, speaker) in ["ann", "bob", "cat", "dan"].iter().enumerate() {
         for (class, pitch) in [("a", 300 + 9 * at), ("b", 900 + 9 * at)] {
             let sources = format!("-f lavfi -i color=0x{pitch}{pitch}:s=32x32:d=0.5 -f lavfi -i sine={pitch}:d=0.5");

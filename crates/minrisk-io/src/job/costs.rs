@@ -4,7 +4,7 @@ use minrisk::{Costs, Loss};
 
 use super::labels;
 use crate::table::names::{list, quote};
-use crate::table::{MISSING_SPELLINGS, ReadOptions, Source, Table, Values};
+use crate::table::{Kind, MISSING_SPELLINGS, ReadOptions, Source, Table, Values};
 use crate::{Error, Result};
 
 const SHAPE: &str = "a cost file has the true labels in its first column, the actions in its header and a cost in \
@@ -24,8 +24,9 @@ const CELL: &str = "a number, a column's name, or a multiple of one such as 0.6*
 pub fn read_costs(source: impl Into<Source>) -> Result<Costs> {
     // Actions are often numbers, which would pass for a row of data.
     let not_missing = MISSING_SPELLINGS.into_iter().filter(|text| !text.is_empty()).map(String::from).collect();
-    let options =
-        ReadOptions { header: Some(true), keep_spelling: vec!["1".into()], not_missing, ..ReadOptions::default() };
+    // Once a column is expected, a name among the numbers of another is no error.
+    let (keep_spelling, expected) = (vec!["1".into()], vec![("truth".into(), Kind::Labels)]);
+    let options = ReadOptions { header: Some(true), keep_spelling, expected, not_missing, ..ReadOptions::default() };
     let table = Table::load(source.into(), &options)?;
     let Some((first, actions @ [_, ..])) = table.columns().split_first() else {
         return Err(Error::at(table.source(), format!("there is only one column; {SHAPE}")));
