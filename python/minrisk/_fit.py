@@ -59,6 +59,8 @@ def fit(
     features: Literal["auto", "plain"] = "auto",
     penalty: float | None = None,
     neighbors: int | None = None,
+    increasing: Names = (),
+    decreasing: Names = (),
     ignore: Names = (),
     keep: Names = (),
     categorical: Names = (),
@@ -96,6 +98,7 @@ def fit(
     tags : what parts the tags in a cell of the target. Several targets of 0 and 1 are tags without it.
     exposure : the column in step with which the target grows, such as the years that a policy ran.
     model, features, penalty, neighbors : narrow the search; what is left open is tuned.
+    increasing, decreasing : columns with which the answer, or the positive class's probability, never falls or rises.
     ignore, keep, categorical : columns to leave out, to use though they look like identifiers, and to take as labels.
     numeric : columns whose digits are amounts, though they look like codes or times.
     text : columns to take as free text, though they look like categories.
@@ -145,8 +148,8 @@ def fit(
         positive=None if positive is None else str(positive),
         tags=tags,
         exposure=_tables.name(exposure),
-        increasing=[],
-        decreasing=[],
+        increasing=_tables.names(increasing),
+        decreasing=_tables.names(decreasing),
         model=model,
         plain_features=features == "plain",
         penalty=penalty,

@@ -38,7 +38,9 @@ def fresh():
         mr.MixedNB: mr.MixedNB(["gaussian", "categorical", "bernoulli"]),
         **{cls: cls(alpha=0.01) for cls in (mr.ElasticNet, mr.Lasso, mr.QuantileRegressor)},
     }
-    made = [model.fit(FRAME, LABELS if hasattr(model, "predict_proba") else Y + 1, WEIGHTS) for model in models.values()]
+    made = [
+        model.fit(FRAME, LABELS if hasattr(model, "predict_proba") else Y + 1, WEIGHTS) for model in models.values()
+    ]
     made += [fit, fit.model, fit.model.inspect(), fit.model.evaluate(table), fit.model.drift(FRAME)]
     sparse_rows = mr.KNeighborsRegressor(metric="cosine").fit(sparse.csr_array(X), np.c_[Y, -Y])
     return {f"{type(one).__name__}.pickle": one for one in made} | {"sparse.joblib": sparse_rows}

@@ -52,6 +52,7 @@ fn fit(flags: Fit, args: &[OsString]) -> Result<()> {
     options.model = Some(flags.model);
     options.plain_features = flags.features == "plain";
     options.penalty = flags.penalty;
+    (options.increasing, options.decreasing) = (flags.increasing, flags.decreasing);
     options.neighbors = flags.neighbors.map(usize::from);
     (options.weight, options.group, options.time) = (flags.weight, flags.group, flags.time);
     (options.count, options.split) = (flags.count, flags.split.parse()?);

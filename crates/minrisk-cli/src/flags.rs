@@ -104,6 +104,12 @@ pub struct Fit {
     /// The number of neighbours for knn [default: tuned]
     #[arg(long, help_heading = "Search", value_name = "K")]
     pub neighbors: Option<NonZeroUsize>,
+    /// The answer, or the probability of the positive class, never falls as this column rises; may be repeated
+    #[arg(long, help_heading = "Search", value_name = "COL")]
+    pub increasing: Vec<String>,
+    /// It never rises as this column does; may be repeated
+    #[arg(long, help_heading = "Search", value_name = "COL")]
+    pub decreasing: Vec<String>,
     /// Past this, such as 4GB, rows wait on disk and the search runs on a sample [default: half of what is allowed]
     #[arg(long, help_heading = "Search", value_name = "SIZE")]
     pub memory: Option<Memory>,

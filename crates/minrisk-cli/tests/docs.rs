@@ -143,7 +143,8 @@ fn make_files() {
     for name in ["lending_club.csv", "applications.csv"] {
         fs::write(name, &loans).unwrap();
     }
-    fs::write("loan_costs.csv", blocks("csv").into_iter().find(|block| block.contains("funded_amnt")).unwrap()).unwrap();
+    fs::write("loan_costs.csv", blocks("csv").into_iter().find(|block| block.contains("funded_amnt")).unwrap())
+        .unwrap();
     for (at, speaker) in ["ann", "bob", "cat", "dan"].iter().enumerate() {
         for (class, pitch) in [("a", 300 + 9 * at), ("b", 900 + 9 * at)] {
             let sources = format!("-f lavfi -i color=0x{pitch}{pitch}:s=32x32:d=0.5 -f lavfi -i sine={pitch}:d=0.5");

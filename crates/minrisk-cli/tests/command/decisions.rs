@@ -178,6 +178,22 @@ fn tags_come_from_several_columns_or_from_one() {
 }
 
 #[test]
+fn the_positive_class_never_falls_with_an_increasing_column() {
+    let (folder, ..) = loans();
+    let fit = "fit loans.csv --target status --model boosting";
+    let notes = folder.json(&format!("{fit} --increasing RATE --decreasing 2"))["notes"].to_string();
+    assert_says(&notes, &["probability of 'bad' never falls with 'rate', and never rises with 'amount'"]);
+    folder.write("line.csv", lines("rate,amount", 200, |row| format!("{},{}", row as f64 / 200.0, 9000 - 45 * row)));
+    let p = folder.run("predict loans.minrisk line.csv --proba").numbers("p_bad");
+    assert!(p.windows(2).all(|pair| pair[0] <= pair[1] + 1e-15) && p[199] > 3.0 * p[0], "{p:?}");
+    folder.refuses(&format!("{fit} --increasing rate --decreasing rate"), &["rate", "both"]);
+    folder.refuses(&format!("{fit} --increasing status"), &["--increasing", "'status'", "no input"]);
+    folder.refuses("fit loans.csv --target status --model knn --increasing rate", &["knn cannot"]);
+    folder.refuses("fit penguins.csv --target year --decreasing island", &["--decreasing", "'island'", "numbers"]);
+    folder.refuses("fit penguins.csv --target species --increasing year", &["two classes"]);
+}
+
+#[test]
 #[ignore = "needs MINRISK_DATA"]
 fn bad_loans_are_ranked_with_only_a_target() {
     let (folder, data) = (Folder::new(), std::env::var("MINRISK_DATA").unwrap());

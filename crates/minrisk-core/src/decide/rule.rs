@@ -199,12 +199,12 @@ impl Rule {
     }
 
     /// The loss that each row's Bayes action meets: the sum over outputs, or the mean over tags.
-    pub(crate) fn losses(&self, conditional: &Conditional, data: &impl Graded) -> Vec<f64> {
-        match data.target() {
+    pub(crate) fn losses(&self, conditional: &Conditional, data: &Data) -> Vec<f64> {
+        match &data.target {
             Target::Classes { codes, .. } => {
                 let (log_p, classes) = conditional.values();
                 let loss = |(row, (log_p, &y)): (usize, (&[f64], &u32))| {
-                    self.loss_of_row(log_p, y, |column| data.input(row, column))
+                    self.loss_of_row(log_p, y, |column| data.x.get(row, column))
                 };
                 log_p.chunks_exact(classes).zip(codes.iter()).enumerate().map(loss).collect()
             }
@@ -241,31 +241,5 @@ impl Rule {
     fn numbers(&self) -> &NumberCost {
         let Cost::Numbers(numbers) = &self.cost else { unreachable!("a rule for classes is asked for no number") };
         numbers
-    }
-}
-
-/// Rows whose answers are judged.
-pub(crate) trait Graded {
-    fn target(&self) -> &Target<'_>;
-    fn input(&self, row: usize, column: usize) -> f64;
-}
-
-impl Graded for Data<'_> {
-    fn target(&self) -> &Target<'_> {
-        &self.target
-    }
-
-    fn input(&self, row: usize, column: usize) -> f64 {
-        self.x.get(row, column)
-    }
-}
-
-impl Graded for Target<'_> {
-    fn target(&self) -> &Target<'_> {
-        self
-    }
-
-    fn input(&self, _: usize, _: usize) -> f64 {
-        f64::NAN
     }
 }

@@ -10,7 +10,7 @@ use crate::{
     error::{Result, Warning, invalid},
     features::{Coding, Span},
     matrix::{Grid, Matrix},
-    objective::Link,
+    objective::{AnyObjective, Link},
     onnx::Value,
 };
 
@@ -55,6 +55,14 @@ pub trait Family: Clone + Send + Sync + Sized {
 
     /// Takes what it must know of the columns of a representation that has codes for categories.
     fn learn_codings(&mut self, _codings: &[Coding], _spans: &[Span]) {}
+
+    /// Whether its answer under this loss can be kept from falling as some of its features rise.
+    fn can_be_monotone(&self, _rule: &Rule) -> bool {
+        false
+    }
+
+    /// Keeps it so for the features at these positions. They are the first ones, unless the features are a tree's.
+    fn keep_rising(&mut self, _features: &[usize]) {}
 
     /// P(y), if the user gave it.
     fn priors(&self) -> Option<&[f64]> {
@@ -148,11 +156,19 @@ pub enum Estimate {
     /// All of it.
     Distribution,
     Mean,
-    /// The mean, as an exponential.
+    /// The mean, through a link that keeps it above 0.
     PositiveMean,
     Quantile(f64),
     /// Whatever minimises the user's training loss.
     Unknown,
+}
+
+impl Estimate {
+    /// That of a flexible model whose training loss is not the usual one.
+    pub fn trained_on(objective: &AnyObjective) -> Self {
+        let mean = if objective.link(false).is_positive() { Self::PositiveMean } else { Self::Unknown };
+        objective.quantile_level().map_or(mean, Self::Quantile)
+    }
 }
 
 /// How near an iterative fit comes to its minimum.

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     dataset::{Dataset, PassReader},
-    decide::Conditional,
+    decide::{Conditional, Rule},
     error::{Result, ensure, invalid},
     features::{Coding, Span},
     matrix::{Grid, Matrix},
@@ -218,6 +218,14 @@ impl Settings {
 
     pub fn learn_codings(&mut self, codings: &[Coding], spans: &[Span]) {
         with_family!(self, own => own.learn_codings(codings, spans))
+    }
+
+    pub fn can_be_monotone(&self, rule: &Rule) -> bool {
+        with_family!(self, own => own.can_be_monotone(rule))
+    }
+
+    pub fn keep_rising(&mut self, features: &[usize]) {
+        with_family!(self, own => own.keep_rising(features))
     }
 
     pub fn priors(&self) -> Option<&[f64]> {

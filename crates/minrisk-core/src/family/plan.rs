@@ -7,7 +7,7 @@ use crate::{
     decide::{Action, Rule},
     error::{Result, ensure},
     features::{Inputs, Term},
-    objective::{AnyObjective, Pinball},
+    objective::{AnyObjective, Logistic, Objective, Pinball},
 };
 
 /// Fewer rows cannot show that a curve is no line.
@@ -128,7 +128,7 @@ pub struct TargetShape {
 
 impl TargetShape {
     /// `lowest` is that of all rows, if these are a sample.
-    pub fn new(target: &Target, lowest: Option<f64>) -> Self {
+    pub fn new(target: &Target, lowest: Option<f64>, rule: &Rule) -> Self {
         let Target::Numbers { values, .. } = target else {
             // The deviation of an indicator is at most a half.
             return Self { deviation: 0.5, positive_mean: None, is_count: false, log_shift: None };
@@ -145,11 +145,14 @@ impl TargetShape {
             let decile = positive.len() / 10;
             if lowest == 0.0 { *positive.select_nth_unstable_by(decile, f64::total_cmp).1 } else { 0.0 }
         };
+        // A likelihood that the loss demands has its own link. Relative errors are nearly those of a logarithm.
+        let has_link = AnyObjective::demanded_by(rule).is_some();
+        let takes_logs = is_positive && !has_link && (rule.is_relative() || moment(3, deviation) > SKEWED);
         Self {
             deviation,
             positive_mean: is_positive.then_some(mean),
-            is_count: is_positive && values.iter().all(|y| y.fract() == 0.0),
-            log_shift: (is_positive && moment(3, deviation) > SKEWED).then(shift),
+            is_count: is_positive && !has_link && values.iter().all(|y| y.fract() == 0.0),
+            log_shift: takes_logs.then(shift),
         }
     }
 }
@@ -157,8 +160,13 @@ impl TargetShape {
 impl Plan<'_> {
     /// An error unless the model that the user named suits the target and the other constraints.
     pub fn check_named(&self, &NamedModel { name, predicts, has_neighbors }: &NamedModel) -> Result<()> {
+        let has_tags = self.rule.is_for_tags();
         ensure!(
-            predicts != Predicts::Classes || self.classes > 0,
+            !has_tags || name == Logistic.name() || matches!(predicts, Predicts::Either | Predicts::MainlyNumbers),
+            "{name} does not predict tags; use logistic, boosting or knn"
+        );
+        ensure!(
+            predicts != Predicts::Classes || self.classes > 0 || has_tags,
             "{name} predicts classes, but the target is a number; use ridge, lasso or knn"
         );
         ensure!(
@@ -186,7 +194,7 @@ impl Plan<'_> {
     pub fn objective(&self) -> Option<AnyObjective> {
         match self.rule.action() {
             Some(Action::Quantile(level)) => Some(Pinball(level).into()),
-            Some(Action::Mean | Action::Searched) | None => None,
+            Some(Action::Mean | Action::Searched) | None => AnyObjective::demanded_by(self.rule),
         }
     }
 
@@ -251,6 +259,8 @@ impl Plan<'_> {
         Recipe {
             representation,
             log_shift: None,
+            is_relative: self.rule.is_relative() && self.budget.partitioned.is_none(),
+            directions: vec![],
             encodes: self.budget.partitioned.is_none(),
             sees_vectors: (!self.inputs.spans.is_empty()).then_some(self.vectors.is_some()),
             work: path.iter().enumerate().map(|(at, settings)| features + work(at, settings)).collect(),

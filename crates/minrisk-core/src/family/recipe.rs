@@ -1,5 +1,7 @@
 //! One way to make a model: a representation, a scale for the target, and the settings to choose among.
 
+use crate::features::Direction;
+
 /// The features that a learner sees.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Representation {
@@ -41,6 +43,10 @@ pub struct Recipe<S> {
     pub representation: Representation,
     /// If given, the learner sees ln(y + this).
     pub log_shift: Option<f64>,
+    /// Whether each row is weighed by 1/|y|, which makes an absolute error a relative one.
+    pub is_relative: bool,
+    /// The columns in which its answer is monotone.
+    pub directions: Vec<Direction>,
     /// Whether many categories are coded by their targets. That needs all training rows in memory.
     pub encodes: bool,
     /// If there are vector columns, whether they are among its features.
@@ -66,6 +72,8 @@ impl<S> Recipe<S> {
         Recipe {
             representation: self.representation,
             log_shift: self.log_shift,
+            is_relative: self.is_relative,
+            directions: self.directions,
             encodes: self.encodes,
             sees_vectors: self.sees_vectors,
             path: self.path.into_iter().map(convert).collect(),

@@ -37,6 +37,11 @@ impl TargetRange {
         ends.iter().any(|[low, _]| low.is_finite()).then_some(Self { ends })
     }
 
+    /// That of the probabilities of so many tags.
+    pub fn of_tags(count: usize) -> Self {
+        Self { ends: vec![[0.0, 1.0]; count] }
+    }
+
     pub fn confine(&self, answer: &Conditional) -> Conditional {
         let mut values = answer.values().0.to_vec();
         self.confine_values(&mut values, 1);

@@ -46,6 +46,11 @@ impl Link {
         }
     }
 
+    /// Whether it gives numbers that are above 0, whatever the scores.
+    pub(crate) fn is_positive(self) -> bool {
+        matches!(self, Self::Exp | Self::Sigmoid)
+    }
+
     /// The derivative of the mean by the score. For a canonical link it is the Hessian of the training loss.
     pub(crate) fn derivative(self, mean: f64) -> f64 {
         match self {

@@ -16,6 +16,8 @@ use std::{ops::Deref, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use crate::dataset::Dataset;
+use crate::decide::Rule;
+
 pub use datafit::Datafit;
 pub(crate) use interface::Objective;
 pub(crate) use link::HIGHEST_EXPONENT;
@@ -81,6 +83,11 @@ impl AnyObjective {
     /// Under a log link, for targets whose variance is this power of their mean.
     pub fn of_power(power: f64) -> Self {
         if power == 1.0 { Poisson.into() } else { Tweedie::exponential(power).into() }
+    }
+
+    /// The likelihood that keeps answers where this loss of numbers is defined: above 0, or for tags between 0 and 1.
+    pub fn demanded_by(rule: &Rule) -> Option<Self> {
+        if rule.is_for_tags() { Some(Bernoulli.into()) } else { rule.power().map(Self::of_power) }
     }
 
     pub fn is_same(&self, other: &Self) -> bool {

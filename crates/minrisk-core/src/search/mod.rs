@@ -2,6 +2,7 @@
 //!
 //! [`search`] runs the stages in turn, each of which has a file of its name.
 
+mod admissible;
 mod assess;
 mod checks;
 mod clock;

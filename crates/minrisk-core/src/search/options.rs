@@ -28,6 +28,8 @@ pub struct Search {
     pub(super) columns: Option<Vec<Column>>,
     pub(super) targets: Option<Vec<String>>,
     pub(super) positive: Option<String>,
+    pub(super) increasing: Vec<String>,
+    pub(super) decreasing: Vec<String>,
     pub(super) split: Split,
     pub(super) seed: u64,
     pub(super) memory: Option<usize>,
@@ -127,6 +129,29 @@ impl Search {
     /// Of two classes, the one that rankings look for. The default is the rarer.
     pub fn positive(self, label: impl Into<String>) -> Self {
         Self { positive: Some(label.into()), ..self }
+    }
+
+    /// Adds a column of numbers with which the answer, or the probability of the [positive](Self::positive) class, never
+    /// falls. Only models that can obey for every input are tried.
+    ///
+    /// ```
+    /// use minrisk::{Data, Matrix, Search};
+    ///
+    /// let x: Vec<f64> = (0..100).map(|row| f64::from(row * 37 % 100) / 10.0).collect();
+    /// let data = Data::numbers(Matrix::by_rows(&x, 1)?, x.iter().map(|x| x + 2.0 * x.sin()).collect::<Vec<_>>())?;
+    /// let model = Search::new().increasing("x0").run(&data)?;
+    /// assert!(model.predict(&Matrix::by_rows(&[2.0, 3.0, 4.0, 50.0], 1)?)?.numbers().is_sorted());
+    /// # Ok::<(), minrisk::Error>(())
+    /// ```
+    pub fn increasing(mut self, column: impl Into<String>) -> Self {
+        self.increasing.push(column.into());
+        self
+    }
+
+    /// Adds one with which it never rises.
+    pub fn decreasing(mut self, column: impl Into<String>) -> Self {
+        self.decreasing.push(column.into());
+        self
     }
 
     /// Whether to look for rows that depend on each other. [Groups](crate::Data::groups) and [times](crate::Data::times)

@@ -3,10 +3,10 @@
 use crate::{
     data::Data,
     dataset::Dataset,
-    decide::{Conditional, Rule},
+    decide::{Conditional, LEAST_SIZE, Rule},
     error::{Result, Warning, invalid},
     family::{Estimate, Fit, Forms, Judge, Precision, Predictor, Recipe, Representation, Settings},
-    features::{Features, Inputs, KernelMap, Residuals, Term},
+    features::{Directed, Features, Inputs, KernelMap, Residuals, Term},
     matrix::Matrix,
     model::{Member, settled},
     objective::Link,
@@ -79,11 +79,14 @@ impl Recipe<Settings> {
     fn pipeline<'a>(&self, inputs: &Inputs<'a>, mut path: Vec<Settings>) -> Result<Pipeline<'a>> {
         // Tables of targets are made from the user's own, whatever the learner sees.
         let (own, mut data) = (&inputs.data, inputs.data.clone());
+        if self.is_relative && matches!(path[0].estimate(), Estimate::Quantile(_)) {
+            data = relative(data)?;
+        }
         data.target.take_logs(self.log_shift);
         let is_exponential = self.log_shift.is_some() || path[0].estimate() == Estimate::PositiveMean;
         let spans = if self.sees_vectors == Some(true) { &inputs.spans[..] } else { &[] };
         let beside_spans = |terms: Vec<Term>| Features::Terms { terms, spans: spans.to_vec(), kernel: None };
-        let features = match self.representation {
+        let mut features = match self.representation {
             Representation::AsGiven => Features::Identity,
             Representation::Textbook { with_reference } => beside_spans(inputs.plain(false, with_reference)),
             Representation::Standard => beside_spans(inputs.plain(true, false)),
@@ -117,6 +120,12 @@ impl Recipe<Settings> {
                 Features::Terms { terms, spans, kernel: Some(KernelMap::new(&chosen, breadth)) }
             }
         };
+        if let (Features::Terms { terms, .. }, [_, ..]) = (&mut features, &self.directions[..]) {
+            let in_front = self.representation != Representation::Unfilled;
+            let directed = Directed::new(std::mem::take(terms), &self.directions, in_front);
+            path.iter_mut().for_each(|settings| settings.keep_rising(&directed.rising));
+            *terms = directed.terms;
+        }
         Ok(Pipeline { x: features.apply_to_training(own), features, path, data })
     }
 }
@@ -139,6 +148,15 @@ fn assembled(mut features: Features, mut predictor: Predictor, log_shift: Option
         *linear = linear.absorbing(&whitener);
     }
     Ok(Member { shift: log_shift.unwrap_or(0.0), ..Member::new(features, predictor) })
+}
+
+/// With each row weighed by the inverse of its targets' size. The weights keep their sum, beside which penalties are set.
+fn relative(data: Data) -> Result<Data> {
+    let size =
+        |row: usize| (0..data.target.width()).map(|k| data.target.get(row, k).abs()).sum::<f64>().max(LEAST_SIZE);
+    let weights: Vec<f64> = (0..data.rows()).map(|row| data.weight(row) / size(row)).collect();
+    let unit = data.total_weight() / weights.iter().sum::<f64>();
+    data.weights(weights.into_iter().map(|weight| weight * unit).collect::<Vec<_>>())
 }
 
 /// Those of a fit to these rows, for its first few scores.

@@ -1,6 +1,6 @@
 //! The recipes that suit the data and the loss, from every family.
 
-use super::{problem::Problem, validation::Validation};
+use super::{admissible::admissible, problem::Problem, validation::Validation};
 use crate::{
     error::{Result, ensure},
     family::{Plan, Recipe, Settings, SparseInputs, Stage, TargetShape, Vectors},
@@ -30,7 +30,7 @@ pub fn recipes(problem: &Problem, validation: &Validation, allowance: f64) -> Re
         },
         classes,
         scores: if classes == 2 { 1 } else { data.target.width() },
-        target: TargetShape::new(&data.target, problem.overview().map(|overview| overview.lowest_target)),
+        target: TargetShape::new(&data.target, problem.overview().map(|overview| overview.lowest_target), rule),
         sparse,
         vectors: None,
     };
@@ -63,6 +63,7 @@ pub fn recipes(problem: &Problem, validation: &Validation, allowance: f64) -> Re
     if recipes.is_empty() {
         plan.budget.check_products("the smallest model", plan.width, plan.width.saturating_pow(2))?;
     }
+    let mut recipes = admissible(recipes, rule, &problem.directions, constraints.model.as_deref())?;
     ensure!(!recipes.is_empty(), "no model suits these inputs; name one");
     recipes.iter_mut().for_each(|recipe| thin(recipe, validation.most_kept()));
     Ok(recipes)

@@ -2,14 +2,14 @@
 
 use minrisk_kernels::parallel::each;
 
-use super::Search;
+use super::{Search, admissible::directions};
 use crate::{
     data::Data,
     dataset::Dataset,
     decide::{Loss, Rule},
     error::{Result, ensure, invalid},
     family::Budget,
-    features::{Column, Features, Inputs, MOST_CURVED, Overview, are_in_order, width},
+    features::{Column, Direction, Features, Inputs, MOST_CURVED, Overview, are_in_order, width},
     model::Fitted,
     partitions::{Partitions, View},
 };
@@ -20,6 +20,7 @@ pub struct Problem<'a> {
     pub data: &'a Data<'a>,
     pub rule: Rule,
     pub columns: Vec<Column>,
+    pub directions: Vec<Direction>,
     /// Whether the inputs are many sparse numbers, which are used as they are.
     pub as_given: bool,
     /// If the rows in memory are only a sample.
@@ -46,7 +47,15 @@ impl<'a> Problem<'a> {
         rule.check(data)?;
         let are_numbers = columns.iter().all(|column| column.levels().is_none() && !column.is_vector());
         let as_given = data.x.is_sparse() && columns.len() > MOST_CURVED && are_numbers;
-        let mut problem = Self { options, data, rule, columns, as_given, partitioned: None };
+        let mut problem = Self {
+            options,
+            data,
+            rule,
+            columns,
+            directions: directions(options, &fitted)?,
+            as_given,
+            partitioned: None,
+        };
         if let Some(partitions) = partitions {
             let mut inputs = Inputs::new(data, problem.profiled());
             let overview =

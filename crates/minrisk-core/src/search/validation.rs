@@ -88,7 +88,10 @@ impl<'a> Validation<'a> {
         Ok(Self {
             training: each(folds.folds.len(), |fold| Inputs::new(&rows.select(&folds.folds[fold].train), columns)),
             tested: folds.tested_rows(&rows),
-            range: TargetRange::evident(data, lowest, rows.times.is_some()).filter(|_| !is_free),
+            range: match rule.is_for_tags() {
+                true => Some(TargetRange::of_tags(data.target.width())),
+                false => TargetRange::evident(data, lowest, rows.times.is_some()).filter(|_| !is_free),
+            },
             guide: if rule.judges_choices() { Rule::new(&Loss::Squared, data.labels())? } else { rule.clone() },
             constraints: &options.constraints,
             folds_at_once: problem.budget().folds_at_once(rows.rows() * rows.x.row_length()),

@@ -12,6 +12,7 @@ use minrisk_core::search::{Extras, Outcome, Tuning};
 use super::coding::{Coder, with_weight};
 use super::evaluate::Grading;
 use super::media::Setting;
+use super::monotone::Monotone;
 use super::partitions::{Cluster, Coded, Spill, Store};
 use super::schema::Schema;
 use super::training::Training;
@@ -120,7 +121,8 @@ fn finish(
     if let Some(limit) = options.time_limit {
         search = search.time_limit(limit.left_to_search(start));
     }
-    let search = ranks::with_positive(search, &schema, options)?;
+    let monotone = Monotone::new(options, &schema, &source)?;
+    let search = monotone.constrain(ranks::with_positive(search, &schema, options)?);
     let coded = store.map(|store| Coded::new(store, &schema));
     let extras = Extras {
         partitions: coded.as_ref().map(|coded| coded as &dyn Partitions),
@@ -132,6 +134,7 @@ fn finish(
             Error::Input(message) if !message.starts_with(&source) => Error::at(source, message),
             other => other,
         })?;
+    notes.extend(monotone.note(&model));
     let finding = model.assessment().and_then(|found| found.dependence.as_ref());
     notes.extend(finding.map(|finding| format!("{finding} (--split, --group or --time changes this)")));
     warnings.extend(model.warnings().iter().map(ToString::to_string).chain(ranks::overlooked(&model)));

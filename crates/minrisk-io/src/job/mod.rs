@@ -17,6 +17,7 @@ mod inputs;
 mod labels;
 mod media;
 mod memory;
+mod monotone;
 mod novelty;
 mod options;
 mod other_answers;

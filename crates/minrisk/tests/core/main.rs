@@ -1,5 +1,6 @@
 //! The core's tests, in one binary so that it is linked once.
 
+mod amounts;
 mod conformance;
 mod coverage;
 mod decisions;
@@ -10,6 +11,7 @@ mod features;
 mod hard_cases;
 mod instruction_sets;
 mod model_file;
+mod monotone;
 mod neighbors;
 mod one_row;
 mod optimality;

@@ -9,7 +9,7 @@ use crate::{
         recipe::{Recipe, Representation},
     },
     features::{MOST_CURVED, scaling_work},
-    objective::{Logistic, Poisson, Squared},
+    objective::{AnyObjective, Bernoulli, Logistic, Squared},
     solve::{MOST_DIRECT, MOST_PRODUCTS},
 };
 
@@ -86,6 +86,9 @@ const FEWEST_TO_CROSS: usize = 100;
 const MOST_CROSSES: usize = 2000;
 const MOST_LIKELIHOOD_CROSSES: usize = 1200;
 const MOST_VECTOR_CROSSES: usize = 600;
+
+/// Halfway between Poisson and gamma, as is usual for the cost of claims.
+const USUAL_POWER: f64 = 1.5;
 
 pub fn linear_candidates(plan: &Plan) -> Result<Vec<Recipe<LinearSettings>>> {
     let mut list = List { plan, recipes: vec![] };
@@ -181,7 +184,30 @@ impl List<'_> {
     fn wants_logistic(&self, worth_it: bool) -> Result<bool> {
         let Plan { rows, scores, classes, vectors, .. } = *self.plan;
         let suits = |vectors: Vectors| vectors.any_sparse || rows * vectors.dense * scores <= VECTOR_LOGISTIC_WORK;
-        self.wants_likelihood("logistic", worth_it && classes > 0 && vectors.is_none_or(suits))
+        self.wants_likelihood("logistic", worth_it && (self.has_tags() || (classes > 0 && vectors.is_none_or(suits))))
+    }
+
+    fn has_tags(&self) -> bool {
+        self.plan.rule.is_for_tags()
+    }
+
+    fn logistic(&self) -> LinearSettings {
+        if self.has_tags() { LinearSettings::smooth(Bernoulli) } else { LinearSettings::smooth(Logistic) }
+    }
+
+    /// The model of a mean e^η, if it is wanted, and the usual size of its Hessian. Its variance is the power of the mean
+    /// that its name or else the loss says.
+    fn exponential(&self, worth_it: bool) -> Result<Option<(LinearSettings, f64)>> {
+        let (plan, of_loss) = (self.plan, self.plan.rule.power());
+        let (name, power) = match plan.constraints.model.as_deref() {
+            Some("gamma") => ("gamma", 2.0),
+            Some("tweedie") => ("tweedie", of_loss.unwrap_or(USUAL_POWER)),
+            Some(_) => ("poisson", 1.0),
+            None => ("poisson", of_loss.unwrap_or(1.0)),
+        };
+        let unit = plan.target.positive_mean.unwrap_or(1.0).powf(2.0 - power);
+        let is_wanted = self.wants_likelihood(name, worth_it || of_loss.is_some())?;
+        Ok(is_wanted.then(|| (LinearSettings::smooth(AnyObjective::of_power(power)), unit)))
     }
 
     fn wants_ridge(&self, worth_it: bool) -> Result<bool> {
@@ -227,7 +253,7 @@ impl List<'_> {
             self.open(self.recipe((plan.plain(true, true), size), None, LinearSettings::smooth(Squared), &[0.0]));
         }
         if self.wants_logistic(true)? && !self.has_curves() {
-            let logistic = LinearSettings::smooth(Logistic);
+            let logistic = self.logistic();
             self.open(self.recipe(plain, None, logistic.clone(), &self.grid(self.plain_penalties(true), unit)));
             if may_select && (constraints.model.is_none() || !constraints.plain) {
                 // The weaker penalties are slow, and select no more than the L2 penalty does.
@@ -248,12 +274,9 @@ impl List<'_> {
             let quantile = LinearSettings::quantile(self.quantile_level().unwrap_or(0.5));
             self.open(self.recipe(plain, None, quantile, &self.or_fixed(penalties)));
         }
-        if self.wants_likelihood(
-            "poisson",
-            is_table && target.is_count && !(plan.builds_curves() && target.log_shift.is_some()),
-        )? {
-            let penalties = self.grid(self.plain_penalties(false), unit * target.positive_mean.unwrap_or(1.0));
-            self.open(self.recipe(plain, None, LinearSettings::smooth(Poisson), &penalties));
+        let is_count = is_table && target.is_count && !(plan.builds_curves() && target.log_shift.is_some());
+        if let Some((settings, hessian)) = self.exponential(is_count)? {
+            self.open(self.recipe(plain, None, settings, &self.grid(self.plain_penalties(false), unit * hessian)));
         }
         Ok(())
     }
@@ -277,20 +300,18 @@ impl List<'_> {
     /// Splines, crosses and kernel maps of the columns.
     fn built(&mut self) -> Result<()> {
         let Plan { classes, scores, target, inputs, .. } = *self.plan;
-        let by_likelihood = classes > 0 && scores <= MOST_SPLINE_SCORES;
+        let by_likelihood = (classes > 0 || self.has_tags()) && scores <= MOST_SPLINE_SCORES;
         if self.wants_logistic(by_likelihood)? {
             // The Hessian of the log loss is at most a quarter.
-            self.open_splines(LinearSettings::smooth(Logistic), None, 0.3);
+            self.open_splines(self.logistic(), None, 0.3);
         }
         if self.wants_ridge(!by_likelihood)? {
             for log_shift in [None].into_iter().chain(target.log_shift.map(Some)) {
                 self.open_splines(LinearSettings::smooth(Squared), log_shift, 1.0);
             }
         }
-        if let (true, Some(mean)) =
-            (self.wants_likelihood("poisson", target.log_shift.is_some())?, target.positive_mean)
-        {
-            self.open_splines(LinearSettings::smooth(Poisson), None, mean);
+        if let Some((settings, hessian)) = self.exponential(target.log_shift.is_some())? {
+            self.open_splines(settings, None, hessian);
         }
         if let (true, Some(level)) = (self.wants_quantile(true)?, self.quantile_level()) {
             let coarse = (Representation::Coarse, self.plan.size(&inputs.coarse()));
@@ -352,7 +373,7 @@ impl List<'_> {
         };
         if has_curves && self.wants_logistic(true)? {
             let penalties = self.grid(self.plain_penalties(true), 1.0);
-            self.open(self.recipe(features, None, LinearSettings::smooth(Logistic), &penalties));
+            self.open(self.recipe(features, None, self.logistic(), &penalties));
         }
         if self.wants_ridge(true)? {
             for log_shift in [has_curves.then_some(None), target.log_shift.map(Some)].into_iter().flatten() {

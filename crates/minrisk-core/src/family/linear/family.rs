@@ -5,6 +5,7 @@ use super::{
 };
 use crate::{
     dataset::{Dataset, PassReader},
+    decide::Rule,
     error::Result,
     family::{
         interface::{Estimate, Family, Fit, Form, Forms, Judge, NamedModel, Precision, Predicts, Tuned, kept},
@@ -12,7 +13,6 @@ use crate::{
         recipe::Recipe,
     },
     matrix::{Grid, Matrix},
-    objective::Link,
     solve::{
         GradientPass, HessianPass, LargestScorePass, Stop,
         least_squares::{ResidualsPass, TrianglePass},
@@ -32,6 +32,8 @@ impl Family for LinearSettings {
         NamedModel::new("quantile", Predicts::Numbers),
         NamedModel::new("logistic", Predicts::Classes),
         NamedModel::new("poisson", Predicts::Numbers),
+        NamedModel::new("gamma", Predicts::Numbers),
+        NamedModel::new("tweedie", Predicts::Numbers),
     ];
 
     const PASSES: &[PassReader] = &[
@@ -109,10 +111,19 @@ impl Family for LinearSettings {
     fn estimate(&self) -> Estimate {
         match &self.method {
             Method::Smooth(_) if !self.method.is_likelihood() => Estimate::Unknown,
-            Method::Smooth(objective) if objective.link(false) == Link::Exp => Estimate::PositiveMean,
+            Method::Smooth(objective) if objective.link(false).is_positive() => Estimate::PositiveMean,
             Method::Smooth(_) | Method::LeaveOneOut(_) => Estimate::Mean,
             Method::Quantile(level) => Estimate::Quantile(*level),
         }
+    }
+
+    /// Least squares gives each class a score of its own, and the solver of quantiles takes no bounds.
+    fn can_be_monotone(&self, rule: &Rule) -> bool {
+        self.method.is_smooth() && (rule.action().is_some() || !self.method.is_squared())
+    }
+
+    fn keep_rising(&mut self, features: &[usize]) {
+        self.non_negative = features.len();
     }
 
     /// Only a fit that maximises a likelihood and nothing else has them.

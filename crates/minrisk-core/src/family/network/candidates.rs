@@ -147,7 +147,6 @@ impl Family for NetworkSettings {
     }
 
     fn estimate(&self) -> Estimate {
-        let level = self.objective.as_ref().and_then(|objective| objective.quantile_level());
-        level.map_or(Estimate::Mean, Estimate::Quantile)
+        self.objective.as_ref().map_or(Estimate::Mean, Estimate::trained_on)
     }
 }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use super::{Boosting, Forest, TreeLoss, TreeSettings, Trees, rows::PASSES};
 use crate::{
     dataset::{Dataset, PassReader},
-    decide::Action,
+    decide::{Action, Rule},
     error::{Result, ensure},
     family::{
         interface::{Estimate, Family, Fit, Forms, Judge, NamedModel, Precision, Predicts, Tuned, kept, show},
@@ -14,7 +14,6 @@ use crate::{
     },
     features::{Coding, Span},
     matrix::Matrix,
-    objective::Link,
 };
 
 const BOOSTING: &str = "boosting";
@@ -176,15 +175,19 @@ impl Family for Boosting {
     }
 
     fn estimate(&self) -> Estimate {
-        match &self.loss.0 {
-            None => Estimate::Mean,
-            Some(objective) if objective.link(false) == Link::Exp => Estimate::PositiveMean,
-            Some(objective) => objective.quantile_level().map_or(Estimate::Unknown, Estimate::Quantile),
-        }
+        self.loss.0.as_ref().map_or(Estimate::Mean, Estimate::trained_on)
     }
 
     fn learn_codings(&mut self, codings: &[Coding], _: &[Span]) {
         self.tree.learn_codings(codings);
+    }
+
+    fn can_be_monotone(&self, _: &Rule) -> bool {
+        true
+    }
+
+    fn keep_rising(&mut self, features: &[usize]) {
+        self.tree.increasing = features.to_vec();
     }
 }
 
@@ -258,5 +261,14 @@ impl Family for ForestSettings {
 
     fn learn_codings(&mut self, codings: &[Coding], _: &[Span]) {
         self.forest.tree.learn_codings(codings);
+    }
+
+    /// The constraints hold for the means of its leaves, and not for the targets that are drawn from them.
+    fn can_be_monotone(&self, rule: &Rule) -> bool {
+        rule.action().is_none_or(|action| action == Action::Mean)
+    }
+
+    fn keep_rising(&mut self, features: &[usize]) {
+        self.forest.tree.increasing = features.to_vec();
     }
 }
