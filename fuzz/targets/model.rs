@@ -36,6 +36,8 @@ fn ask_the_library(model: &Model) {
             assert_eq!(found.labels().len() + found.numbers().len(), x.rows() * model.targets().len());
             let _ = (found.probabilities(), found.sets(0.8), found.intervals(0.8), found.warnings());
         }
+        let _ = (model.explain(x, 0), model.drift(x));
+        let _ = model.prepare().map(|mut prepared| prepared.predict(&x.row(0)).is_ok());
     }
 }
 
@@ -53,6 +55,7 @@ fn ask_the_command(model: &Model) {
     (predicting.probabilities, predicting.coverage) = (!model.labels().is_empty(), Some(0.8));
     evaluating.report = true;
     let _ = minrisk_io::predict(model, table.clone(), &predicting);
+    let _ = minrisk_io::drift(model, table.clone(), &Default::default()).map(|all| (all.to_string(), all.html("")));
     let _ = minrisk_io::evaluate(model, table, &evaluating).map(|all| (all.to_string(), all.json(), all.html("")));
 }
 

@@ -11,7 +11,7 @@ from . import _core, _dask, _tables
 from ._dask import Collection, call
 
 
-def fit(frame: Collection, search: Any, threads: int | None) -> ""tuple[_core.Model, _core.Report, bytes | None]"":
+def fit(frame: Collection, search: Any, threads: int | None) -> "tuple[_core.Model, _core.Report, bytes | None]":
     """Each worker types its partitions once, and then answers the job's tasks."""
     reading = _dask.shared(search._replace(loss=None, tabulate=None, test=None))
     # As the first block of a file does, the first partition settles what the columns hold.

@@ -123,3 +123,14 @@ def test_drift(species):
     assert [of.column for of in found.columns if of.moved] == ["body_mass_g"]
     assert [of.column for of in found.columns] == [of.column for of in species.inspect().importance]
     assert "one column has moved since training: 'body_mass_g'" in str(found)
+
+
+def test_pictures_are_one_column_for_reasons_and_for_drift(photos):
+    model = minrisk.fit(photos, model="logistic").model
+    found = model.predict(photos, proba=True, explain=3)
+    assert found["usual"] + found["effect_1"] == pytest.approx(found[f"p_{found['explained'][0]}"])
+    assert "reason_2" not in found
+    assert not model.drift(photos).moved
+    for at, path in enumerate(photos.glob("*/*")):
+        path.write_bytes(b"P5 9 9 255 " + bytes([0, 255, at] * 27))
+    assert model.drift(photos).columns[0].moved

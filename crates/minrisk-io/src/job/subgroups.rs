@@ -72,7 +72,8 @@ impl Subgroups {
         labels::sort(&mut names);
         groups.extend(names.into_iter().map(|name| (Some(name.clone()), std::mem::take(&mut self.labelled[&name]))));
         groups.extend((!self.missing.is_empty()).then_some((None, self.missing)));
-        Ok(grades.subgroups(model, groups, &self.covered)?)
+        let covered = if self.covered.len() == self.count as usize { &self.covered[..] } else { &[] };
+        Ok(grades.subgroups(model, groups, covered)?)
     }
 
     /// The subgroups of numbers or dates, ascending. Equal values stay together.

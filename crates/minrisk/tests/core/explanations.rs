@@ -121,7 +121,7 @@ fn effects_add_up_and_depend_on_neither_the_other_rows_nor_the_threads() {
     let x = grid();
     let y = targets(&x, 4);
     let three = classes(&x, &y.iter().map(|&y| u32::from(y > 0.0) + u32::from(y > 6.0)).collect::<Vec<_>>());
-    let of_classes = ["auto", "logistic", "ridge", "boosting", "forest", "qda", "naive-bayes"];
+    let of_classes = ["auto", "logistic", "ridge", "boosting", "forest", "qda", "naive-bayes", "network"];
     let mut models: Vec<Model> = of_classes.map(|name| search(name).run(&three).unwrap()).into();
     models.push(models[1].with_priors(&[("0", 0.8)]).unwrap());
     models.push(search("auto").run(&numbers(&x, &y)).unwrap());

@@ -78,9 +78,13 @@ fn so_does_the_winner_of_a_search_with_its_features() {
     let shops = Column::category("shop", &["a", "b", "c", "d", "e"]);
     let columns = vec![Column::number("a"), Column::number("b"), shops, Column::vector("photo", &[2])];
     let (of_numbers, of_classes) = (numbers(&x, &y), classes(&x, &graded(&y, 3)));
-    for (name, data) in
-        [("auto", &of_numbers), ("ridge", &of_numbers), ("naive-bayes", &of_classes), ("auto", &of_classes)]
-    {
+    for (name, data) in [
+        ("auto", &of_numbers),
+        ("ridge", &of_numbers),
+        ("network", &of_classes),
+        ("naive-bayes", &of_classes),
+        ("auto", &of_classes),
+    ] {
         let model = Search::new().model(name).columns(columns.clone()).run(data).unwrap();
         let allocations = assert_agrees(&model, &new);
         assert!(allocations == 0 || format!("{model:?}").contains("knn"), "{model:?}");
