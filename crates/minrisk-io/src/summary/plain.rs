@@ -19,7 +19,7 @@ struct Facts<'a> {
     risk: Risk,
     /// The risk of the best constant answer.
     baseline: Option<f64>,
-    graded: Option<&'a Evaluation>,
+    graded: &'a Evaluation,
     ranking: Option<&'a Ranking>,
     /// The rows that the risk is for.
     rows: String,
@@ -28,7 +28,7 @@ struct Facts<'a> {
 /// The first is the one that matters most.
 pub fn of_fit(fit: &Fit) -> Vec<String> {
     let (model, found) = (&fit.model, fit.assessment());
-    let (baseline, graded, ranking) = (Some(found.baseline.estimate), Some(&*fit.out_of_fold), found.ranking.as_ref());
+    let (baseline, graded, ranking) = (Some(found.baseline.estimate), &*fit.out_of_fold, found.ranking.as_ref());
     let mut all = Facts { model, risk: found.risk, baseline, graded, ranking, rows: "new rows".into() }.sentences();
     let sure = found.importance.iter().take(MOST_COLUMNS).filter(|of| of.rise.low > 0.0);
     let columns: Vec<&str> = sure.map(|of| &*of.column).collect();
@@ -40,14 +40,7 @@ pub fn of_fit(fit: &Fit) -> Vec<String> {
 
 pub fn of_evaluation(Evaluated { model, evaluation: graded, against, .. }: &Evaluated) -> Vec<String> {
     let rows = format!("rows like these {}", amount(graded.rows as f64));
-    let facts = Facts {
-        model,
-        risk: graded.risk,
-        baseline: None,
-        graded: Some(graded),
-        ranking: graded.ranking.as_ref(),
-        rows,
-    };
+    let facts = Facts { model, risk: graded.risk, baseline: None, graded, ranking: graded.ranking.as_ref(), rows };
     let mut all = facts.sentences();
     all.extend(against.iter().map(|other| {
         let units = Units::new(model);
@@ -59,7 +52,8 @@ pub fn of_evaluation(Evaluated { model, evaluation: graded, against, .. }: &Eval
 
 impl Facts<'_> {
     fn sentences(&self) -> Vec<String> {
-        let Some(graded) = self.graded.filter(|_| !self.model.has_tags()) else { return vec![self.risk()] };
+        let graded = self.graded;
+        // Tags have neither classes nor residuals.
         if graded.classes.is_empty() {
             let targets = graded.residuals.iter().take(MOST_TARGETS);
             return targets.flat_map(|of| self.errors(of)).chain([self.risk()]).collect();
@@ -90,7 +84,7 @@ impl Facts<'_> {
                 constant.unwrap_or_default()
             );
         }
-        let commonest = self.graded.and_then(|graded| graded.classes.iter().max_by(|a, b| a.count.total_cmp(&b.count)));
+        let commonest = self.graded.classes.iter().max_by(|a, b| a.count.total_cmp(&b.count));
         let always = commonest.map_or("the commonest class".into(), |class| quote(&class.label));
         let constant =
             self.baseline.map(|risk| format!(" Always answering {always} would be right for {}.", percent(1.0 - risk)));
@@ -139,9 +133,9 @@ fn positives(graded: &Evaluation, positive: usize, share: f64) -> Option<String>
         ));
     };
     let (recall, found) = (class.recall?, format!("{} of {}", amount(class.answers[own]), amount(class.count)));
-    Some(match class.precision {
+    Some(match class.precision.filter(|_| recall > 0.0) {
         None => format!(
-            "{start}, and it finds none of them: no row is so likely to be {label} that this is the best answer."
+            "{start}, and it finds none of them: hardly any row seems so likely to be {label} that this is the best answer."
         ),
         Some(precision) => format!(
             "{start}. It finds {} of them ({found}), and when it answers {label} it is right {} of the time.",
