@@ -42,6 +42,8 @@ CASES = {
     "classes": ("three", {"split": "random"}),
     "boosting": ("curved", {"model": "boosting"}),
     "boosting of classes": ("three", {"model": "boosting"}),
+    "network": ("skewed", {"model": "network"}),
+    "network of classes": ("three", {"model": "network"}),
     "forest of two": ("two", {"model": "forest", "costs": REVIEW}),
     "quantile of a forest": ("skewed", {"model": "forest", "loss": "pinball:0.8"}),
 }

@@ -11,6 +11,7 @@ mod main_job;
 mod media_limits;
 mod outputs;
 mod public_data;
+mod race;
 mod released;
 mod saved_files;
 mod source;

@@ -170,7 +170,7 @@ fn ordinary_files_that_compress_well_are_read() {
     assert!(folder.read("data").len() > 500 * folder.read("data.gz").len());
     // 20 GB, if each row had its own copy of the text.
     folder.write("data", fixture("repeated-text.parquet"));
-    assert_ends(&folder, "fit data --ignore note", 0, &["rows    20000"]);
+    assert_ends(&folder, "fit data --ignore note", 0, &["rows    20,000"]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 
 use minrisk_kernels::parallel::threads;
 
-use super::{clock::Clock, heat::Entrant, problem::Problem, validation::Validation};
+use super::{clock::Clock, heat::{Entrant, Heat}, problem::Problem, validation::Validation};
 use crate::family::{Recipe, Settings};
 
 /// Any table is allowed this much work for one candidate, and so much more for each cell and each root of its scores.
@@ -16,6 +16,8 @@ const FIRST_ROUND_SHARE: f64 = 0.4;
 /// Paths stop once they have learned what they can, so their work in the first round shows how hard the table is. The
 /// later rounds may take this many times as much, beside the least allowance.
 const LATER_ROUNDS: f64 = 0.8;
+/// A model that the user named has no rivals to share with, and its later rounds get so many allowances instead.
+const NAMED_ALLOWANCES: f64 = 4.0;
 /// A candidate of less work than this is not worth ruling out: about a millisecond.
 pub const SLIGHT_WORK: f64 = 1.5e6;
 /// The refit and the assessment take about as long as so many more folds.
@@ -38,9 +40,9 @@ pub struct Bid {
 }
 
 impl Bid {
-    /// For a recipe that has no forerunner. A path that stops early usually does so within its first half.
+    /// For a recipe that has no forerunner. A path that stops early has mostly done so after two thirds.
     pub fn opening(recipe: Recipe<Settings>) -> Self {
-        Self { reach: recipe.path.len() / 3, recipe }
+        Self { reach: 2 * recipe.path.len() / 3, recipe }
     }
 
     pub fn work(&self) -> f64 {
@@ -56,6 +58,8 @@ impl Bid {
 pub struct Purse<'a> {
     clock: &'a Clock<'a>,
     allowance: f64,
+    /// Whether the user named the model. All its first candidates are then tried, and more of their successors.
+    is_named: bool,
     /// The folds of the heat, and as many as a leader costs after it.
     folds: [f64; 2],
     /// Without a time limit, the work of all rounds together. It is known after the first.
@@ -66,17 +70,17 @@ pub struct Purse<'a> {
 }
 
 impl<'a> Purse<'a> {
-    pub fn new(clock: &'a Clock, allowance: f64, heat_folds: usize, folds: usize) -> Self {
-        let folds = [heat_folds as f64, (folds - heat_folds) as f64 + FOLDS_AFTER_THE_RACE];
-        Self { clock, allowance, folds, total: None, spent: 0.0, seconds: 0.0 }
+    pub fn new(clock: &'a Clock, allowance: f64, heat: &Heat) -> Self {
+        let folds = [heat.folds.len() as f64, heat.folds.start as f64 + FOLDS_AFTER_THE_RACE];
+let is_named = heat.validation.constraints.model.is_some();
+        Self { clock, allowance, is_named, folds, total: None, spent: 0.0, seconds: 0.0 }
     }
 
-    /// The first round, which has at least the cheapest recipe, and the bids that wait. With `takes_all`, as for a model
-    /// that the user named, only a time limit makes any wait.
-    pub fn open(&self, recipes: Vec<Recipe<Settings>>, takes_all: bool) -> (Vec<Recipe<Settings>>, Vec<Bid>) {
+    /// The first round, which has at least the cheapest recipe, and the bids that wait.
+    pub fn open(&self, recipes: Vec<Recipe<Settings>>) -> (Vec<Recipe<Settings>>, Vec<Bid>) {
         let mut bids: Vec<Bid> = recipes.into_iter().map(Bid::opening).collect();
         bids.sort_by(|a, b| a.work().total_cmp(&b.work()));
-        let most = if takes_all { f64::INFINITY } else { FIRST_ROUND_SHARE * self.allowance };
+        let most = if self.is_named { f64::INFINITY } else { FIRST_ROUND_SHARE * self.allowance };
         let mut left = self.left(&[]) / 2.0;
         let joins = |bid: &mut Bid| {
             let is_paid = bid.work() <= most.min(left);
@@ -93,7 +97,8 @@ impl<'a> Purse<'a> {
         self.spent += entrants.iter().map(Entrant::work).sum::<f64>();
         self.seconds += entrants.iter().map(Entrant::seconds).sum::<f64>();
         let of_paths: f64 = entrants.iter().filter(|entrant| entrant.recipe.stops_early).map(Entrant::work).sum();
-        self.total.get_or_insert(self.spent + LEAST_ALLOWANCE + LATER_ROUNDS * of_paths);
+        let least = if self.is_named { NAMED_ALLOWANCES * self.allowance } else { LEAST_ALLOWANCE };
+self.total.get_or_insert(self.spent + least + LATER_ROUNDS * of_paths);
     }
 
     /// As many of these bids as the work pays for, in their order. Paths that stop early share what the others leave.
@@ -107,7 +112,7 @@ impl<'a> Purse<'a> {
                 paths -= 1;
             }
             let most = if recipe.stops_early || paths == 0 { left } else { left / 2.0 };
-            if recipe.total_work() <= most.max(SLIGHT_WORK) {
+            if recipe.total_work() <= most.max(if self.clock.left().is_none() { SLIGHT_WORK } else { 0.0 }) {
                 left -= recipe.total_work();
                 round.push(recipe);
             }

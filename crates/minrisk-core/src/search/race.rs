@@ -35,8 +35,8 @@ pub struct Race {
 /// It fails only if every recipe does.
 pub fn race(validation: &Validation, recipes: Vec<Recipe<Settings>>, allowance: f64, clock: &Clock) -> Result<Race> {
     let (heat, mut failures) = (Heat::new(validation), vec![]);
-    let mut purse = Purse::new(clock, allowance, heat.folds.len(), validation.training.len());
-    let (mut round, mut waiting) = purse.open(recipes, validation.constraints.model.is_some());
+    let mut purse = Purse::new(clock, allowance, &heat);
+    let (mut round, mut waiting) = purse.open(recipes);
     let (mut field, mut progress) = (Field::new(&heat), 0.0);
     while !round.is_empty() {
         clock.tell(progress, field.best_risk(), &trying(&round));

@@ -128,6 +128,18 @@ fn whole_numbers_are_codes_if_neighbouring_ones_have_nothing_in_common() {
 }
 
 #[test]
+fn counts_that_go_together_under_a_curve_make_no_entities() {
+    let mut random = Random::new(10);
+    // Whole numbers that go together, under a target that a line cannot follow.
+    let row = |_| {
+        let (k, [x, noise]) = (random.below(60), [0; 2].map(|_| random.normal()));
+        [k as f64, (k + random.below(3)) as f64, (k / 2) as f64, x, (k as f64 / 5.0).sin() + x + 0.7 * noise]
+    };
+    let counts = (0..2500).map(row);
+    assert_eq!(finding(&Search::new().model("least-squares").run(&table(counts)).unwrap()), "nothing");
+}
+
+#[test]
 fn a_trend_is_tested_on_later_rows_and_keeps_its_slope() {
     let mut random = Random::new(5);
     let days: Vec<[f64; 2]> = (0..400)

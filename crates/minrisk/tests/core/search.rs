@@ -82,16 +82,15 @@ fn advice_follows_the_curve_and_the_range() {
     }
 }
 
-/// There is room for the held-out answers of only five settings or trials.
+/// There is room for the held-out answers of only four settings or trials.
 #[test]
 fn among_thousands_of_classes_fewer_settings_are_tried() {
     let x: Vec<f64> = (0..10_000).map(|row| f64::from(row % 2000) + f64::from(row / 2000) / 20.0).collect();
     let y: Vec<u32> = (0..10_000).map(|row| row % 2000).collect();
     let model = Search::new().model("knn").run(&Data::classes(Matrix::by_rows(x, 1).unwrap(), &y).unwrap()).unwrap();
     let found = model.assessment().unwrap();
-    assert!(found.method.ends_with("sample of 5000 rows, corrected for choosing among 6 settings"), "{}", found.method);
+    assert!(found.method == "3 tests on 6000 held-out rows in all, corrected for choosing among 5 settings", "{}", found.method);
     assert_eq!(found.training_risk, 0.0);
-    // Classes are tiny only in the sample.
     assert!(!warns(&model, "under 5 rows"));
 }
 

@@ -128,7 +128,7 @@ impl List<'_> {
             }
             _ => 0.0,
         };
-        let stops_early = path[0].is_iterative(size.width) && !plan.constraints.is_textbook();
+        let stops_early = path[0].is_iterative(size) && !plan.constraints.is_textbook();
         let recipe = plan.recipe(representation, path, |at, own| features + path_work(plan, size, own, at + 1));
         Recipe { log_shift, stops_early, ..recipe }
     }
@@ -336,10 +336,10 @@ impl List<'_> {
         };
         let Some(spare @ 1..) = budget.most_features(hessians).checked_sub(size.width) else { return };
         let mut additive = self.recipe((Representation::Additive, size), log_shift, settings.clone(), &penalties);
-        if rows >= FEWEST_TO_CROSS {
-            let crossed = crossed(size, most.min(rows).min(spare));
-            additive.next.push(self.recipe(crossed, log_shift, settings, &penalties));
-        }
+        let crossed = (rows >= FEWEST_TO_CROSS)
+            .then(|| self.recipe(crossed(size, most.min(rows).min(spare)), log_shift, settings, &penalties));
+        // Where a linear model is named, no trees stand by for a target that is all interaction.
+        if self.plan.constraints.model.is_some() { self.recipes.extend(crossed) } else { additive.next.extend(crossed) }
         self.open(additive);
     }
 

@@ -10,9 +10,14 @@ use super::{
 use crate::{
     dataset::Dataset,
     error::{Result, ensure},
+    family::plan::Size,
     objective::AnyObjective,
     solve::{MOST_DIRECT, Outcome, Penalty, Stop},
 };
+
+/// Where under one in so many features of a row is stored, passes are quicker than a factor of more than so many.
+const SPARSE: usize = 20;
+const MOST_DIRECT_IF_SPARSE: usize = 1500;
 
 #[derive(Clone)]
 pub struct LinearSettings {
@@ -76,9 +81,9 @@ impl LinearSettings {
         Self { l1_ratio: 1.0, ..Self::new(Method::Quantile(level)) }
     }
 
-    /// Whether each penalty of a path takes passes of its own over rows of this many features.
-    pub fn is_iterative(&self, features: usize) -> bool {
-        !self.method.is_squared() || features > MOST_DIRECT
+    /// Whether each penalty of a path takes passes of its own over rows of such features.
+    pub fn is_iterative(&self, Size { width, stored }: Size) -> bool {
+        !self.method.is_squared() || width > MOST_DIRECT.min(MOST_DIRECT_IF_SPARSE.max(SPARSE * stored))
     }
 
     /// The same with each of these penalties.

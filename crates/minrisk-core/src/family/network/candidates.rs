@@ -24,11 +24,15 @@ const MOST_FEATURES: usize = 20_000;
 const PRODUCT_WORK: f64 = 0.09;
 const UNIT_WORK: f64 = 2.0;
 const STEP_WORK: f64 = 1.0;
+/// A score and its loss take as long as so many units.
+const SCORE_UNITS: usize = 8;
 
 /// The hidden layers and their units: of the first network, and of each that follows it.
 const SHAPES: [[usize; 2]; 4] = [[2, 64], [2, 128], [3, 256], [3, 512]];
-/// The first may take this many times the usual work of a candidate, as it ends by itself on most tables.
-const ALLOWANCES: f64 = 6.0;
+/// The first may take so many times a candidate's allowance: on a table, where it mostly ends by itself long before, and
+/// on vectors or with more scores than the limit, where it seldom leads.
+const ALLOWANCES: [f64; 2] = [6.0, 0.1];
+const MOST_VITAL_SCORES: usize = 300;
 /// The first epochs that are tried make at least so many steps, and the last are at most so many.
 const FEWEST_STEPS: usize = 40;
 const MOST_EPOCHS: usize = 1000;
@@ -54,7 +58,7 @@ fn recipe(
     // What follows each unit of the first layer: the other layers, and the scores with their padding.
     let later = (depth - 1) * width + plan.scores.next_multiple_of(16);
     let of_row = (width * (size.stored + later)) as f64 * PRODUCT_WORK
-        + (depth * width) as f64 * UNIT_WORK
+        + (depth * width + SCORE_UNITS * plan.scores) as f64 * UNIT_WORK
         + (width * (size.width + later)) as f64 * STEP_WORK / batch as f64;
     let epochs = rising((FEWEST_STEPS * batch / rows).max(1), ((work / of_row) as usize / rows).min(MOST_EPOCHS));
     let path = epochs.map(|epochs| NetworkSettings { epochs, ..first.clone() });
@@ -95,8 +99,9 @@ impl Family for NetworkSettings {
         if !plan.wants(NAME, is_worth_it, plan.budget.check_in_memory(NAME))? {
             return Ok(vec![]);
         }
-        let work = ALLOWANCES * plan.allowance;
-        let mut first = Recipe { is_vital: plan.vectors.is_none(), ..recipe(plan, size, &SHAPES, work, None) };
+        let is_vital = plan.sparse.is_none() && plan.vectors.is_none() && plan.scores <= MOST_VITAL_SCORES;
+        let work = ALLOWANCES[usize::from(!is_vital && !plan.is_named(NAME))] * plan.allowance;
+        let mut first = Recipe { is_vital, ..recipe(plan, size, &SHAPES, work, None) };
         first.next.splice(..0, plan.target.log_shift.map(|shift| recipe(plan, size, &SHAPES, work, Some(shift))));
         Ok(vec![first])
     }

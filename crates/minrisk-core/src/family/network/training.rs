@@ -76,6 +76,12 @@ struct Scratch {
     transposed: Vec<f32>,
 }
 
+impl Scratch {
+    fn new(layers: usize) -> Self {
+        Self { units: vec![vec![]; layers], slopes: vec![vec![]; layers], ..Self::default() }
+    }
+}
+
 impl<'a> Training<'a> {
     pub fn start(settings: &'a NetworkSettings, dataset: &'a Dataset) -> Result<Self> {
         let data = dataset.require_memory("network")?;
@@ -128,9 +134,7 @@ impl<'a> Training<'a> {
 
     /// Goes on until it has passed over the rows so many times, and gives the network of the averaged weights.
     pub fn until(&mut self, epochs: usize) -> Result<Network> {
-        let mut scratch = Scratch::default();
-        scratch.units.resize(self.layers.len(), vec![]);
-        scratch.slopes.resize(self.layers.len(), vec![]);
+        let mut scratch = Scratch::new(self.layers.len());
         while self.epochs < epochs {
             let order = shuffled(self.data.rows(), mix(self.seed, self.epochs as u64));
             // All batches have about one size, so that none is a few noisy rows.
@@ -253,5 +257,60 @@ impl<'a> Training<'a> {
         };
         let layers = self.layers.iter().enumerate().map(layer).collect();
         Network { layers, scales: self.scales.clone(), offsets: self.offsets.clone(), link: self.link }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::{Matrix, decide::Conditional};
+
+    /// The mean log loss of the network as its form computes it, in double precision.
+    fn loss(training: &mut Training) -> f64 {
+        for parameters in training.layers.iter_mut().flat_map(|layer| [&mut layer.weights, &mut layer.biases]) {
+            parameters.averages.clone_from(&parameters.values);
+        }
+        training.gains.averages.clone_from(&training.gains.values);
+        let data = training.data;
+        let Ok(Conditional::Classes { log_p, .. }) = training.averaged().conditional(&data.x) else { panic!("classes") };
+        -log_p.chunks(3).zip(data.codes()).map(|(row, &class)| row[class as usize]).sum::<f64>() / data.rows() as f64
+    }
+
+    fn part<'t>(training: &'t mut Training, at: usize) -> &'t mut Parameters {
+        match training.layers.get_mut(at / 2) {
+            Some(layer) if at.is_multiple_of(2) => &mut layer.weights,
+            Some(layer) => &mut layer.biases,
+            None => &mut training.gains,
+        }
+    }
+
+    #[test]
+    fn gradients_are_the_differences_of_the_loss() {
+        // The last column is so rare that it is an embedding.
+        let mut random = generator(0);
+        let x: Vec<f64> = (0..120).map(|at| if at % 3 < 2 || at < 6 { random.random() } else { 0.0 }).collect();
+        let data = Data::classes(Matrix::by_rows(x, 3).unwrap(), &Vec::from_iter((0..40).map(|row| row % 3))).unwrap();
+        let settings = NetworkSettings { objective: None, depth: 2, width: 5, epochs: 1, batch: 8, rate: 0.1, decay: 0.0 };
+        let dataset = Dataset::new(data);
+        let mut training = Training::start(&settings, &dataset).unwrap();
+        assert_eq!(training.examples.dense_width, 2);
+        training.until(4).unwrap();
+        let (rows, mut scratch) = (Vec::from_iter(0..40), Scratch::new(3));
+        training.forward(&rows, &mut scratch);
+        training.differentiate_loss(&rows, &mut scratch);
+        training.backward(&rows, &mut scratch);
+        for at in 0..7 {
+            let gradients = part(&mut training, at).gradients.clone();
+            assert!(gradients.iter().any(|gradient| gradient.abs() > 1e-4));
+            for (which, gradient) in gradients.into_iter().enumerate() {
+                let [above, below, _] = [0.004, -0.008, 0.004].map(|step| {
+                    part(&mut training, at).values[which] += step;
+                    loss(&mut training)
+                });
+                assert!(((above - below) / 0.008 - f64::from(gradient)).abs() < 2e-5, "{which} of part {at}");
+            }
+        }
     }
 }

@@ -40,6 +40,8 @@ const LEAVES: [usize; 2] = [4, 256];
 const LEAVES_STEP: usize = 4;
 /// The first learning rate, and the last. Each halving doubles the work, and gains a little less than the one before.
 const RATES: [f64; 2] = [0.1, 0.02];
+/// Each row and each leaf holds every score, so with more of them boosting is tried only if the budget pays for it.
+const MOST_VITAL_SCORES: usize = 64;
 /// The most rounds times the rate. Even exact targets are learned by then.
 const LONGEST_PATH: f64 = 150.0;
 
@@ -117,7 +119,7 @@ impl Family for Boosting {
         }
         let (leaves, rate) =
             (((LEAVES_OF_A_ROOT * (plan.rows as f64).sqrt()) as usize).clamp(LEAVES[0], LEAVES[1]), RATES[0]);
-        let mut first = Recipe { is_vital: plan.vectors.is_none(), ..boosting(plan, leaves, rate, None) };
+        let mut first = Recipe { is_vital: plan.scores <= MOST_VITAL_SCORES, ..boosting(plan, leaves, rate, None) };
         let logarithm = plan.target.log_shift.map(|shift| boosting(plan, leaves / 2, rate, Some(shift)));
         let others =
             [(leaves / LEAVES_STEP).max(3), leaves * LEAVES_STEP].map(|leaves| boosting(plan, leaves, rate, None));
