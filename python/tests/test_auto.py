@@ -54,7 +54,7 @@ def test_costs_weights_and_groups_reach_the_search():
     costs = {"yes": {"yes": 0, "no": 1, "ask": 0.2}, "no": {"yes": 1, "no": 0, "ask": 0.2}}
     fitted = minrisk.AutoClassifier(costs=costs, model="logistic").fit(X, y, groups=groups)
     assert fitted.predict([[-4.0, 0], [0, 0], [4, 0]]).tolist() == ["no", "ask", "yes"]
-    assert "25 groups" in fitted.result_.method
+    assert "25 groups" in fitted.result_.risk.method
     assert fitted.model_.columns == ["x0", "x1"]
     heavy = clone(fitted).fit(X, y, sample_weight=np.where(y == "yes", 30, 1))
     assert heavy.predict_proba([[0.0, 0]])[0, 1] > 0.9

@@ -11,14 +11,17 @@ fn held_out_answers_give_the_winner_s_risk_in_the_order_of_the_table() {
     let table = Run { out: PENGUINS.into(), err: String::new() };
     assert_eq!(held.column("truth"), table.column("species"));
     assert_eq!(held.numbers("row"), Vec::from_iter((1..=344).map(f64::from)));
-    let losses = held.column("truth").into_iter().enumerate().map(|(row, truth)| -held.numbers(&format!("p_{truth}"))[row].ln());
+    let losses =
+        held.column("truth").into_iter().enumerate().map(|(row, truth)| -held.numbers(&format!("p_{truth}"))[row].ln());
     assert_close(&[losses.sum::<f64>() / 344.0], &[number(&found["candidates"][0]["risk"]["estimate"])], 1e-9);
 }
 
 #[test]
 fn held_out_answers_skip_rows_without_a_target_and_never_replace_an_input() {
     let folder = Folder::new();
-    let line = |row: usize| format!("{},{}", row * 7 % 41, if row == 3 { String::new() } else { (row * 14 % 82).to_string() + ".5" });
+    let line = |row: usize| {
+        format!("{},{}", row * 7 % 41, if row == 3 { String::new() } else { (row * 14 % 82).to_string() + ".5" })
+    };
     folder.write("line.csv", lines("x,y", 40, line));
     folder.run("fit line.csv --target y --model least-squares --held-out held.csv");
     let held = Run { out: String::from_utf8(folder.read("held.csv")).unwrap(), err: String::new() };

@@ -66,7 +66,7 @@ fn many_classes_are_predicted_a_few_rows_at_a_time() {
     }
     let all = r#""$MINRISK" predict m many --threads 2 | tail -n 2 && "$MINRISK" evaluate m many --threads 2"#;
     let line = format!("fit few --task classification >/dev/null && {all}");
-    assert_ends(&folder, &line, 0, &["998\n999\n", "300000"]);
+    assert_ends(&folder, &line, 0, &["998\n999\n", "300,000 rows"]);
 }
 
 #[cfg(unix)]

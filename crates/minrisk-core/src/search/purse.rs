@@ -3,7 +3,12 @@
 
 use minrisk_kernels::parallel::threads;
 
-use super::{clock::Clock, heat::{Entrant, Heat}, problem::Problem, validation::Validation};
+use super::{
+    clock::Clock,
+    heat::{Entrant, Heat},
+    problem::Problem,
+    validation::Validation,
+};
 use crate::family::{Recipe, Settings};
 
 /// Any table is allowed this much work for one candidate, and so much more for each cell and each root of its scores.
@@ -72,7 +77,7 @@ pub struct Purse<'a> {
 impl<'a> Purse<'a> {
     pub fn new(clock: &'a Clock, allowance: f64, heat: &Heat) -> Self {
         let folds = [heat.folds.len() as f64, heat.folds.start as f64 + FOLDS_AFTER_THE_RACE];
-let is_named = heat.validation.constraints.model.is_some();
+        let is_named = heat.validation.constraints.model.is_some();
         Self { clock, allowance, is_named, folds, total: None, spent: 0.0, seconds: 0.0 }
     }
 
@@ -98,7 +103,7 @@ let is_named = heat.validation.constraints.model.is_some();
         self.seconds += entrants.iter().map(Entrant::seconds).sum::<f64>();
         let of_paths: f64 = entrants.iter().filter(|entrant| entrant.recipe.stops_early).map(Entrant::work).sum();
         let least = if self.is_named { NAMED_ALLOWANCES * self.allowance } else { LEAST_ALLOWANCE };
-self.total.get_or_insert(self.spent + least + LATER_ROUNDS * of_paths);
+        self.total.get_or_insert(self.spent + least + LATER_ROUNDS * of_paths);
     }
 
     /// As many of these bids as the work pays for, in their order. Paths that stop early share what the others leave.

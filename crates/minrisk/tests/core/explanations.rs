@@ -83,10 +83,7 @@ fn so_are_those_of_sums_of_terms() {
     let data = numbers(&x, &targets(&x, 1));
     assert_shapley(&Learner::least_squares().fit(&data).unwrap(), &x, 1e-10);
     assert_shapley(&search("least-squares").plain_features(true).run(&data).unwrap(), &x, 1e-10);
-    // Crosses are tried only if the curves lead, so the target gets sharp bends, and a penalty too large for a kernel map.
-    let bent = |(row, y): (&[f64], f64)| y + 30.0 * f64::from(row[0] == 0.0) + 30.0 * f64::from(row[1] == 2.0);
-    let y: Vec<f64> = x.chunks(COLUMNS).zip(targets(&x, 1)).map(bent).collect();
-    let crossed = search("ridge").penalty(0.003).run(&numbers(&x, &y)).unwrap();
+    let crossed = search("ridge").run(&data).unwrap();
     assert!(crossed.setting().contains("cross"), "{crossed:?}");
     assert_shapley(&crossed, &x, 1e-8);
 }

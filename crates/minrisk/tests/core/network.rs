@@ -21,7 +21,10 @@ fn it_learns_a_product_with_a_category_in_any_unit_and_through_gaps() {
             let row = |_| {
                 let ([a, b, noise], shop) = ([0; 3].map(|_| random.normal()), random.below(20));
                 let (seen, b) = if random.below(10) == 0 { (f64::NAN, 1.0) } else { (b, b) };
-                ([unit * a, seen, shop as f64], unit * (5.0 + a * if shop % 3 == 0 { 1.0 } else { -1.0 } + b.abs() + 0.3 * noise))
+                (
+                    [unit * a, seen, shop as f64],
+                    unit * (5.0 + a * if shop % 3 == 0 { 1.0 } else { -1.0 } + b.abs() + 0.3 * noise),
+                )
             };
             let (x, y): (Vec<_>, Vec<_>) = (0..rows).map(row).unzip();
             numbers(x.as_flattened(), &y)

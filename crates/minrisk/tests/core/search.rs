@@ -89,7 +89,11 @@ fn among_thousands_of_classes_fewer_settings_are_tried() {
     let y: Vec<u32> = (0..10_000).map(|row| row % 2000).collect();
     let model = Search::new().model("knn").run(&Data::classes(Matrix::by_rows(x, 1).unwrap(), &y).unwrap()).unwrap();
     let found = model.assessment().unwrap();
-    assert!(found.method == "3 tests on 6000 held-out rows in all, corrected for choosing among 5 settings", "{}", found.method);
+    assert!(
+        found.method == "3 tests on 6000 held-out rows in all, corrected for choosing among 5 settings",
+        "{}",
+        found.method
+    );
     assert_eq!(found.training_risk, 0.0);
     assert!(!warns(&model, "under 5 rows"));
 }

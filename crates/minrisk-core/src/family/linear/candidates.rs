@@ -339,7 +339,11 @@ impl List<'_> {
         let crossed = (rows >= FEWEST_TO_CROSS)
             .then(|| self.recipe(crossed(size, most.min(rows).min(spare)), log_shift, settings, &penalties));
         // Where a linear model is named, no trees stand by for a target that is all interaction.
-        if self.plan.constraints.model.is_some() { self.recipes.extend(crossed) } else { additive.next.extend(crossed) }
+        if self.plan.constraints.model.is_some() {
+            self.recipes.extend(crossed)
+        } else {
+            additive.next.extend(crossed)
+        }
         self.open(additive);
     }
 

@@ -55,7 +55,11 @@ impl Family for LinearSettings {
 
     /// An iterative solver is slowest on the last penalties, so it takes a few at a time.
     fn walk(path: &[Self], dataset: &Dataset, x: &Matrix, judge: Judge) -> Result<Forms<Linear>> {
-        let at_once = if path[0].is_iterative(Size { width: x.columns(), stored: x.row_length() }) { PENALTIES_AT_ONCE } else { path.len() };
+        let at_once = if path[0].is_iterative(Size { width: x.columns(), stored: x.row_length() }) {
+            PENALTIES_AT_ONCE
+        } else {
+            path.len()
+        };
         let mut forms: Vec<Option<Linear>> = vec![];
         'path: for some in path.chunks(at_once) {
             for Solved { linear, .. } in Self::solve(some, dataset, forms.last().and_then(Option::as_ref))? {

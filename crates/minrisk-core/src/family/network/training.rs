@@ -274,7 +274,9 @@ mod tests {
         }
         training.gains.averages.clone_from(&training.gains.values);
         let data = training.data;
-        let Ok(Conditional::Classes { log_p, .. }) = training.averaged().conditional(&data.x) else { panic!("classes") };
+        let Ok(Conditional::Classes { log_p, .. }) = training.averaged().conditional(&data.x) else {
+            panic!("classes")
+        };
         -log_p.chunks(3).zip(data.codes()).map(|(row, &class)| row[class as usize]).sum::<f64>() / data.rows() as f64
     }
 
@@ -292,7 +294,8 @@ mod tests {
         let mut random = generator(0);
         let x: Vec<f64> = (0..120).map(|at| if at % 3 < 2 || at < 6 { random.random() } else { 0.0 }).collect();
         let data = Data::classes(Matrix::by_rows(x, 3).unwrap(), &Vec::from_iter((0..40).map(|row| row % 3))).unwrap();
-        let settings = NetworkSettings { objective: None, depth: 2, width: 5, epochs: 1, batch: 8, rate: 0.1, decay: 0.0 };
+        let settings =
+            NetworkSettings { objective: None, depth: 2, width: 5, epochs: 1, batch: 8, rate: 0.1, decay: 0.0 };
         let dataset = Dataset::new(data);
         let mut training = Training::start(&settings, &dataset).unwrap();
         assert_eq!(training.examples.dense_width, 2);
