@@ -14,6 +14,9 @@ from ._warn import warn
 if TYPE_CHECKING:
     from ._model import Model
 
+# The figures that only some results have. A pickle holds them in its JSON alone, so that its keys never vary.
+_ONLY_IN_JSON = ("dependence", "entities", "ranking", "tags", "log_loss")
+
 
 class Figures(SimpleNamespace):
     """An object of the command's JSON, with its keys as attributes. A risk has `estimate`, `low` and `high`."""
@@ -40,6 +43,13 @@ class Report(Saved):
         style = "width:100%;height:720px;border:0"
         return self._page and f'<iframe sandbox srcdoc="{html.escape(self._page)}" style="{style}"></iframe>'
 
+    def _state(self) -> State:
+        return {name: value for name, value in vars(self).items() if name not in _ONLY_IN_JSON}
+
+    def _restore(self, state: State) -> None:
+        Report.__init__(self, (state["_text"], state["_json"], state["_page"]))
+        super()._restore(state)
+
     def _finish(self, report: Output | None) -> None:
         if report and self._page:
             report.write(self._page.encode())
@@ -65,18 +75,11 @@ class Assessed(Report):
     advice: str
     calibration: Figures | None
     coverage: Any
-    # A pickle holds these only if something was found.
     dependence: str | None = None
     entities: Figures | None = None
     ranking: Figures | None = None
     tags: list[Figures] | None = None
     log_loss: Figures | None = None
-
-    def _state(self) -> State:
-        unfound = {
-            name for name in ("dependence", "entities", "ranking", "tags", "log_loss") if getattr(self, name) is None
-        }
-        return {name: value for name, value in vars(self).items() if name not in unfound}
 
 
 class Fit(Assessed):

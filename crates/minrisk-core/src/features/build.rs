@@ -161,6 +161,15 @@ impl<'a> Inputs<'a> {
         self.profiles.iter().flat_map(terms).collect()
     }
 
+    /// The coarse terms, and a curve of each number with a knot between each two of theirs.
+    pub fn refined(&self) -> Vec<Term> {
+        let curve = |profile: &Profile| match profile {
+            Profile::Numbers(n) => Some(Term::single(n.source, Basis::Hats(n.knots(9)), 1.0)),
+            Profile::Categories(_) => None,
+        };
+        self.coarse().into_iter().chain(self.profiles.iter().filter_map(curve)).collect()
+    }
+
     /// A curve of each column, from a line and splines at two resolutions. A `bounded` line does not go on past the
     /// training rows, as its exponential would. With `encodes`, many categories are also coded by their targets.
     pub fn additive(&self, bounded: bool, encodes: bool) -> Vec<Term> {

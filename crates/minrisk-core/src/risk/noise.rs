@@ -33,6 +33,11 @@ pub struct NoiseScale {
 /// With more columns than this, only the answer tells the scale.
 const MOST_COLUMNS: usize = 100;
 
+/// The scale has finer curves with at most these columns and at least these rows. A quantile near a sharp edge of the
+/// noise needs them.
+const REFINED_COLUMNS: usize = 12;
+const REFINED_ROWS: usize = 1000;
+
 /// The L2 penalties on the scale, each times the rows. They are strong, as the sizes of residuals are noisy.
 const PENALTY_ROWS: [f64; 3] = [1000.0, 100.0, 10.0];
 
@@ -70,7 +75,9 @@ impl Noise {
         let used = if columns.len() <= MOST_COLUMNS { columns } else { &[] };
         let inputs = Data::numbers(with_answers(&tested.x, used.len(), answers), &sizes)?.weights(&units.shares)?;
         let columns = [used, &[Column::number("answer")]].concat();
-        let features = Features::from_terms(Inputs::new(&inputs, &columns).coarse());
+        let profiled = Inputs::new(&inputs, &columns);
+        let is_refined = columns.len() <= REFINED_COLUMNS && tested.rows() >= REFINED_ROWS;
+        let features = Features::from_terms(if is_refined { profiled.refined() } else { profiled.coarse() });
         let design = inputs.with_inputs(features.apply(&inputs.x));
         let settings = LinearSettings { stop: Stop::AUXILIARY, ..LinearSettings::smooth(Poisson) };
         let path = settings.path(&PENALTY_ROWS.map(|rows| rows / tested.rows() as f64));

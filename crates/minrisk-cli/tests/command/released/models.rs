@@ -67,7 +67,20 @@ fn each_type_of_the_format_is_in_some_model() {
         .collect();
     let schema = include_str!("../../../../minrisk-core/src/format/schema.rs");
     let tags = schema.lines().filter_map(|line| line.trim_start().strip_prefix('"')?.split('"').next());
-    let losses = ["zero-one", "log", "squared", "absolute", "pinball", "costs", "function"];
+    let losses = [
+        "zero-one",
+        "log",
+        "squared",
+        "absolute",
+        "pinball",
+        "costs",
+        "function",
+        "balanced",
+        "percentage",
+        "poisson",
+        "gamma",
+        "tweedie",
+    ];
     let tags: BTreeSet<String> = tags.chain(losses).map(|tag| format!("\"type\":\"{tag}\"")).collect();
     assert!(tags.len() > 40);
     let options = [
