@@ -15,6 +15,10 @@ pub(crate) enum Level {
     Avx512,
     #[cfg(target_arch = "x86_64")]
     Avx512Vnni,
+    #[cfg(target_arch = "aarch64")]
+    Neon,
+    #[cfg(target_arch = "aarch64")]
+    NeonDot,
 }
 
 impl Isa {
@@ -28,6 +32,10 @@ impl Isa {
             (Level::Avx512, has_avx512()),
             #[cfg(target_arch = "x86_64")]
             (Level::Avx512Vnni, has_avx512() && is_x86_feature_detected!("avx512vnni")),
+            #[cfg(target_arch = "aarch64")]
+            (Level::Neon, HAS_NEON),
+            #[cfg(target_arch = "aarch64")]
+            (Level::NeonDot, HAS_NEON && std::arch::is_aarch64_feature_detected!("dotprod")),
         ];
         levels.into_iter().filter(|(_, present)| *present).map(|(level, _)| Self(level)).collect()
     }
@@ -51,6 +59,10 @@ impl Isa {
             Level::Avx512 => "avx512",
             #[cfg(target_arch = "x86_64")]
             Level::Avx512Vnni => "avx512-vnni",
+            #[cfg(target_arch = "aarch64")]
+            Level::Neon => "neon",
+            #[cfg(target_arch = "aarch64")]
+            Level::NeonDot => "neon-dotprod",
         }
     }
 
@@ -74,6 +86,9 @@ impl Isa {
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
             Level::Avx512 | Level::Avx512Vnni => unsafe { with_avx512(loops) },
+            // NEON is part of 64-bit Arm, so every loop is compiled for it.
+            #[cfg(target_arch = "aarch64")]
+            Level::Neon | Level::NeonDot => loops(),
         }
     }
 }
@@ -105,9 +120,18 @@ pub(crate) fn prefetch_at<T>(address: *const T) {
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
     }
-    #[cfg(not(target_arch = "x86_64"))]
+    // SAFETY: a prefetch never faults, whatever the address.
+    #[cfg(target_arch = "aarch64")]
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     let _ = address;
 }
+
+/// The NEON kernels read bytes as wider lanes, lowest byte first.
+#[cfg(target_arch = "aarch64")]
+const HAS_NEON: bool = cfg!(all(target_feature = "neon", target_endian = "little"));
 
 #[cfg(target_arch = "x86_64")]
 fn has_avx2() -> bool {

@@ -54,14 +54,12 @@ macro_rules! lanes {
     };
 }
 
-/// Arrays of 16 bytes, which the compiler maps to SSE2 or NEON.
+/// Arrays of 16 bytes, which the compiler maps to whatever vectors the processor has.
 macro_rules! portable {
     ($([$number:ty; $count:literal]),*) => {$(
         // Where the processor may lack it, a fused multiply-add is a slow library call.
-        lanes!([$number; $count], [$number; $count], many: cfg!(target_arch = "aarch64"), splat: |v| [v; $count],
-            fma: |a: Self, b: Self, c: Self| std::array::from_fn(|i| {
-                if cfg!(target_arch = "aarch64") { a[i].mul_add(b[i], c[i]) } else { a[i] * b[i] + c[i] }
-            }),
+        lanes!([$number; $count], [$number; $count], many: false, splat: |v| [v; $count],
+            fma: |a: Self, b: Self, c: Self| std::array::from_fn(|i| a[i] * b[i] + c[i]),
             sum: |v: Self| v[1..].iter().fold(v[0], |sum, lane| sum + lane));
     )*};
 }
@@ -85,4 +83,14 @@ mod x86 {
     lanes!(__m256, [f32; 8], many: false, splat: _mm256_set1_ps, fma: _mm256_fmadd_ps,
         sum: |v| transmute::<__m256, [f32; 8]>(v).iter().sum());
     lanes!(__m512, [f32; 16], many: true, splat: _mm512_set1_ps, fma: _mm512_fmadd_ps, sum: _mm512_reduce_add_ps);
+}
+
+#[cfg(target_arch = "aarch64")]
+mod neon {
+    use std::arch::aarch64::*;
+
+    use super::{Lanes, transmute};
+
+    lanes!(float64x2_t, [f64; 2], many: true, splat: vdupq_n_f64, fma: |a, b, c| vfmaq_f64(c, b, a), sum: vaddvq_f64);
+    lanes!(float32x4_t, [f32; 4], many: true, splat: vdupq_n_f32, fma: |a, b, c| vfmaq_f32(c, b, a), sum: vaddvq_f32);
 }

@@ -22,7 +22,7 @@ pub struct Strided<'a, T = f64> {
 
 /// Calls a generic kernel with the register type of `$isa`.
 macro_rules! dispatch {
-    ($isa:expr, [$portable:ty, $avx2:ident, $avx512:ident], $kernel:ident($($argument:expr),*)) => {
+    ($isa:expr, [$portable:ty, $avx2:ident, $avx512:ident, $neon:ident], $kernel:ident($($argument:expr),*)) => {
         // SAFETY: the caller has checked the bounds, and an `Isa` is only made for a level that the processor has.
         unsafe {
             match $isa.0 {
@@ -37,6 +37,8 @@ macro_rules! dispatch {
                     #[inline(always)]
                     || $kernel::<std::arch::x86_64::$avx512>($($argument),*),
                 ),
+                #[cfg(target_arch = "aarch64")]
+                Level::Neon | Level::NeonDot => $kernel::<std::arch::aarch64::$neon>($($argument),*),
             }
         }
     };
@@ -59,13 +61,13 @@ struct Job<T> {
 /// next multiple of 8 may be read and added to.
 pub fn product(isa: Isa, shape: [usize; 3], a: Strided, b: (&[f64], usize), c: (&mut [f64], usize)) {
     let Some(job) = Job::for_product(shape, a, b, c) else { return };
-    dispatch!(isa, [[f64; 2], __m256d, __m512d], product_on(job, shape[0], shape[1]));
+    dispatch!(isa, [[f64; 2], __m256d, __m512d, float64x2_t], product_on(job, shape[0], shape[1]));
 }
 
 /// The same in single precision, padded to a multiple of 16.
 pub fn product_f32(isa: Isa, shape: [usize; 3], a: Strided<f32>, b: (&[f32], usize), c: (&mut [f32], usize)) {
     let Some(job) = Job::for_product(shape, a, b, c) else { return };
-    dispatch!(isa, [[f32; 4], __m256, __m512], product_on(job, shape[0], shape[1]));
+    dispatch!(isa, [[f32; 4], __m256, __m512, float32x4_t], product_on(job, shape[0], shape[1]));
 }
 
 impl<T> Job<T> {
@@ -175,7 +177,7 @@ pub fn dots(
     assert!((rows - 1) * c.1 + columns <= c.0.len());
     let (a_row, b_row, c_row) = (a.1, b.1, c.1);
     let job = Job { depth, a: a.0.as_ptr(), a_row, a_column: 1, b: b.0.as_ptr(), b_row, c: c.0.as_mut_ptr(), c_row };
-    dispatch!(isa, [[f64; 2], __m256d, __m512d], dots_on(job, rows, columns));
+    dispatch!(isa, [[f64; 2], __m256d, __m512d, float64x2_t], dots_on(job, rows, columns));
 }
 
 #[inline(always)]

@@ -10,10 +10,10 @@ pub fn transpose(isa: Isa, [rows, columns]: [usize; 2], from: (&[f64], usize), t
     assert!((rows - 1) * from.1 + columns <= from.0.len() && (columns - 1) * to.1 + rows <= to.0.len());
     let done = match isa.0 {
         crate::isa::Level::Portable => (0, 0),
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
         _ => {
             let done = (rows / 4 * 4, columns / 4 * 4);
-            // SAFETY: every level above the portable one has AVX2, and the bounds are checked above.
+            // SAFETY: every level above the portable one has AVX2 or NEON, and the bounds are checked above.
             unsafe { by_fours(done, (from.0.as_ptr(), from.1), (to.0.as_mut_ptr(), to.1)) };
             done
         }
@@ -35,6 +35,23 @@ unsafe fn by_fours((rows, columns): (usize, usize), from: (*const f64, usize), t
                 let (even, odd) = (_mm256_loadu2_m128d(at(2), at(0)), _mm256_loadu2_m128d(at(3), at(1)));
                 _mm256_storeu_pd(to.0.add(j * to.1 + i), _mm256_unpacklo_pd(even, odd));
                 _mm256_storeu_pd(to.0.add((j + 1) * to.1 + i), _mm256_unpackhi_pd(even, odd));
+            }
+        }
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+#[target_feature(enable = "neon")]
+unsafe fn by_fours((rows, columns): (usize, usize), from: (*const f64, usize), to: (*mut f64, usize)) {
+    use std::arch::aarch64::*;
+    for i in (0..rows).step_by(4) {
+        for j in (0..columns).step_by(2) {
+            // SAFETY: the caller has checked the last entry of each matrix.
+            unsafe {
+                let row = |row: usize| vld1q_f64(from.0.add((i + row) * from.1 + j));
+                let (a, b, c, d) = (row(0), row(1), row(2), row(3));
+                vst1q_f64_x2(to.0.add(j * to.1 + i), float64x2x2_t(vzip1q_f64(a, b), vzip1q_f64(c, d)));
+                vst1q_f64_x2(to.0.add((j + 1) * to.1 + i), float64x2x2_t(vzip2q_f64(a, b), vzip2q_f64(c, d)));
             }
         }
     }

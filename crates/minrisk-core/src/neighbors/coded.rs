@@ -4,7 +4,7 @@
 //! ‖q̂ − x̂‖ − ‖Pq − q̂‖ − ‖Px − x̂‖ ≤ ‖q − x‖ ≤ ‖q̂ − x̂‖ + ‖q − q̂‖ + ‖x − x̂‖.
 
 use minrisk_kernels::{
-    Isa, PANEL, QUERY_GROUP, code_limit,
+    Codes, Isa, PANEL, QUERY_GROUP,
     math::sum_pairs,
     parallel::{block_rows, fill, pieces},
     pool::checkpoint,
@@ -26,7 +26,7 @@ pub struct Coded {
 #[derive(Debug, Default, Clone)]
 struct Panel {
     codes: Vec<Aligned>,
-    /// −½‖x̂‖² − limit·Σx̂, rounded up: a query's score is then q̂·x̂ − ½‖x̂‖², rounded up.
+    /// −½‖x̂‖² − query_offset·Σx̂, rounded up: a query's score is then q̂·x̂ − ½‖x̂‖², rounded up.
     start: Vec<i32>,
     /// ‖x − x̂‖, in steps.
     errors: Vec<f64>,
@@ -41,6 +41,7 @@ struct Coder {
     centre: Vec<f64>,
     step: f64,
     limit: f64,
+    query_offset: f64,
 }
 
 /// A coded row's ‖x̂‖², ‖Px − x̂‖ and ‖x − x̂‖.
@@ -64,8 +65,9 @@ impl Coder {
             let (low, high) = (least.max(low - (high - low) / 2.0), most.min(high + (high - low) / 2.0));
             (*centre, reach) = (low + (high - low) / 2.0, reach.max((high - low) / 2.0));
         }
-        let limit = f64::from(code_limit(Isa::current()));
-        Self { centre, step: if reach > 1e-100 { reach / limit } else { 1.0 }, limit }
+        let codes = Codes::of(Isa::current());
+        let (limit, query_offset) = (f64::from(codes.limit), f64::from(codes.query_offset));
+        Self { centre, step: if reach > 1e-100 { reach / limit } else { 1.0 }, limit, query_offset }
     }
 
     /// Replaces a row by its distance from the centre in steps, and writes its codes.
@@ -125,8 +127,9 @@ impl Coded {
                         .zip(&codes)
                         .for_each(|(byte, &code)| *byte = low_byte(code) as i8);
                     panel.codes.iter_mut().zip(&bytes).for_each(|(fours, &four)| fours[p] = four);
-                    panel.start[p] =
-                        (-0.5 * sizes.square - coder.limit * sum_pairs(&codes, &codes, |code, _| code)).ceil() as i32;
+                    panel.start[p] = (-0.5 * sizes.square
+                        - coder.query_offset * sum_pairs(&codes, &codes, |code, _| code))
+                    .ceil() as i32;
                     (panel.errors[p], panel.rounding) = (sizes.error, panel.rounding.max(sizes.rounding));
                 }
             });
@@ -166,7 +169,7 @@ impl Coded {
             codes
                 .iter()
                 .enumerate()
-                .for_each(|(j, code)| bytes[j / 4][at % QUERY_GROUP][j % 4] = low_byte(code + self.coder.limit));
+                .for_each(|(j, code)| bytes[j / 4][at % QUERY_GROUP][j % 4] = low_byte(code + self.coder.query_offset));
             bars[at % QUERY_GROUP] = i32::MIN + 1;
             searches.push(Search {
                 query,

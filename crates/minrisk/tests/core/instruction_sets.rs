@@ -64,9 +64,18 @@ fn plain_loops_give_the_same_bits() {
 fn whole_fits_and_searches_are_right_on_each() {
     for isa in Isa::available().into_iter().filter(|&isa| isa != Isa::current()) {
         let tests = ["hard_cases::", "neighbors::", "textbook::", "optimality::tall_problems", "alone_and_in_a_batch"];
-        let run =
-            Command::new(env::current_exe().unwrap()).args(tests).env("MINRISK_ISA", isa.name()).output().unwrap();
+        let run = this_program().args(tests).env("MINRISK_ISA", isa.name()).output().unwrap();
         let report = String::from_utf8_lossy(&run.stdout);
         assert!(run.status.success() && tests.iter().all(|test| report.contains(test)), "{isa:?}: {report}");
     }
+}
+
+/// Under the same emulator as this process, if scripts/test-arm has named one.
+fn this_program() -> Command {
+    let emulator =
+        env::var_os("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER").filter(|_| cfg!(target_arch = "aarch64"));
+    let mut words = emulator.into_iter().chain([env::current_exe().unwrap().into()]);
+    let mut command = Command::new(words.next().unwrap());
+    command.args(words);
+    command
 }
