@@ -66,15 +66,6 @@ impl Isa {
         }
     }
 
-    /// The fewest columns, in whole cache lines, on which [`product`] runs at full speed.
-    pub fn strip(self) -> usize {
-        match self.0 {
-            #[cfg(target_arch = "x86_64")]
-            Level::Avx512 | Level::Avx512Vnni => 32,
-            _ => 8,
-        }
-    }
-
     /// Runs plain loops compiled for this instruction set. Mark the closure `#[inline(always)]`.
     #[inline(always)]
     pub fn run<R>(self, loops: impl FnOnce() -> R) -> R {

@@ -26,6 +26,6 @@ mod transpose;
 
 pub use isa::{Isa, prefetch};
 pub use pages::on_huge_pages;
-pub use products::{Strided, dots, product, product_f32};
+pub use products::{Strided, dots, gram, product, product_f32};
 pub use shortlist::{Codes, PANEL, QUERY_GROUP, shortlist};
 pub use transpose::transpose;

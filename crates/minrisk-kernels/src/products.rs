@@ -1,4 +1,4 @@
-//! Two matrix products on tiles that sit in the cache. Every dense pass is made of these.
+//! Matrix products on tiles that sit in the cache. Every dense pass is made of these.
 //!
 //! The order of each sum depends on its length alone, so a row's result does not depend on the rows beside it.
 
@@ -70,6 +70,36 @@ pub fn product_f32(isa: Isa, shape: [usize; 3], a: Strided<f32>, b: (&[f32], usi
     dispatch!(isa, [[f32; 4], __m256, __m512, float32x4_t], product_on(job, shape[0], shape[1]));
 }
 
+/// Adds Xᵀ·X to the lower triangle of C, where X is `depth` by `columns`, and leaves the upper one undefined. Both come
+/// with their row strides, and are padded as for [`product`].
+pub fn gram(isa: Isa, [depth, columns]: [usize; 2], x: (&[f64], usize), c: (&mut [f64], usize)) {
+    let transposed = Strided { values: x.0, row: 1, column: x.1 };
+    let Some(job) = Job::for_product([columns, columns, depth], transposed, x, c) else { return };
+    dispatch!(isa, [[f64; 2], __m256d, __m512d, float64x2_t], gram_on(job, columns));
+}
+
+#[inline(always)]
+unsafe fn gram_on<V: Lanes>(job: Job<V::Number>, columns: usize) {
+    /// Columns of X that stay in the first cache while the rest pass by: 24 kB, for 96 rows.
+    const STRIP: usize = 32;
+    for j in (0..columns).step_by(STRIP) {
+        let mut i = j;
+        while i < columns {
+            let rows = match columns - i {
+                left @ ..=8 => left,
+                _ => 6,
+            };
+            // SAFETY: these rows end within C, and their columns end at the diagonal.
+            unsafe {
+                let (a, b, c) = (job.a.add(i), job.b.add(j), job.c.add(i * job.c_row + j));
+                // With the step between rows of Xᵀ a constant, the inner loop computes no addresses.
+                product_on::<V>(Job { a, a_row: 1, b, c, ..job }, rows, STRIP.min(i + rows - j));
+            }
+            i += rows;
+        }
+    }
+}
+
 impl<T> Job<T> {
     /// With its bounds checked, unless there is nothing to add.
     #[inline(always)]
@@ -99,6 +129,9 @@ unsafe fn product_on<V: Lanes>(job: Job<V::Number>, rows: usize, columns: usize)
         j += unsafe {
             match left {
                 1 => strip::<V, 1>(job, rows, at),
+                // A lone row needs many sums, or each addition waits for the one before it.
+                8.. if rows == 1 => 8 * patch::<V, 1, 8>(job, 0, at),
+                4.. if rows == 1 => 4 * patch::<V, 1, 4>(job, 0, at),
                 // 5 is better cut as 3 + 2 than as 4 + 1.
                 3 | 5 if V::MANY => strip::<V, 3>(job, rows, at),
                 4.. if V::MANY => strip::<V, 4>(job, rows, at),
@@ -117,8 +150,11 @@ unsafe fn strip<V: Lanes, const N: usize>(job: Job<V::Number>, rows: usize, j: u
         i += unsafe {
             match rows - i {
                 1 => patch::<V, 1, N>(job, i, j),
-                2 | 3 => patch::<V, 2, N>(job, i, j),
-                4 | 5 => patch::<V, 4, N>(job, i, j),
+                2 => patch::<V, 2, N>(job, i, j),
+                3 => patch::<V, 3, N>(job, i, j),
+                // A last patch of one or two rows would take as long as one of four.
+                4 | 7 | 8 => patch::<V, 4, N>(job, i, j),
+                5 => patch::<V, 5, N>(job, i, j),
                 _ => patch::<V, 6, N>(job, i, j),
             }
         };
@@ -245,6 +281,18 @@ mod tests {
     fn filled(rows: usize, columns: usize, stride: usize, seed: usize) -> Vec<f64> {
         let entry = |at: usize| if at % stride < columns { ((at * 7 + seed) % 13) as f64 - 6.0 } else { 0.0 };
         (0..rows * stride).map(entry).collect()
+    }
+
+    #[test]
+    fn every_instruction_set_gives_the_textbook_gram_matrix() {
+        for (isa, d) in Isa::available().into_iter().flat_map(|isa| (1..=75).map(move |d| (isa, d))) {
+            let (depth, stride) = (d % 7 + 1, usize::next_multiple_of(d, 8));
+            let (x, mut sum) = (filled(depth, d, stride, 1), vec![1.0; d * stride]);
+            gram(isa, [depth, d], (&x, stride), (&mut sum, stride));
+            for (i, j) in (0..d).flat_map(|i| (0..=i).map(move |j| (i, j))) {
+                assert_eq!(sum[i * stride + j], 1.0 + x.chunks(stride).map(|x| x[i] * x[j]).sum::<f64>(), "{isa:?}");
+            }
+        }
     }
 
     #[test]

@@ -254,12 +254,3 @@ fn centre(x: &Matrix) -> Vec<f64> {
     };
     origin.iter().zip(sums).map(shift).collect()
 }
-
-impl Grid {
-    /// self · selfᵀ, in half the work.
-    pub(crate) fn row_products(&self) -> Self {
-        // The padding becomes rows of zeros, which add nothing.
-        let transposed = Matrix::by_columns(self.at(0, 0).0, self.rows());
-        transposed.map_or_else(|_| Self::default(), |transposed| Design::new(&transposed, false).gram(None))
-    }
-}

@@ -3,6 +3,7 @@
 mod design;
 mod grid;
 mod read;
+mod row_products;
 mod sparse;
 mod tile;
 
@@ -10,6 +11,7 @@ use std::{borrow::Cow, ops::Deref, sync::Arc};
 
 pub(crate) use design::{ColumnValues, Design, RowCosts};
 pub use grid::Grid;
+pub(crate) use row_products::row_products;
 pub(crate) use sparse::SparseRows;
 pub(crate) use tile::Tile;
 

@@ -1,6 +1,6 @@
 //! A few rows in the cache, and the products that solvers ask of them.
 
-use minrisk_kernels::{Isa, dots, parallel::pieces, product, vectorized};
+use minrisk_kernels::{Isa, dots, gram, product, vectorized};
 
 use super::{Grid, SparseRows};
 
@@ -81,21 +81,7 @@ impl Tile {
             self.map(|i, x| x * roots[i]);
         }
         match &self.values {
-            // A strip stays in the nearest cache while the rest of the tile passes by. A narrow one adds less above
-            // the diagonal.
-            Dense(x) => {
-                let (isa, d) = (Isa::current(), x.columns());
-                for strip in pieces(0..d, isa.strip()) {
-                    // The strip's first 12 rows reach the diagonal within as many columns.
-                    let middle = d.min(strip.start + 12);
-                    for (rows, columns) in [(strip.start..middle, strip.len().min(12)), (middle..d, strip.len())] {
-                        let (a, b) = (x.left_transposed(0, rows.start), x.at(0, strip.start));
-                        if !rows.is_empty() {
-                            product(isa, [rows.len(), columns, self.rows], a, b, out.at_mut(rows.start, strip.start));
-                        }
-                    }
-                }
-            }
+            Dense(x) => gram(Isa::current(), [self.rows, x.columns()], x.at(0, 0), out.at_mut(0, 0)),
             Sparse(x) => {
                 for (indices, values) in (0..self.rows).map(|i| x.row(i)) {
                     for (at, (&j, &left)) in indices.iter().zip(values).enumerate() {

@@ -16,6 +16,7 @@ pub mod quasi_newton;
 mod row_losses;
 mod settings;
 pub mod spectral;
+pub mod tridiagonal;
 pub mod wide;
 
 pub use cholesky::Cholesky;

@@ -51,7 +51,7 @@ pub fn fit_least_squares(dataset: &Dataset, penalties: &[Penalty], setup: Setup)
     }
     if let Some(data) = in_memory.filter(|_| direct && smooth && d > n) {
         let kernel = Kernel::compute(data, outputs, setup.intercept)?;
-        let fits = penalties.iter().map(|penalty| Ok(finish(kernel.solve(penalty.l2)?, Outcome::default())));
+        let fits = penalties.iter().map(|penalty| Ok(finish(kernel.solve(&data.x, penalty.l2)?, Outcome::default())));
         return Ok(solved_from(fits.collect::<Result<_>>()?, Products::Wide(kernel)));
     }
     if !direct || d > n.max(200) {

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use minrisk_kernels::{
     Isa,
-    math::add_scaled,
-    parallel::{Merge, block_rows, sweep},
+    math::dot,
+    parallel::{Merge, block_rows, each, sweep},
     product, vectorized,
 };
 
@@ -20,10 +20,14 @@ use crate::{
         Cholesky, MOST_DIRECT,
         least_squares::{Inverse, tall},
         spectral::eigen,
+        tridiagonal::Tridiagonal,
         wide::Kernel,
     },
     stats::Scatter,
 };
+
+/// The rows of wide data that one task leaves out in turn: enough for products at full speed.
+const BAND: usize = 96;
 
 /// What is known of every penalty. A row is left out with all its weight, and the penalty's sum form stays as it is.
 pub struct LeaveOneOut {
@@ -73,7 +77,7 @@ impl LeaveOneOut {
             Products::Tall(scatter) => {
                 tall(dataset, scatter, &Inverse::new(dataset, scatter, intercept, ridge)?, intercept, ridge)?
             }
-            Products::Wide(kernel) => kernel.solve(ridge)?,
+            Products::Wide(kernel) => kernel.solve(&dataset.require_memory("leave-one-out")?.x, ridge)?,
         };
         Ok(least_squares_form(dataset, solution))
     }
@@ -126,22 +130,28 @@ impl LeaveOneOut {
         Ok(Self { products: Some(Products::Tall(scatter)), ..all })
     }
 
-    /// With G = (K + λ)⁻¹ less the intercept's direction, the residual is (G·y)ᵢ/Gᵢᵢ.
+    /// With G = (K + λ)⁻¹ less the intercept's direction, the residual is (G·y)ᵢ/Gᵢᵢ. One reduction K = Q·T·Qᵀ
+    /// serves every penalty: Gᵢⱼ = uᵢᵀ·(T + λ)⁻¹·uⱼ, where uᵢ is Qᵀ times the centred unit vector of row i.
     fn wide(data: &Data, ridges: &[f64], intercept: bool) -> Result<Self> {
         let (n, outputs) = (data.rows(), data.target.width());
         let kernel = Kernel::compute(data, outputs, intercept)?;
-        let (values, mut vectors) = eigen(&kernel.matrix)?;
-        let along = Grid::from_rows(&kernel.roots, 1, n).times(&vectors);
-        for i in (0..n).filter(|_| intercept) {
-            add_scaled(vectors.row_mut(i), -kernel.roots[i], along.row(0));
-        }
-        let parts = kernel.targets.times(&vectors);
-        let factors = Grid::from_fn(n, ridges.len(), |j, at| 1.0 / (values[j].max(0.0) + ridges[at]));
-        let width = ridges.len() * outputs;
-        let duals =
-            vectors.times(&Grid::from_fn(n, width, |j, at| factors[(j, at / outputs)] * parts[(at % outputs, j)]));
-        let diagonals = Grid::from_fn(n, n, |i, j| vectors[(i, j)].powi(2)).times(&factors);
-        let scaled = |i: usize, at: usize| duals[(i, at)] / diagonals[(i, at / outputs)];
+        let (reduced, roots, width) = (Tridiagonal::new(&kernel.matrix), &kernel.roots, ridges.len() * outputs);
+        let factors: Vec<_> = ridges.iter().map(|&ridge| reduced.factor(ridge)).collect();
+        let centre = |vector: &[f64]| {
+            let along = f64::from(intercept) * dot(vector, roots);
+            vector.iter().zip(roots).map(|(entry, root)| entry - along * root).collect::<Vec<_>>()
+        };
+        let targets = reduced.rotate(&Grid::from(kernel.targets.iter().map(centre).collect::<Vec<_>>()));
+        let solve = |at: usize| factors[at / outputs].solve(targets.row(at % outputs));
+        let solved = Grid::from((0..width).map(solve).collect::<Vec<_>>());
+        let bands = each(n.div_ceil(BAND), |band| {
+            let unit = |i: usize| centre(&(0..n).map(|j| f64::from(i == j)).collect::<Vec<_>>());
+            let units = reduced.rotate(&Grid::from((band * BAND..n).take(BAND).map(unit).collect::<Vec<_>>()));
+            let (duals, columns) = (units.times_transposed(&solved), units.transposed());
+            let diagonals: Vec<Vec<f64>> = factors.iter().map(|factor| factor.squares(&columns)).collect();
+            Grid::from_fn(units.rows(), width, |i, at| duals[(i, at)] / diagonals[at / outputs][i])
+        });
+        let scaled = |i: usize, at: usize| bands[i / BAND][(i % BAND, at)];
         let errors: Vec<f64> = (0..width).map(|at| (0..n).map(|i| scaled(i, at).powi(2)).sum()).collect();
         if !errors.iter().all(|error| error.is_finite()) {
             return Err(invalid!("leave-one-out is not defined when one row holds all the weight"));
