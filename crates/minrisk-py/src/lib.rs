@@ -32,7 +32,7 @@ mod _core {
         naive_bayes::{fit_naive_bayes, naive_bayes_answer},
         neighbors::{Index, closeness, local_means, local_shares, nearest},
         remote::Remote,
-        run::printable,
+        run::{instruction_set, printable},
         trees::{Trees, fit_boosting, fit_forest},
     };
 

@@ -65,6 +65,12 @@ pub fn printable(text: &str) -> String {
     minrisk_io::printable(text)
 }
 
+/// The name of the instruction set that the kernels use.
+#[pyfunction]
+pub fn instruction_set() -> &'static str {
+    minrisk_kernels::Isa::current().name()
+}
+
 /// A `MemoryError` unless a result of so many numbers can be allocated. Rust would abort the interpreter.
 pub fn ensure_room(rows: usize, width: usize) -> Result<()> {
     let mut room = Vec::<f64>::new();

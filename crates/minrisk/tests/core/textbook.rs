@@ -121,7 +121,8 @@ fn each_output_is_fitted_as_if_alone() {
 #[test]
 fn leave_one_out_equals_refitting_without_each_row() {
     let ridges = [1e-4, 0.03, 5.0];
-    for (shape, intercept) in [[40, 6], [12, 10], [12, 11], [15, 40]].into_iter().flat_map(|s| [(s, true), (s, false)])
+    for (shape, intercept) in
+        [[40, 6], [12, 10], [12, 11], [15, 40], [100, 130]].into_iter().flat_map(|s| [(s, true), (s, false)])
     {
         let sample = Sample::new(Kind::Numbers(2), shape, 0.8, 5).weighted(&[0.5, 1.0, 3.0]);
         let sample = sample.mapped(|j, x| if j == 1 { 100.0 * x } else { x });
