@@ -171,8 +171,7 @@ unsafe fn add_rows<const LANES: usize, const GROUP: usize>(
     let add = move |cell: [i64; LANES], word: u64| {
         for (at, first) in firsts.into_iter().enumerate() {
             // SAFETY: by the caller's promise, since a byte is below `BINS`.
-            let sum = unsafe { &mut *first.add(usize::from((word >> (8 * at)) as u8)) };
-            *sum = std::array::from_fn(|lane| sum[lane].wrapping_add(cell[lane]));
+            add_cell(unsafe { &mut *first.add(usize::from((word >> (8 * at)) as u8)) }, cell);
         }
     };
     let (cell_pairs, word_pairs) = (cells.as_chunks::<2>().0, words.as_chunks::<2>().0);
@@ -187,6 +186,26 @@ unsafe fn add_rows<const LANES: usize, const GROUP: usize>(
         }
     }
     cells.iter().zip(words).skip(2 * done).for_each(|(&cell, &word)| add(cell, word));
+}
+
+#[cfg(not(all(target_arch = "aarch64", target_feature = "neon")))]
+#[inline(always)]
+fn add_cell<const LANES: usize>(sum: &mut [i64; LANES], cell: [i64; LANES]) {
+    *sum = std::array::from_fn(|lane| sum[lane].wrapping_add(cell[lane]));
+}
+
+/// On Arm the compiler would add the lanes one by one.
+#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+#[inline(always)]
+fn add_cell<const LANES: usize>(sum: &mut [i64; LANES], cell: [i64; LANES]) {
+    use std::arch::aarch64::*;
+    for at in (0..LANES / 2).map(|pair| 2 * pair) {
+        // SAFETY: the target has NEON, and both arrays have two lanes from `at` on.
+        unsafe {
+            let sum = sum.as_mut_ptr().add(at);
+            vst1q_s64(sum, vaddq_s64(vld1q_s64(sum), vld1q_s64(cell.as_ptr().add(at))));
+        }
+    }
 }
 
 #[cfg(test)]

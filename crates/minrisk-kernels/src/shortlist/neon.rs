@@ -4,9 +4,9 @@ use std::arch::{aarch64::*, asm};
 
 use super::{PANEL, Points, QUERY_GROUP, Queries, Scores};
 
-/// A quarter of the panel at a time in 24 registers, with or without the instruction for dot products.
+/// A quarter of the panel and so many queries at a time, with or without the instruction for dot products.
 macro_rules! by_quarters {
-    ($name:ident, $features:literal, $add_products:ident) => {
+    ($name:ident, $features:literal, $add_products:ident, $queries:expr) => {
         #[target_feature(enable = $features)]
         pub fn $name(
             queries: &[Queries],
@@ -16,32 +16,34 @@ macro_rules! by_quarters {
             scores: &mut Scores,
         ) -> [u64; QUERY_GROUP] {
             let mut sets = [0; QUERY_GROUP];
-            for p in (0..PANEL).step_by(16) {
+            for part in 0..4 * QUERY_GROUP / $queries {
+                let (first, p) = (part / 4 * $queries, part % 4 * 16);
                 // SAFETY: 16 integers are four registers.
                 let mut sums =
-                    [unsafe { start[p..][..16].as_ptr().cast::<[int32x4_t; 4]>().read_unaligned() }; QUERY_GROUP];
+                    [unsafe { start[p..][..16].as_ptr().cast::<[int32x4_t; 4]>().read_unaligned() }; $queries];
                 for (queries, points) in queries.iter().zip(points) {
                     // SAFETY: 16 points of four bytes are four registers.
                     let points = unsafe { points[p..][..16].as_ptr().cast::<[int8x16_t; 4]>().read_unaligned() };
-                    for q in 0..QUERY_GROUP {
-                        let query = vreinterpretq_s8_s32(vdupq_n_s32(i32::from_ne_bytes(queries[q])));
+                    for q in 0..$queries {
+                        let query = vreinterpretq_s8_s32(vdupq_n_s32(i32::from_ne_bytes(queries[first + q])));
                         for v in 0..4 {
                             sums[q][v] = $add_products(sums[q][v], query, points[v]);
                         }
                     }
                 }
-                for q in 0..QUERY_GROUP {
-                    sets[q] |= u64::from(reaching(sums[q], bars[q])) << p;
+                for (q, sums) in (first..).zip(sums) {
+                    sets[q] |= u64::from(reaching(sums, bars[q])) << p;
                     // SAFETY: the slice holds 16 integers.
-                    unsafe { scores[q][p..][..16].as_mut_ptr().cast::<[int32x4_t; 4]>().write_unaligned(sums[q]) };
+                    unsafe { scores[q][p..][..16].as_mut_ptr().cast::<[int32x4_t; 4]>().write_unaligned(sums) };
                 }
             }
             sets
         }
     };
 }
-by_quarters!(dotprod, "neon,dotprod", add_dot_products);
-by_quarters!(plain, "neon", add_products_by_pairs);
+by_quarters!(dotprod, "neon,dotprod", add_dot_products, QUERY_GROUP);
+// Half the queries leave registers for the products.
+by_quarters!(plain, "neon", add_products_by_pairs, QUERY_GROUP / 2);
 
 /// In assembly, as Rust 1.94 has no stable intrinsic for it.
 #[inline]
