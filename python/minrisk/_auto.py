@@ -6,7 +6,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.utils import check_consistent_length
 
-from . import _core, _input, _tables
+from . import _core, _input
 from ._base import Estimator
 from ._fit import fit
 from ._input import Array, ArrayLike, Floats
@@ -90,8 +90,8 @@ class Auto(Estimator):
 class AutoClassifier(Accuracy, Auto):
     """The classifier of lowest risk, among all families and their averages.
 
-    X may be a frame with categories, texts, dates and missing values, or an array. The parameters are keywords of `fit`,
-    where `random_state` is `seed` and `n_jobs` is `threads`.
+    X may be a frame with categories, texts, dates and missing values, or an array. The parameters are keywords of
+    `fit`, where `random_state` is `seed` and `n_jobs` is `threads`.
 
     Attributes
     ----------
@@ -150,8 +150,8 @@ class AutoClassifier(Accuracy, Auto):
 class AutoRegressor(Explained, Auto):
     """The predictor of numbers of lowest risk, among all families and their averages.
 
-    X may be a frame with categories, texts, dates and missing values, or an array. The parameters are keywords of `fit`,
-    where `random_state` is `seed` and `n_jobs` is `threads`.
+    X may be a frame with categories, texts, dates and missing values, or an array. The parameters are keywords of
+    `fit`, where `random_state` is `seed` and `n_jobs` is `threads`.
 
     Attributes
     ----------

@@ -1,7 +1,7 @@
 """Frames and other tables, as the job takes them and gives them back."""
 
 import os
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Iterable, Mapping
 from itertools import count
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
@@ -93,7 +93,7 @@ class Columns(list[tuple[str, Cells]]):
 
 def are_values(target: Any, table: Table) -> bool:
     """Whether `target` has a value for each row of a table in memory, and does not name its columns."""
-    if isinstance(target, str) or not isinstance(target, Sized) or is_dask(table) or is_dask(target):
+    if isinstance(target, str) or not hasattr(target, "__len__") or is_dask(table) or is_dask(target):
         return False
     if isinstance(table, Mapping):
         known, rows = list(table), len(next(iter(table.values()), ()))

@@ -30,4 +30,5 @@ def small(cls):
     boosted = (mr.HistGradientBoostingClassifier, mr.HistGradientBoostingRegressor)
     arguments |= {kind: {"max_iter": 4, "min_samples_leaf": 5} for kind in boosted}
     arguments |= {kind: {"n_estimators": 4} for kind in (mr.RandomForestClassifier, mr.RandomForestRegressor)}
+    arguments |= {mr.AutoClassifier: {"model": "lda"}, mr.AutoRegressor: {"model": "least-squares"}}
     return cls(**arguments.get(cls, {}))

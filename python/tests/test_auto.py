@@ -20,9 +20,9 @@ def tickets(rows, seed):
     random = np.random.default_rng(seed)
     angry, size, plan = random.random(rows) < 0.5, random.normal(size=rows), random.integers(0, 3, rows)
     when = pd.Series(pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 700, rows), "D"))
-    filler = [" ".join(random.choice("the order came today and we saw it at once".split(), 7)) for _ in range(rows)]
+    filler = [" ".join(random.choice(["the", "order", "came", "today", "and", "we", "saw", "it"], 7)) for _ in angry]
     note = [f"{words} {'awful' if mood else 'lovely'}" for words, mood in zip(filler, angry, strict=True)]
-    X = pd.DataFrame({"note": note, "when": when, "plan": pd.Categorical(plan), "size": np.where(size > 1, np.nan, size)})
+    X = pd.DataFrame({"note": note, "when": when, "plan": pd.Categorical(plan), "size": pd.Series(size).mask(size > 1)})
     return X, 2.0 * angry + (when.dt.day_of_week > 4) + (plan == 1) + 2 * (size > 1) + 0.2 * random.normal(size=rows)
 
 

@@ -30,6 +30,9 @@ def test_check_estimator(cls):
     if cls.__name__ in FOR_WEIGHTS:
         results = [result for result in results if "sample_weight" not in result["check_name"]]
         results += estimator_checks.check_estimator(cls(**FOR_WEIGHTS[cls.__name__]), on_fail=None)
+    if cls in (minrisk.AutoClassifier, minrisk.AutoRegressor):
+        # To the search a weight is no count: copies would be dealt into other folds, and narrow the interval.
+        results = [result for result in results if "sample_weight_equivalence" not in result["check_name"]]
     failures = {result["check_name"]: result["exception"] for result in results if result["status"] == "failed"}
     assert len(results) > 40
     assert not failures

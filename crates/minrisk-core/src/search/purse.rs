@@ -19,8 +19,9 @@ const VECTOR_ALLOWANCE: f64 = 6e9;
 /// The share of the allowance within which a candidate joins the first round. Costlier ones wait for spare work.
 const FIRST_ROUND_SHARE: f64 = 0.4;
 /// Paths stop once they have learned what they can, so their work in the first round shows how hard the table is. The
-/// later rounds may take this many times as much, beside the least allowance.
+/// later rounds may take this many times as much, beside so many allowances.
 const LATER_ROUNDS: f64 = 0.8;
+const LATER_ALLOWANCES: f64 = 0.75;
 /// A model that the user named has no rivals to share with, and its later rounds get so many allowances instead.
 const NAMED_ALLOWANCES: f64 = 4.0;
 /// A candidate of less work than this is not worth ruling out: about a millisecond.
@@ -102,8 +103,8 @@ impl<'a> Purse<'a> {
         self.spent += entrants.iter().map(Entrant::work).sum::<f64>();
         self.seconds += entrants.iter().map(Entrant::seconds).sum::<f64>();
         let of_paths: f64 = entrants.iter().filter(|entrant| entrant.recipe.stops_early).map(Entrant::work).sum();
-        let least = if self.is_named { NAMED_ALLOWANCES * self.allowance } else { LEAST_ALLOWANCE };
-        self.total.get_or_insert(self.spent + least + LATER_ROUNDS * of_paths);
+        let least = if self.is_named { NAMED_ALLOWANCES } else { LATER_ALLOWANCES };
+        self.total.get_or_insert(self.spent + least * self.allowance + LATER_ROUNDS * of_paths);
     }
 
     /// As many of these bids as the work pays for, in their order. Paths that stop early share what the others leave.

@@ -23,8 +23,9 @@ use crate::{
 /// At most so many rows are tested, and at least the second number however wide they are. All others are learned from.
 const MOST_ROWS: usize = 60_000;
 const LEAST_ROWS: usize = 5000;
-/// Under a time limit, the search runs on as many stored values as it has seconds times this, and on no fewer rows.
-const VALUES_A_SECOND: f64 = 1e6;
+/// For each second of a time limit, the search runs on so many stored values, and tests one in so many of their rows.
+const VALUES_A_SECOND: f64 = 4e5;
+const ROWS_OF_A_TESTED: usize = 5;
 /// Stored values times scores of the tested rows, past which fewer folds save more than a narrower interval is worth.
 const TESTED_WORK: usize = 150_000_000;
 /// A pass costs no less for 2 scores than for 1, or for 10 on n-grams; past 20, the slow models are not tried.
@@ -68,7 +69,10 @@ impl<'a> Validation<'a> {
         let (Problem { data, rule, options, .. }, columns) = (problem, problem.profiled());
         let affordable = |limit: Duration| (limit.as_secs_f64() * VALUES_A_SECOND) as usize / data.x.row_length();
         let count = options.time_limit.map_or(usize::MAX, |limit| affordable(limit).max(LEAST_ROWS));
-        let (sampled, most_tested) = (spread(data.rows(), count, options.seed), most_tested(problem));
+        let (sampled, most_tested) = (
+            spread(data.rows(), count, options.seed),
+            most_tested(problem).min((count / ROWS_OF_A_TESTED).max(LEAST_ROWS)),
+        );
         let mut sample = Inputs::new(&data.select(&sampled), columns);
         ensure!(problem.as_given || !sample.is_empty(), "no input differs between rows; give examples that do");
         let is_open = options.split == Split::Auto && data.groups.is_none() && data.times.is_none();

@@ -80,14 +80,20 @@ fn is_wanted(plan: &Plan, model: &str, rows: std::ops::Range<usize>) -> Result<b
         && plan.wants(model, is_worth_it, plan.budget.check_bins(model, features, plan.scores))?)
 }
 
-/// Boosted trees of so many leaves, and next the same at half the rate.
-fn boosting(plan: &Plan, leaves: usize, rate: f64, log_shift: Option<f64>) -> Recipe<Boosting> {
+#[derive(Clone, Copy)]
+struct Shape {
+    leaves: usize,
+    drawn_cuts: Option<usize>,
+}
+
+/// Boosted trees of this shape, and next the same at half the rate.
+fn boosting(plan: &Plan, Shape { leaves, drawn_cuts }: Shape, rate: f64, log_shift: Option<f64>) -> Recipe<Boosting> {
     let tree = TreeSettings {
         leaves,
         leaf_rows: LEAF_ROWS,
         penalty: LEAF_PENALTY,
         feature_share: FEATURE_SHARE,
-        drawn_cuts: Some(CUTS),
+        drawn_cuts,
         ..TreeSettings::default()
     };
     let first =
@@ -98,7 +104,9 @@ fn boosting(plan: &Plan, leaves: usize, rate: f64, log_shift: Option<f64>) -> Re
     Recipe {
         log_shift,
         stops_early: true,
-        next: Vec::from_iter((rate / 2.0 >= RATES[1]).then(|| boosting(plan, leaves, rate / 2.0, log_shift))),
+        next: Vec::from_iter(
+            (rate / 2.0 >= RATES[1]).then(|| boosting(plan, Shape { leaves, drawn_cuts }, rate / 2.0, log_shift)),
+        ),
         ..plan.recipe(representation(plan), path, |_, settings| settings.rounds as f64 * of_tree)
     }
 }
@@ -119,10 +127,13 @@ impl Family for Boosting {
         }
         let (leaves, rate) =
             (((LEAVES_OF_A_ROOT * (plan.rows as f64).sqrt()) as usize).clamp(LEAVES[0], LEAVES[1]), RATES[0]);
-        let mut first = Recipe { is_vital: plan.scores <= MOST_VITAL_SCORES, ..boosting(plan, leaves, rate, None) };
-        let logarithm = plan.target.log_shift.map(|shift| boosting(plan, leaves / 2, rate, Some(shift)));
-        let others =
-            [(leaves / LEAVES_STEP).max(3), leaves * LEAVES_STEP].map(|leaves| boosting(plan, leaves, rate, None));
+        let smooth = |leaves| Shape { leaves, drawn_cuts: Some(CUTS) };
+        // Small trees that try every cut suit a target with sharp thresholds and few interactions.
+        let sharp = Shape { leaves: (leaves / LEAVES_STEP).max(LEAVES[0]), drawn_cuts: None };
+        let mut first =
+            Recipe { is_vital: plan.scores <= MOST_VITAL_SCORES, ..boosting(plan, smooth(leaves), rate, None) };
+        let logarithm = plan.target.log_shift.map(|shift| boosting(plan, smooth(leaves / 2), rate, Some(shift)));
+        let others = [sharp, smooth(leaves * LEAVES_STEP)].map(|shape| boosting(plan, shape, rate, None));
         first.next.splice(..0, logarithm.into_iter().chain(others));
         Ok(vec![first])
     }
@@ -224,7 +235,9 @@ impl Family for ForestSettings {
         };
         let tried = if plan.is_named(FOREST) { &FOREST_LEAF_ROWS[..] } else { &FOREST_LEAF_ROWS[1..2] };
         let work = |at: usize, own: &Self| (3 * (at + 1) * own.forest.trees) as f64 * tree_work(plan, &own.forest.tree);
-        Ok(vec![plan.recipe(representation(plan), tried.iter().map(settings), work)])
+        // A quantile of its draws is a value that targets really have, which no sum of scores gives.
+        let is_vital = plan.rule.action().is_some_and(|action| action != Action::Mean);
+        Ok(vec![Recipe { is_vital, ..plan.recipe(representation(plan), tried.iter().map(settings), work) }])
     }
 
     fn fit_path(path: &[Self], dataset: &Dataset, _: Option<&Trees>) -> Result<Vec<Result<Fit<Trees>>>> {

@@ -6,7 +6,7 @@ use crate::{
     features::{Features, Span},
     random::spread,
     risk::{BayesRisk, Difference, Risk, bayes},
-    search::{validation::Validation, winner::Winner},
+    search::{clock::Clock, validation::Validation, winner::Winner},
 };
 
 /// The out-of-fold answers that are searched for near rows, over the root of their width.
@@ -14,6 +14,8 @@ const PROJECTED_ROWS: usize = 20_000;
 /// So many rows of a fold look for their neighbours, among so many.
 const MOST_TESTED: usize = 4000;
 const MOST_SEARCHED: f64 = 50_000.0;
+/// About how long the search among that many takes.
+const SECONDS: f64 = 0.6;
 /// The standard errors that the bound is lowered by. Rows share their neighbours, so two would be too few.
 const ERRORS_BELOW: f64 = 3.0;
 /// A fall by more than so many standard errors shows that the limit of many rows is not yet near.
@@ -31,9 +33,11 @@ pub fn bayes_risk(
     winner: &Winner,
     risk: Risk,
     fall: Option<Difference>,
+    clock: &Clock,
 ) -> Result<Option<BayesRisk>> {
     let (priors, rule) = (validation.tested.class_shares(), validation.rule);
-    if !bayes::is_bounded(rule) {
+    let seconds = SECONDS * (validation.training[0].data.rows() as f64 / MOST_SEARCHED).min(1.0);
+    if !bayes::is_bounded(rule) || !clock.allows(seconds) {
         return Ok(None);
     }
     let (folds, _) = last_folds(validation);

@@ -70,7 +70,7 @@ impl Assessor<'_> {
         let judge = score.as_ref().map_or(rule, |score| &score.rule);
         let [curve, judged_curve] =
             learning_curve::learning_curves(validation, winner, problem.profiled(), clock, [rule, judge]);
-        let bayes_risk = bayes_range::bayes_risk(validation, winner, risk, curve.fall)?;
+        let bayes_risk = bayes_range::bayes_risk(validation, winner, risk, curve.fall, clock)?;
         let importance = importance::importance(validation, winner, &problem.columns, judge)?;
         let seen = (TRAINING_ANSWERS / data.target.width()).clamp(TRAINING_ROWS[0], TRAINING_ROWS[1]);
         let seen = data.select(&spread(data.rows(), seen, 0));

@@ -1,5 +1,7 @@
 //! The first rows of a text, and the separator that they show.
 
+use std::cmp::Reverse;
+
 use super::records::{Dialect, Records, after_line_end};
 use crate::table::layout::{Row, SAMPLE_ROWS, commonest};
 use crate::table::typing::look::look;
@@ -77,12 +79,15 @@ pub(super) fn separator(text: &str, options: &ReadOptions) -> Separator {
     if (values_only && options.decimal == Some(Decimal::Comma)) || lines.first().is_some_and(is_name) {
         return Separator::None;
     }
-    let mut best = (0.0, Separator::None);
-    // A tie goes to the earlier, which is the less likely to occur within cells.
+    let mut best = ((0.0, Reverse(0)), Separator::None);
+    // A tie goes to the one that leaves fewer quotes in the cells, as one that cuts through quoted fields leaves many.
+    // Then it goes to the earlier, which is the less likely to occur within cells.
     for separator in b"\t;|,".map(Separator::Byte).into_iter().chain([Separator::Spaces]) {
-        let share = agreement(&rows(separator), separator, values_only).unwrap_or(0.0);
-        if share > best.0 {
-            best = (share, separator);
+        let rows = rows(separator);
+        let quotes = rows.iter().flat_map(|row| &row.cells).filter(|cell| cell.contains('"')).count();
+        let merit = (agreement(&rows, separator, values_only).unwrap_or(0.0), Reverse(quotes));
+        if merit > best.0 {
+            best = (merit, separator);
         }
     }
     best.1
