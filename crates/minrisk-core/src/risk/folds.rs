@@ -30,9 +30,11 @@ pub struct Folds {
 }
 
 /// From this many rows on there are five folds and not ten.
-const MANY_ROWS: u32 = 500;
+const MANY_ROWS: usize = 500;
 /// What is fitted to out-of-fold answers is itself tested on another fold.
 const FEWEST_FOLDS: usize = 2;
+/// Folds are left out only while so many groups are still tested.
+const FEWEST_TESTED_UNITS: usize = 1000;
 /// Beside its new entities, a fold is tested on one in so many of the other entities' rows.
 const KNOWN_PARTS: usize = 10;
 /// Under times, groups are dealt into so many parts.
@@ -62,18 +64,26 @@ impl Folds {
             ensure!(folds.len() > 1, "too few groups have earlier rows of other groups to learn from; add groups");
             folds
         } else {
-            let usual = if n < MANY_ROWS { 10 } else { 5 };
-            let count = (FEWEST_FOLDS * n as usize / most_tested).clamp(usual, u8::MAX.into());
-            let part_of = deal(data, count, seed)?;
-            let fold = |part: u8| {
-                let (test, train) = (0..n).partition(|&i| part_of[i as usize] == part);
-                Fold { train, test }
-            };
-            let needed = (most_tested * count + n as usize / 2) / n as usize;
-            (0..count as u8).map(fold).filter(|fold| !fold.test.is_empty()).take(needed.max(FEWEST_FOLDS)).collect()
+            Self::at_random(data, most_tested, seed)?
         };
         let tested: Vec<u32> = folds.iter().flat_map(|fold| fold.test.iter().copied()).collect();
         Ok(Self { units: Units::new(&data.select(&tested)), folds, tested, starts, kinds: None })
+    }
+
+    fn at_random(data: &Data, most_tested: usize, seed: u64) -> Result<Vec<Fold>> {
+        let (n, units) = (data.rows(), Units::new(data).count);
+        let usual = if n < MANY_ROWS { 10 } else { 5 };
+        // Few large groups are all tested, each on some of its rows.
+        let has_units = units * most_tested >= FEWEST_TESTED_UNITS * n;
+        let count = if has_units { (FEWEST_FOLDS * n / most_tested).clamp(usual, u8::MAX.into()) } else { usual };
+        let (needed, part_of) = ((most_tested * count + n / 2) / n, deal(data, count, seed)?);
+        let fold = |part: u8| {
+            let (test, train): (Vec<u32>, _) = (0..n as u32).partition(|&i| part_of[i as usize] == part);
+            let kept = if has_units || n <= most_tested { test.len() } else { most_tested / count };
+            Fold { train, test: pick(&test, 1, &spread(test.len(), kept, seed)) }
+        };
+        let folds = (0..count as u8).map(fold).filter(|fold| !fold.test.is_empty());
+        Ok(folds.take(if has_units { needed.max(FEWEST_FOLDS) } else { count }).collect())
     }
 
     /// Folds that each hold out some entities whole, and some rows of the others. There are none if the rows cannot be
@@ -210,6 +220,16 @@ mod tests {
 
     use super::*;
     use crate::Matrix;
+
+    #[test]
+    fn of_many_rows_few_folds_are_tested_but_every_one_of_few_groups() {
+        let data = Data::numbers(Matrix::by_rows(vec![0.0; 40_000], 1).unwrap(), vec![0.0; 40_000]).unwrap();
+        let sizes = |folds: &Folds| Vec::from_iter(folds.folds.iter().map(|fold| [fold.train.len(), fold.test.len()]));
+        assert_eq!(sizes(&Folds::new(&data, 4000, 0).unwrap()), [[38_000, 2000]; 2]);
+        let grouped =
+            Folds::new(&data.groups(Vec::from_iter((0..40_000).map(|i| i / 4000))).unwrap(), 4000, 0).unwrap();
+        assert_eq!((sizes(&grouped), grouped.units.count), (vec![[32_000, 800]; 5], 10));
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { cases: 64, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]

@@ -23,6 +23,8 @@ use crate::{
 /// At most so many rows are tested, and at least the second number however wide they are. All others are learned from.
 const MOST_ROWS: usize = 60_000;
 const LEAST_ROWS: usize = 5000;
+/// More rows are tested if that takes in so many of the rarer of two classes.
+const RARE_ROWS: usize = 500;
 /// For each second of a time limit, the search runs on so many stored values, and tests one in so many of their rows.
 const VALUES_A_SECOND: f64 = 4e5;
 const ROWS_OF_A_TESTED: usize = 5;
@@ -142,5 +144,8 @@ fn most_tested(Problem { data, columns, .. }: &Problem) -> usize {
     let ([of_tables, of_texts, most], outputs) = (SCORES_THAT_COUNT, data.target.width());
     let least = if data.x.is_sparse() && columns.iter().any(Column::is_vector) { of_texts } else { of_tables };
     let affordable = TESTED_WORK / (data.x.row_length() * outputs.clamp(least, most));
-    affordable.min(MOST_ANSWERS / outputs).clamp(LEAST_ROWS, MOST_ROWS)
+    let usual = affordable.min(MOST_ANSWERS / outputs).clamp(LEAST_ROWS, MOST_ROWS);
+    let second = data.codes().iter().filter(|&&class| class == 1).count();
+    let rarer = if data.labels().len() == 2 { second.min(data.rows() - second) } else { data.rows() };
+    usual.max(data.rows() * RARE_ROWS.min(rarer) / rarer.max(1))
 }

@@ -21,6 +21,11 @@ fn a_quoted_field_may_hold_line_breaks_separators_and_quotes() {
 }
 
 #[test]
+fn another_separator_within_quotes_on_every_line_is_text() {
+    assert_eq!(show(&read("x,\"a; b\",y\n1,\"c; d\",2\n3,\"e; f\",4\n")), "x#1,3 | a; b:c; d,e; f | y#2,4");
+}
+
+#[test]
 fn an_open_quote_swallows_no_rows() {
     assert_refused("text,y\na,1\n\"b,2\nc,3\n\"d\",4\n", &["line 3", "quote"]);
     assert_reads(&[("ham\t\"so\nham\tb\nspam\t\"c\" d\n", "column1:ham,ham,spam | column2:\"so,b,\"c\" d")]);
