@@ -103,7 +103,7 @@ fn one_hot_targets_are_classes_and_come_back_one_hot() {
     assert_eq!(answers(&found.model, frame([telling(3, 3)])).0, "red=1,0,0 green=0,1,0 blue=0,0,1");
     assert_eq!(evaluate(&found.model, data(), &EvaluateOptions::default()).unwrap().evaluation.risk.estimate, 0.0);
 
-    assert_eq!(Task::of(&fit(data(), &options(&["red", "green"], "knn")).unwrap().model), Task::Regression);
+    assert!(fit(data(), &options(&["red", "green"], "knn")).unwrap().model.has_tags());
     assert_bad_input(fit(data(), &options(&["red", "green"], "lda")), &["row 3", "single 1"]);
 }
 

@@ -85,6 +85,9 @@ fn each_type_of_the_format_is_in_some_model() {
     assert!(tags.len() > 40);
     let options = [
         "\"kernel\":{",
+        "\"whitener\":null",
+        "\"known\":{",
+        "\"range\":{",
         "\"calibration\":{\"offset",
         "\"scale\":{",
         "\"standard_errors\":{",
