@@ -65,7 +65,9 @@ fn members(
     let of_trial = |trial: &Trial| -> Result<(Vec<Member>, Vec<Warning>)> {
         // Under times, only the last fold has learned from recent rows.
         let first = if folds.follow_time() { folds.folds.len() - 1 } else { 0 };
-        if !has_time || (trial.recipe.averages_folds && first == 0 && growth == 1.0) {
+        // Nor should a fold that lacks an entity have a say in its answers.
+        let are_alike = first == 0 && growth == 1.0 && folds.kinds.is_none();
+        if !has_time || (trial.recipe.averages_folds && are_alike) {
             return Ok((trial.fold_members[first..].to_vec(), vec![]));
         }
         // Only coefficients that a user reads need all their digits.

@@ -104,7 +104,7 @@ fn one_hot_targets_are_classes_and_come_back_one_hot() {
     assert_eq!(evaluate(&found.model, data(), &EvaluateOptions::default()).unwrap().evaluation.risk.estimate, 0.0);
 
     assert!(fit(data(), &options(&["red", "green"], "knn")).unwrap().model.has_tags());
-    assert_bad_input(fit(data(), &options(&["red", "green"], "lda")), &["row 3", "single 1"]);
+    assert_bad_input(fit(data(), &options(&["red", "green"], "lda")), &["does not predict tags"]);
 }
 
 #[test]
