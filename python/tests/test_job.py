@@ -177,9 +177,9 @@ def test_bad_options(options, kind, words):
         mr.fit(PENGUINS, **options)
 
 
-def test_values_in_place_of_the_targets_name_are_explained():
-    with pytest.raises(ValueError, match="add y to the data as a column"):
-        mr.fit(np.eye(9, 2), np.arange(9) % 2)
+def test_too_few_values_in_place_of_the_targets_name_are_explained():
+    with pytest.raises(ValueError, match="a value for each row in memory, but has 8"):
+        mr.fit(np.eye(9, 2), np.arange(8) % 2)
 
 
 def test_the_command_reports_bad_input():

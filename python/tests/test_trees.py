@@ -114,7 +114,7 @@ def test_on_dask_the_trees_are_those_in_memory(cls):
 @pytest.mark.parametrize(
     ("cls", "name", "value"),
     [
-        (mr.HistGradientBoostingRegressor, "loss", "gamma"),
+        (mr.HistGradientBoostingRegressor, "loss", "huber"),
         (mr.HistGradientBoostingRegressor, "interaction_cst", "pairwise"),
         (mr.HistGradientBoostingRegressor, "monotonic_cst", {"absent": 1}),
         (mr.HistGradientBoostingRegressor, "monotonic_cst", [1, 2, 0, 0]),

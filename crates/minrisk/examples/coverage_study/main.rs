@@ -33,13 +33,15 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     for (world, rows) in settings.into_iter().filter(|(world, _)| is_wanted(&world.to_string())) {
         let found = study::study(world, rows, 0..runs)?;
-        // No set is empty, so sets cover at least as often as the single label is right.
+        // Each class is covered, and no set lacks the likeliest. Where that is nearly always right, the misses are
+        // only a tenth of the other rows.
         let right = if found.width.is_some() { 1.0 - world.bayes_risk() } else { 0.0 };
+        let most_covered = if right > 0.93 { 0.9 + 0.1 * right } else { 0.93 };
         let promises = [
             ("width", rows != 1000 || found.width.is_none_or(|width| width <= 1.6)),
             ("Bayes range", found.range_held.is_none_or(|held| held >= 0.9)),
             ("narrow Bayes range", rows != 5000 || (found.reliable > 0.5 && found.range_width <= Some(0.1))),
-            ("sets", rows != 1000 || (0.88..=f64::max(0.93, right + 0.005)).contains(&found.conformal)),
+            ("sets", rows != 1000 || (0.88..=most_covered).contains(&found.conformal)),
             ("the random split", found.dependent <= 0.05),
         ];
         record(&world.to_string(), rows, found, &promises);
