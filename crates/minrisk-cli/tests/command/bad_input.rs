@@ -72,7 +72,10 @@ fn bad_cost_files() {
     let cases: [(&str, &[&str]); 5] = [
         ("truth,Adelie,Gentoo\nAdelie,0,1\nGentoo,1,0\n", &["no row", "'Chinstrap'"]),
         ("truth,a,b\nAdelie,0,1\nChinstrap,1,\nGentoo,1,0\n", &["costs.csv, line 3", "'b'"]),
-        ("truth,a,b\nAdelie,0,1\nChinstrap,1,high\nGentoo,1,0\n", &["costs.csv, line 3", "'high'"]),
+        (
+            "truth,a,b\nAdelie,0,1\nChinstrap,1,high\nGentoo,1,0\n",
+            &["cost of 'b'", "'Chinstrap'", "'high'", "no such column"],
+        ),
         ("truth,a\nAdelie,0\nAdelie,1\n", &["costs.csv", "twice"]),
         ("truth\nAdelie\nGentoo\n", &["costs.csv", "actions in its header"]),
     ];

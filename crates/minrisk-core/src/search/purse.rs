@@ -24,6 +24,8 @@ const LATER_ROUNDS: f64 = 0.8;
 const LATER_ALLOWANCES: f64 = 0.75;
 /// A model that the user named has no rivals to share with, and its later rounds get so many allowances instead.
 const NAMED_ALLOWANCES: f64 = 4.0;
+/// A path is left whole if that takes at most this many times its share. The best penalty is often among the last.
+const OVERRUN: f64 = 2.0;
 /// A candidate of less work than this is not worth ruling out: about a millisecond.
 pub const SLIGHT_WORK: f64 = 1.5e6;
 /// The refit and the assessment take about as long as so many more folds.
@@ -113,12 +115,14 @@ impl<'a> Purse<'a> {
         let mut paths = bids.iter().filter(|bid| bid.recipe.stops_early).count();
         for bid in bids {
             let (least, Bid { mut recipe, .. }) = (bid.work(), bid);
-            if recipe.stops_early {
-                recipe.shorten(least.max(left / paths as f64));
-                paths -= 1;
+            let granted = if recipe.stops_early { least.max(left / paths as f64) } else { least };
+            paths -= usize::from(recipe.stops_early);
+            if recipe.total_work() > OVERRUN * granted {
+                recipe.shorten(granted);
             }
             let most = if recipe.stops_early || paths == 0 { left } else { left / 2.0 };
-            if recipe.total_work() <= most.max(if self.clock.left().is_none() { SLIGHT_WORK } else { 0.0 }) {
+            if recipe.total_work().min(granted) <= most.max(if self.clock.left().is_none() { SLIGHT_WORK } else { 0.0 })
+            {
                 left -= recipe.total_work();
                 round.push(recipe);
             }

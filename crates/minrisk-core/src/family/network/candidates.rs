@@ -14,8 +14,10 @@ use crate::{
 
 const NAME: &str = "network";
 
-/// Unless it is named, a network is tried from so many training rows on.
+/// Unless it is named, a network is tried from so many training rows on. On fewer vectors, a kernel map does as well in
+/// a fifth of the time.
 const FEWEST_ROWS: usize = 200;
+const FEWEST_VECTORS: usize = 5000;
 /// Each step moves the embedding of every feature, so more would take minutes for an epoch.
 const MOST_FEATURES: usize = 20_000;
 
@@ -95,7 +97,8 @@ impl Family for NetworkSettings {
             !plan.is_named(NAME) || features <= MOST_FEATURES,
             "network takes at most {MOST_FEATURES} features, not {features}; use logistic or ridge, or an encoder for texts"
         );
-        let is_worth_it = plan.constraints.builds_features() && plan.rows >= FEWEST_ROWS && features <= MOST_FEATURES;
+        let fewest = if plan.vectors.is_some() { FEWEST_VECTORS } else { FEWEST_ROWS };
+        let is_worth_it = plan.constraints.builds_features() && plan.rows >= fewest && features <= MOST_FEATURES;
         if !plan.wants(NAME, is_worth_it, plan.budget.check_in_memory(NAME))? {
             return Ok(vec![]);
         }
