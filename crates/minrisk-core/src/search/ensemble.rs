@@ -59,7 +59,7 @@ fn average(validation: &Validation, trials: &[Trial]) -> Result<Option<(Shares, 
         return Ok(None);
     }
     let answers: Vec<&Conditional> = trials.iter().map(|trial| &trial.judged.answer).collect();
-    let vote = |rows: &[u32]| vote(&answers, &validation.tested, rows, &validation.guide);
+    let vote = |rows: &[u32]| vote(&answers, &validation.tested, rows, validation);
     let shares = vote(&Vec::from_iter(0..validation.tested.rows() as u32));
     if shares.len() == 1 {
         return Ok(None);

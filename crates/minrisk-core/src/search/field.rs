@@ -76,9 +76,10 @@ impl<'a> Field<'a> {
     pub fn divide(mut self) -> (Vec<Entrant>, Vec<Stopped>) {
         let (heat, leaders) = (self.heat, self.leaders());
         let best = leaders.iter().map(|leader| &leader.standing).min_by(|a, b| a.risk.total_cmp(&b.risk));
-        let most_work = match heat.validation.constraints.model {
-            Some(_) => f64::INFINITY,
-            None => CHEAP * leaders.iter().map(|leader| leader.work()).sum::<f64>(),
+        // A named model has few candidates, and vectors took longer to make than any takes to fit.
+        let most_work = match heat.validation.constraints.model.is_some() || heat.validation.has_vectors() {
+            true => f64::INFINITY,
+            false => CHEAP * leaders.iter().map(|leader| leader.work()).sum::<f64>(),
         };
         let goes_on = |(rank, entrant): (usize, &Entrant)| {
             let name = entrant.recipe.path[0].name();

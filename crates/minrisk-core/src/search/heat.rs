@@ -89,7 +89,7 @@ impl<'a> Heat<'a> {
             return (0..entrants.len().min(1)).collect();
         }
         let answers: Vec<&Conditional> = entrants.iter().map(|entrant| &entrant.standing.answer).collect();
-        let shares = vote(&answers, &self.rows, &Vec::from_iter(0..self.rows.rows() as u32), &self.validation.guide);
+        let shares = vote(&answers, &self.rows, &Vec::from_iter(0..self.rows.rows() as u32), self.validation);
         shares.into_iter().map(|(at, _)| at).collect()
     }
 

@@ -35,7 +35,7 @@ const ASSUMED_SECONDS: f64 = 2e-9;
 
 /// The work that one fold of a candidate may take before anything is known of its promise.
 pub fn allowance(problem: &Problem, validation: &Validation) -> f64 {
-    let (train, has_vectors) = (&validation.training[0].data, problem.as_given || !validation.sample.spans.is_empty());
+    let (train, has_vectors) = (&validation.training[0].data, problem.as_given || validation.has_vectors());
     let cells = train.rows() * train.x.row_length() * (train.target.width() - 1).max(1).isqrt();
     LEAST_ALLOWANCE + CELL_ALLOWANCE * cells as f64 + if has_vectors { VECTOR_ALLOWANCE } else { 0.0 }
 }

@@ -109,6 +109,10 @@ impl<'a> Validation<'a> {
         })
     }
 
+    pub fn has_vectors(&self) -> bool {
+        !self.sample.spans.is_empty()
+    }
+
     /// The rows that a fold is tested on.
     pub fn test_rows(&self, fold: usize) -> Data<'a> {
         self.sample.data.select(&self.folds.folds[fold].test)

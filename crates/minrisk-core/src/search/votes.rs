@@ -5,6 +5,7 @@ use minrisk_kernels::{
     vectorized,
 };
 
+use super::validation::Validation;
 use crate::{
     data::Data,
     decide::{Conditional, Rule, first_lowest},
@@ -25,19 +26,41 @@ const LEAST_PROBABILITY: f64 = 1e-7;
 /// Positions among some answers, with shares that sum to 1. The largest share comes first.
 pub type Shares = Vec<(usize, f64)>;
 
-/// What an average's risk depends on: for classes the probability of each row's own, and otherwise each number.
+/// What an average is fitted by.
+#[derive(Clone, Copy)]
+enum Score<'a> {
+    /// The log loss of classes, which tells models apart where mistakes cannot.
+    Log,
+    /// The squared error of their probabilities.
+    Squares,
+    Numbers(&'a Rule),
+}
+
+impl<'a> Score<'a> {
+    /// The best models of vectors are often least squares, which choose well but give no small probability its due.
+    fn suiting(validation: &'a Validation) -> Self {
+        match validation.tested.target.is_classes() {
+            true if validation.rule.judges_choices() && validation.has_vectors() => Self::Squares,
+            true => Self::Log,
+            false => Self::Numbers(&validation.guide),
+        }
+    }
+}
+
+/// What an average's risk depends on: under the log loss the probability of each row's class, and otherwise each answer.
 struct Ballot<'a> {
-    /// The loss of numbers. Classes are judged by the log loss, which tells models apart where mistakes cannot.
-    rule: Option<&'a Rule>,
+    score: Score<'a>,
     truths: Vec<f64>,
     weights: Vec<f64>,
     answers: Vec<Vec<f64>>,
 }
 
 /// The shares of these answers for `data` whose average does best on some of its rows.
-pub fn vote(answers: &[&Conditional], data: &Data, rows: &[u32], rule: &Rule) -> Shares {
-    let rows: Vec<u32> = spread(rows.len(), MOST_ROWS, 0).iter().map(|&at| rows[at as usize]).collect();
-    let ballot = Ballot::new(answers, data, &rows, rule);
+pub fn vote(answers: &[&Conditional], data: &Data, rows: &[u32], validation: &Validation) -> Shares {
+    let score = Score::suiting(validation);
+    let most = MOST_ROWS / if matches!(score, Score::Squares) { data.target.width().isqrt() } else { 1 };
+    let rows: Vec<u32> = spread(rows.len(), most, 0).iter().map(|&at| rows[at as usize]).collect();
+    let ballot = Ballot::new(answers, data, &rows, score);
     let (mut risk, mut shares) = ballot.count(&Vec::from_iter(0..answers.len()));
     // The smallest member goes for as long as the others do about as well without it.
     while let [others @ .., _] = &shares[..]
@@ -53,9 +76,12 @@ pub fn vote(answers: &[&Conditional], data: &Data, rows: &[u32], rule: &Rule) ->
 }
 
 impl<'a> Ballot<'a> {
-    fn new(answers: &[&Conditional], data: &Data, rows: &[u32], rule: &'a Rule) -> Self {
+    fn new(answers: &[&Conditional], data: &Data, rows: &[u32], score: Score<'a>) -> Self {
         let (width, has_classes) = (data.target.width(), data.target.is_classes());
-        let outputs = |i: usize| data.codes().get(i).map_or(0..width, |&class| class as usize..class as usize + 1);
+        let outputs = |i: usize| match score {
+            Score::Log => data.codes()[i] as usize..data.codes()[i] as usize + 1,
+            Score::Squares | Score::Numbers(_) => 0..width,
+        };
         let cells: Vec<(usize, usize)> =
             rows.iter().flat_map(|&i| outputs(i as usize).map(move |k| (i as usize, k))).collect();
         let of_member = |answer: &&Conditional| {
@@ -63,7 +89,7 @@ impl<'a> Ballot<'a> {
             own.map(|value| if has_classes { value.exp().max(LEAST_PROBABILITY) } else { value }).collect()
         };
         Self {
-            rule: (!has_classes).then_some(rule),
+            score,
             truths: cells.iter().map(|&(i, k)| data.target.get(i, k)).collect(),
             weights: cells.iter().map(|&(i, _)| data.weight(i)).collect(),
             answers: answers.iter().map(of_member).collect(),
@@ -92,9 +118,12 @@ impl<'a> Ballot<'a> {
     /// With one more vote for this member, where each vote has this share.
     fn risk(&self, sums: &[f64], member: usize, share: f64, losses: &mut [f64]) -> f64 {
         let means = sums.iter().zip(&self.answers[member]).map(|(sum, answer)| (sum + answer) * share);
-        match self.rule {
-            Some(rule) => losses.copy_from_slice(&rule.costs(&self.truths, &Vec::from_iter(means))),
-            None => {
+        match self.score {
+            Score::Squares => {
+                losses.iter_mut().zip(means.zip(&self.truths)).for_each(|(loss, (p, y))| *loss = (y - p).powi(2))
+            }
+            Score::Numbers(rule) => losses.copy_from_slice(&rule.costs(&self.truths, &Vec::from_iter(means))),
+            Score::Log => {
                 vectorized!(losses.iter_mut().zip(means).for_each(|(loss, p)| *loss = ln_1p((1.0 / p - 1.0).max(0.0))))
             }
         }
