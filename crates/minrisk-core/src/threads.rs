@@ -1,4 +1,6 @@
-//! The number of threads that work may use.
+//! The number of threads that work may use, and values that they share.
+
+use std::{convert::Infallible, sync::OnceLock};
 
 use crate::error::{Error, Result};
 
@@ -31,4 +33,21 @@ impl Threads {
     pub fn run_until<T: Send>(self, stop: impl FnMut() -> bool, job: impl FnOnce() -> T + Send) -> Result<T> {
         minrisk_kernels::pool::run_until(self.0, stop, job).ok_or(Error::Interrupted)
     }
+}
+
+/// The value in a cell, which `make` gives if there is none yet. Several threads may each make one.
+///
+/// `get_or_init` would wait for the first of them. That thread may itself be waiting for its pool and take up a job that
+/// asks for the same cell, and in a forked child it no longer exists.
+pub(crate) fn try_once<T, E>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T, E>) -> Result<&T, E> {
+    if cell.get().is_none() {
+        drop(cell.set(make()?));
+    }
+    Ok(cell.get().expect("just set"))
+}
+
+/// The same for a `make` that cannot fail.
+pub(crate) fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+    let Ok(value) = try_once(cell, || Ok::<_, Infallible>(make()));
+    value
 }

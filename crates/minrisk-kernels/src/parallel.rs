@@ -4,9 +4,7 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
-use crate::pool::{checkpoint, in_pool};
+use crate::pool::{Job, checkpoint, in_pool};
 
 /// A statistic of some rows that can absorb the same statistic of the rows after them.
 pub trait Merge: Send {
@@ -44,6 +42,16 @@ pub fn pieces(rows: Range<usize>, size: usize) -> impl Iterator<Item = Range<usi
     rows.clone().step_by(size).map(move |start| start..rows.end.min(start + size))
 }
 
+/// The results of two jobs, computed side by side.
+pub fn join<A: Send, B: Send>(early: impl FnOnce() -> A + Send, late: impl FnOnce() -> B + Send) -> (A, B) {
+    fn run_both(early: &mut (dyn FnMut() + Send), late: &mut (dyn FnMut() + Send)) {
+        in_pool(|| rayon::join(early, late));
+    }
+    let (mut early, mut late) = (Job::new(early), Job::new(late));
+    run_both(&mut || early.run(), &mut || late.run());
+    (early.result(), late.result())
+}
+
 /// The statistic of rows `0..rows`, merged from those of blocks of at most `block` rows.
 pub fn sweep<S: Merge>(rows: usize, block: usize, statistic: impl Fn(Range<usize>) -> S + Sync) -> S {
     fn halve<S: Merge>(rows: Range<usize>, block: usize, statistic: &(dyn Fn(Range<usize>) -> S + Sync)) -> S {
@@ -52,48 +60,52 @@ pub fn sweep<S: Merge>(rows: usize, block: usize, statistic: impl Fn(Range<usize
             return statistic(rows);
         }
         let middle = rows.start + rows.len() / 2;
-        let (mut early, late) = in_pool(|| {
-            rayon::join(|| halve(rows.start..middle, block, statistic), || halve(middle..rows.end, block, statistic))
-        });
+        let (mut early, late) =
+            join(|| halve(rows.start..middle, block, statistic), || halve(middle..rows.end, block, statistic));
         early.merge(late);
         early
     }
     halve(0..rows, block.max(1), &statistic)
 }
 
-/// Fills `out`, which holds `width` values a row, block by block.
+/// What writes some rows, and gives an `S` of them.
+type Write<'a, T, S> = &'a (dyn Fn(Range<usize>, &mut [T]) -> S + Sync);
+
+/// Fills `out`, which holds `width` values a row. Every block but the last has `block` rows.
 pub fn fill<T: Send>(out: &mut [T], width: usize, block: usize, write: impl Fn(Range<usize>, &mut [T]) + Sync) {
-    let width = width.max(1);
-    let write: &(dyn Fn(Range<usize>, &mut [T]) + Sync) = &write;
-    let one = |(index, part): (usize, &mut [T])| {
-        checkpoint();
-        write(index * block..index * block + part.len() / width, part);
-    };
-    if out.len() <= block * width {
-        one((0, out));
-    } else {
-        in_pool(|| out.par_chunks_mut(block * width).enumerate().for_each(one));
+    fn halve<T: Send>(first: usize, out: &mut [T], sizes @ [width, block]: [usize; 2], write: Write<T, ()>) {
+        if out.len() <= block * width {
+            checkpoint();
+            return write(first..first + out.len() / width, out);
+        }
+        let middle = out.len().div_ceil(block * width) / 2 * block;
+        let (early, late) = out.split_at_mut(middle * width);
+        join(|| halve(first, early, sizes, write), || halve(first + middle, late, sizes, write));
     }
+    halve(0, out, [width.max(1), block.max(1)], &write);
 }
 
-/// [`fill`], where each block also gives a statistic. They are merged as in [`sweep`].
+/// [`fill`], where each block also gives a statistic. The blocks are cut and merged as in [`sweep`].
 pub fn fill_and_merge<T: Send, S: Merge>(
     out: &mut [T],
     width: usize,
     block: usize,
     write: impl Fn(Range<usize>, &mut [T]) -> S + Sync,
 ) -> S {
-    type Write<'a, T, S> = &'a (dyn Fn(Range<usize>, &mut [T]) -> S + Sync);
-    fn halve<T: Send, S: Merge>(first: usize, out: &mut [T], [width, block]: [usize; 2], write: Write<T, S>) -> S {
+    fn halve<T: Send, S: Merge>(
+        first: usize,
+        out: &mut [T],
+        sizes @ [width, block]: [usize; 2],
+        write: Write<T, S>,
+    ) -> S {
         let rows = out.len() / width;
         if rows <= block {
             checkpoint();
             return write(first..first + rows, out);
         }
-        let ((early, late), sizes) = (out.split_at_mut(rows / 2 * width), [width, block]);
-        let (mut early, late) = in_pool(|| {
-            rayon::join(|| halve(first, early, sizes, write), || halve(first + rows / 2, late, sizes, write))
-        });
+        let (early, late) = out.split_at_mut(rows / 2 * width);
+        let (mut early, late) =
+            join(|| halve(first, early, sizes, write), || halve(first + rows / 2, late, sizes, write));
         early.merge(late);
         early
     }
@@ -107,14 +119,10 @@ pub fn threads() -> usize {
 
 /// `job(0)`, `job(1)` and so on, computed side by side.
 pub fn each<T: Send>(count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
-    let job: &(dyn Fn(usize) -> T + Sync) = &job;
-    let one = |index| {
-        checkpoint();
-        job(index)
-    };
-    if count <= 1 {
-        (0..count).map(one).collect()
-    } else {
-        in_pool(|| (0..count).into_par_iter().with_max_len(1).map(one).collect())
+    fn collect<T: Send>(count: usize, job: &(dyn Fn(usize) -> T + Sync)) -> Vec<T> {
+        let mut results: Vec<Option<T>> = (0..count).map(|_| None).collect();
+        fill(&mut results, 1, 1, |index, result| result.fill_with(|| Some(job(index.start))));
+        results.into_iter().map(|result| result.expect("every job has run")).collect()
     }
+    collect(count, &job)
 }

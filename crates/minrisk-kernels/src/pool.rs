@@ -4,23 +4,54 @@ use std::{
     cell::OnceCell,
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
     sync::{
-        Arc, Mutex,
+        Arc, Mutex, MutexGuard,
         atomic::{AtomicBool, Ordering::Relaxed},
         mpsc::{self, RecvTimeoutError},
     },
     time::Duration,
 };
 
+/// A function that is called once, and then its result.
+///
+/// With it, rayon is handed a `dyn FnMut` and is compiled once. For each type of job, it was a quarter of the core's code.
+pub(crate) struct Job<F, T> {
+    function: Option<F>,
+    result: Option<T>,
+}
+
+impl<F: FnOnce() -> T, T> Job<F, T> {
+    pub fn new(function: F) -> Self {
+        Self { function: Some(function), result: None }
+    }
+
+    pub fn run(&mut self) {
+        self.result = self.function.take().map(|function| function());
+    }
+
+    pub fn result(self) -> T {
+        self.result.expect("the job has run")
+    }
+}
+
 /// Runs `job` on this many threads; 0 means one for each core.
 pub fn run<T: Send>(threads: usize, job: impl FnOnce() -> T + Send) -> T {
-    let pool = Pool::take(threads);
-    let result = pool.threads.install(job);
-    pool.put_back();
-    result
+    fn install(threads: usize, job: &mut (dyn FnMut() + Send)) {
+        let pool = Pool::take(threads);
+        pool.threads.install(job);
+        pool.put_back();
+    }
+    let mut job = Job::new(job);
+    install(threads, &mut || job.run());
+    job.result()
 }
 
 /// The same, while the calling thread asks `stop` twenty times a second whether to abandon the job and give `None`.
 pub fn run_until<T: Send>(threads: usize, mut stop: impl FnMut() -> bool, job: impl FnOnce() -> T + Send) -> Option<T> {
+    let mut job = Job::new(job);
+    finishes(threads, &mut stop, &mut || job.run()).then(|| job.result())
+}
+
+fn finishes(threads: usize, stop: &mut dyn FnMut() -> bool, job: &mut (dyn FnMut() + Send)) -> bool {
     let pool = Pool::take(threads);
     let (sender, receiver) = mpsc::channel();
     let outcome = pool.threads.in_place_scope(|scope| {
@@ -36,8 +67,8 @@ pub fn run_until<T: Send>(threads: usize, mut stop: impl FnMut() -> bool, job: i
     let stopped = pool.stop.swap(false, Relaxed);
     pool.put_back();
     match outcome {
-        _ if stopped => None,
-        Ok(result) => Some(result),
+        _ if stopped => false,
+        Ok(()) => true,
         Err(panic) => resume_unwind(panic),
     }
 }
@@ -69,12 +100,19 @@ struct Pool {
     process: u32,
 }
 
+/// A live thread holds the lock for far fewer tries than this. Giving up sooner would start threads that nobody needs.
+const LOCK_TRIES: usize = 1000;
+
+/// The lock is only ever tried: in a forked child, a thread that no longer exists may hold it.
+fn idle_pools() -> Option<MutexGuard<'static, Vec<Pool>>> {
+    (0..LOCK_TRIES).find_map(|_| IDLE.try_lock().inspect_err(|_| std::thread::yield_now()).ok())
+}
+
 impl Pool {
-    // The lock is only ever tried: in a forked child, a thread that no longer exists may hold it.
     fn take(count: usize) -> Self {
         let process = std::process::id();
-        if let Ok(mut idle) = IDLE.try_lock()
-            && let Some(at) = idle.iter().position(|pool| (pool.count, pool.process) == (count, process))
+        if let Some(mut idle) = idle_pools()
+            && let Some(at) = idle.iter().rposition(|pool| (pool.count, pool.process) == (count, process))
         {
             return idle.swap_remove(at);
         }
@@ -89,7 +127,7 @@ impl Pool {
     }
 
     fn put_back(self) {
-        if let Ok(mut idle) = IDLE.try_lock() {
+        if let Some(mut idle) = idle_pools() {
             idle.push(self);
         }
     }

@@ -10,6 +10,7 @@ use super::{
     scales, screening, weighing,
 };
 use crate::data::Data;
+use crate::threads::once;
 
 /// With more categories than this, a column is also encoded by its targets.
 const MANY: usize = 32;
@@ -282,12 +283,4 @@ impl<'a> Inputs<'a> {
 
 fn line(numbers: &Numbers) -> Term {
     Term::single(numbers.source, Basis::Line { centre: numbers.mean, fill: numbers.mean }, numbers.scale())
-}
-
-/// Not `get_or_init`: a thread that waits for its pool may take up a job that asks for the same.
-fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
-    if cell.get().is_none() {
-        drop(cell.set(make()));
-    }
-    cell.get().expect("just set")
 }

@@ -31,6 +31,7 @@ use crate::{
     error::{Result, Warning, ensure, invalid},
     features::{Column, width},
     matrix::Matrix,
+    threads::try_once,
 };
 
 pub use assessment::{Assessment, Candidate, CurvePoint, Effect, EntityRisks, Importance, LogLoss, Overlooked};
@@ -90,14 +91,6 @@ struct Rules {
     present: OnceLock<Rule>,
     /// How members turn what they know of numbers into an answer.
     members: OnceLock<Rule>,
-}
-
-/// Not `get_or_init`, which would make a forked child wait for a thread that no longer exists.
-fn laid_out(cell: &OnceLock<Rule>, make: impl FnOnce() -> Result<Rule>) -> Result<&Rule> {
-    if cell.get().is_none() {
-        drop(cell.set(make()?));
-    }
-    Ok(cell.get().expect("just set"))
 }
 
 /// What `make` makes of a model's notes and columns, such as its opened encoders. It is made once for the model and
@@ -279,7 +272,7 @@ impl Model {
 
     /// The present loss, ready to decide by.
     fn rule(&self) -> Result<&Rule> {
-        laid_out(&self.rules.present, || self.rule_for(self.labels()))
+        try_once(&self.rules.present, || self.rule_for(self.labels()))
     }
 
     /// The same for classes that start with its own.
@@ -293,7 +286,7 @@ impl Model {
     }
 
     fn members_rule(&self) -> Result<&Rule> {
-        laid_out(&self.rules.members, || Rule::new(self.members_loss(), &[]))
+        try_once(&self.rules.members, || Rule::new(self.members_loss(), &[]))
     }
 
     fn members_loss(&self) -> &Loss {

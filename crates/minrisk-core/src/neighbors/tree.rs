@@ -2,7 +2,7 @@
 
 use minrisk_kernels::{
     math::total,
-    parallel::{block_rows, fill},
+    parallel::{block_rows, fill, join},
     pool::{checkpoint, in_pool},
     prefetch, vectorized,
 };
@@ -206,6 +206,6 @@ fn divide(x: &Matrix, rows: &mut [(f64, u32)], splits: &mut [Split]) {
         divide(x, upper, late);
     } else {
         checkpoint();
-        in_pool(|| rayon::join(|| divide(x, lower, early), || divide(x, upper, late)));
+        join(|| divide(x, lower, early), || divide(x, upper, late));
     }
 }
