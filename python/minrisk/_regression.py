@@ -61,7 +61,10 @@ class LinearRegression(LinearRegressor):
 
     @cached_property
     def singular_(self) -> Floats:
-        """The singular values, descending. They come from XᵀX, so those below 10⁻⁷ of the first are rounding."""
+        """The singular values, descending. They come from XᵀX, so those below 10⁻⁷ of the first are rounding.
+
+        For a large X that is wide or in `float32`, they may have only about 6 digits.
+        """
         return np.sqrt(_core.eigen(self._products())[0].clip(0))
 
     @cached_property

@@ -103,7 +103,37 @@ pub fn prefetch<T>(values: &[T]) {
     }
 }
 
-/// The same for whatever lies at an address, if anything does.
+/// Memory that will be read next, which a kernel brings into the cache bit by bit while it computes.
+#[derive(Clone, Default)]
+pub struct Upcoming {
+    addresses: std::ops::Range<usize>,
+}
+
+impl Upcoming {
+    /// The bytes of a cache line.
+    const LINE: usize = 64;
+
+    /// That of these values. They need not outlive it, as they are never read.
+    pub fn new<T>(values: &[T]) -> Self {
+        let first = values.as_ptr().addr();
+        Self { addresses: first..first + size_of_val(values) }
+    }
+
+    /// The cache lines that are left.
+    pub(crate) fn lines(&self) -> usize {
+        self.addresses.len().div_ceil(Self::LINE)
+    }
+
+    #[inline(always)]
+    pub(crate) fn fetch(&mut self, lines: usize) {
+        for _ in 0..lines.min(self.lines()) {
+            prefetch_at(std::ptr::without_provenance::<u8>(self.addresses.start));
+            self.addresses.start += Self::LINE;
+        }
+    }
+}
+
+/// Starts to bring into the cache whatever lies at an address, if anything does.
 #[inline(always)]
 pub(crate) fn prefetch_at<T>(address: *const T) {
     // SAFETY: SSE is part of x86-64, and a prefetch has no effect that a program can see.

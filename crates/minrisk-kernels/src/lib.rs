@@ -24,8 +24,8 @@ pub mod sets;
 mod shortlist;
 mod transpose;
 
-pub use isa::{Isa, prefetch};
+pub use isa::{Isa, Upcoming, prefetch};
 pub use pages::on_huge_pages;
-pub use products::{Strided, dots, gram, product, product_f32};
+pub use products::{Strided, dots, gram, gram_f32, product, product_f32};
 pub use shortlist::{Codes, PANEL, QUERY_GROUP, shortlist};
 pub use transpose::transpose;

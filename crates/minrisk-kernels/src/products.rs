@@ -5,7 +5,7 @@
 #![allow(clippy::needless_range_loop)] // Indexed loops over constant ranges are what unrolls into registers.
 
 use crate::{
-    isa::{Isa, Level},
+    isa::{Isa, Level, Upcoming},
     lanes::Lanes,
 };
 
@@ -72,28 +72,49 @@ pub fn product_f32(isa: Isa, shape: [usize; 3], a: Strided<f32>, b: (&[f32], usi
 
 /// Adds Xᵀ·X to the lower triangle of C, where X is `depth` by `columns`, and leaves the upper one undefined. Both come
 /// with their row strides, and are padded as for [`product`].
-pub fn gram(isa: Isa, [depth, columns]: [usize; 2], x: (&[f64], usize), c: (&mut [f64], usize)) {
+pub fn gram(isa: Isa, [depth, columns]: [usize; 2], x: (&[f64], usize), c: (&mut [f64], usize), upcoming: Upcoming) {
     let transposed = Strided { values: x.0, row: 1, column: x.1 };
     let Some(job) = Job::for_product([columns, columns, depth], transposed, x, c) else { return };
-    dispatch!(isa, [[f64; 2], __m256d, __m512d, float64x2_t], gram_on(job, columns));
+    dispatch!(isa, [[f64; 2], __m256d, __m512d, float64x2_t], gram_on(job, columns, upcoming));
+}
+
+/// The same in single precision, padded to a multiple of 16.
+pub fn gram_f32(
+    isa: Isa,
+    [depth, columns]: [usize; 2],
+    x: (&[f32], usize),
+    c: (&mut [f32], usize),
+    upcoming: Upcoming,
+) {
+    let transposed = Strided { values: x.0, row: 1, column: x.1 };
+    let Some(job) = Job::for_product([columns, columns, depth], transposed, x, c) else { return };
+    dispatch!(isa, [[f32; 4], __m256, __m512, float32x4_t], gram_on(job, columns, upcoming));
 }
 
 #[inline(always)]
-unsafe fn gram_on<V: Lanes>(job: Job<V::Number>, columns: usize) {
-    /// Columns of X that stay in the first cache while the rest pass by: 24 kB, for 96 rows.
-    const STRIP: usize = 32;
-    for j in (0..columns).step_by(STRIP) {
-        let mut i = j;
+unsafe fn gram_on<V: Lanes>(job: Job<V::Number>, columns: usize, mut upcoming: Upcoming) {
+    /// The part of each row of X that stays in the first cache while the rest pass by: 24 kB, for 96 rows.
+    const STRIP_BYTES: usize = 256;
+    /// The rows of C in a patch.
+    const HEIGHT: usize = 6;
+    let (strip, width) = (STRIP_BYTES / size_of::<V::Number>(), V::COUNT * if V::MANY { 4 } else { 2 });
+    let lines_a_patch = upcoming.lines().div_ceil((columns * columns).div_ceil(2 * HEIGHT * width));
+    for first in (0..columns).step_by(strip) {
+        let mut i = first;
         while i < columns {
             let rows = match columns - i {
                 left @ ..=8 => left,
-                _ => 6,
+                _ => HEIGHT,
             };
-            // SAFETY: these rows end within C, and their columns end at the diagonal.
-            unsafe {
-                let (a, b, c) = (job.a.add(i), job.b.add(j), job.c.add(i * job.c_row + j));
-                // With the step between rows of Xᵀ a constant, the inner loop computes no addresses.
-                product_on::<V>(Job { a, a_row: 1, b, c, ..job }, rows, STRIP.min(i + rows - j));
+            let end = (first + strip).min(i + rows);
+            for j in (first..end).step_by(width) {
+                upcoming.fetch(lines_a_patch);
+                // SAFETY: these rows end within C, and their columns end at the diagonal.
+                unsafe {
+                    let (a, b, c) = (job.a.add(i), job.b.add(j), job.c.add(i * job.c_row + j));
+                    // With the step between rows of Xᵀ a constant, the inner loop computes no addresses.
+                    product_on::<V>(Job { a, a_row: 1, b, c, ..job }, rows, width.min(end - j));
+                }
             }
             i += rows;
         }
@@ -286,11 +307,14 @@ mod tests {
     #[test]
     fn every_instruction_set_gives_the_textbook_gram_matrix() {
         for (isa, d) in Isa::available().into_iter().flat_map(|isa| (1..=75).map(move |d| (isa, d))) {
-            let (depth, stride) = (d % 7 + 1, usize::next_multiple_of(d, 8));
+            let (depth, stride) = (d % 7 + 1, usize::next_multiple_of(d, 16));
             let (x, mut sum) = (filled(depth, d, stride, 1), vec![1.0; d * stride]);
-            gram(isa, [depth, d], (&x, stride), (&mut sum, stride));
+            gram(isa, [depth, d], (&x, stride), (&mut sum, stride), Upcoming::new(&x));
+            let (narrow, mut single) = (x.iter().map(|&x| x as f32).collect::<Vec<_>>(), vec![1.0; d * stride]);
+            gram_f32(isa, [depth, d], (&narrow, stride), (&mut single, stride), Upcoming::default());
             for (i, j) in (0..d).flat_map(|i| (0..=i).map(move |j| (i, j))) {
                 assert_eq!(sum[i * stride + j], 1.0 + x.chunks(stride).map(|x| x[i] * x[j]).sum::<f64>(), "{isa:?}");
+                assert_eq!(f64::from(single[i * stride + j]), sum[i * stride + j], "{isa:?}");
             }
         }
     }

@@ -104,10 +104,7 @@ pub fn fit_linear(
         let path: Vec<Learner> = penalties.iter().map(|&penalty| settings.learner(penalty)).collect();
         let finish = |solved: Solved| {
             Ok(LinearFit {
-                gram: (extra == Some("gram"))
-                    .then(|| solved.gram(data.total_weight(), settings.intercept))
-                    .flatten()
-                    .map(Table),
+                gram: (extra == Some("gram")).then(|| solved.gram(data.total_weight())).flatten().map(Table),
                 gaps: (extra == Some("gaps")).then(|| solved.duality_gaps(&data)).transpose()?.map(Vector),
                 iterations: solved.iterations(),
                 warnings: worded(&solved.warnings()),

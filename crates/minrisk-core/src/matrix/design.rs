@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use minrisk_kernels::parallel::{block_rows, each, fill, pieces, sweep};
+use minrisk_kernels::{
+    Upcoming,
+    parallel::{block_rows, each, fill, pieces, sweep},
+};
 
 use super::tile::TileValues::{Dense, Sparse};
 use super::{Grid, Matrix, SparseRows, Tile};
@@ -119,9 +122,9 @@ impl<'a> Design<'a> {
             None => Dense(Grid::zeros(height.min(rows.len()), self.columns())),
             Some(_) => Sparse(SparseRows::default()),
         };
-        let (mut tile, d) = (Tile { rows: 0, values }, self.x.columns());
+        let (mut tile, d) = (Tile { rows: 0, values, upcoming: Upcoming::default() }, self.x.columns());
         for rows in pieces(rows, height) {
-            tile.rows = rows.len();
+            (tile.rows, tile.upcoming) = (rows.len(), self.x.upcoming(rows.end..self.rows().min(rows.end + height)));
             match &mut tile.values {
                 Dense(grid) => {
                     self.x.load(rows.clone(), &self.shift, grid);
@@ -158,10 +161,18 @@ impl<'a> Design<'a> {
         out.end_row();
     }
 
+    /// The rows in a block of a Gram matrix. Clearing and merging its sums takes up to a twelfth of the shortest block's
+    /// time, so blocks are longer while that leaves enough of them for the threads.
+    pub fn gram_block(&self) -> usize {
+        const ENOUGH_BLOCKS: usize = 32;
+        let shortest = block_rows(self.costs().gram, self.columns().pow(2)).max(4 * Self::TALL);
+        (self.rows() / ENOUGH_BLOCKS).clamp(shortest, 8 * shortest)
+    }
+
     /// Xᵀ·diag(weights)·X.
     pub fn gram(&self, weights: Option<&[f64]>) -> Grid {
         let d = self.columns();
-        let mut gram = sweep(self.rows(), block_rows(self.costs().gram, d * d).max(4 * Self::TALL), |block| {
+        let mut gram = sweep(self.rows(), self.gram_block(), |block| {
             let mut gram = Grid::zeros(d, d);
             self.tall_tiles(block, |rows, tile| tile.add_gram(weights.map(|weights| &weights[rows]), &mut gram));
             gram

@@ -6,6 +6,7 @@ use faer::{Mat, MatRef};
 use minrisk_kernels::{
     Isa, Strided, dots,
     math::add_scaled,
+    on_huge_pages,
     parallel::{Merge, block_rows, fill, pieces},
     product,
 };
@@ -28,7 +29,7 @@ impl Grid {
         let padded = columns.max(1).next_multiple_of(8);
         // Rows a multiple of 512 bytes apart would compete for the same few cache sets.
         let stride = if padded.is_multiple_of(64) { padded + 8 } else { padded };
-        let store = vec![0.0; rows * stride + 7];
+        let store = on_huge_pages(vec![0.0; rows * stride + 7]);
         Self { start: store.as_ptr().align_offset(64).min(7), store, rows, columns, stride }
     }
 
@@ -49,6 +50,17 @@ impl Grid {
     /// The values, row after row.
     pub fn to_vec(&self) -> Vec<f64> {
         self.iter().flatten().copied().collect()
+    }
+
+    /// The same in the grid's own memory.
+    pub fn into_vec(mut self) -> Vec<f64> {
+        for i in 0..self.rows {
+            let first = self.start + i * self.stride;
+            self.store.copy_within(first..first + self.columns, i * self.columns);
+        }
+        self.store.truncate(self.rows * self.columns);
+        self.store.shrink_to_fit();
+        self.store
     }
 
     /// The number of rows.

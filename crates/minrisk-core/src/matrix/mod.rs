@@ -4,6 +4,7 @@ mod design;
 mod grid;
 mod read;
 mod row_products;
+mod single;
 mod sparse;
 mod tile;
 
@@ -11,7 +12,7 @@ use std::{borrow::Cow, ops::Deref, sync::Arc};
 
 pub(crate) use design::{ColumnValues, Design, RowCosts};
 pub use grid::Grid;
-pub(crate) use row_products::row_products;
+pub(crate) use row_products::{Precision, row_products};
 pub(crate) use sparse::SparseRows;
 pub(crate) use tile::Tile;
 

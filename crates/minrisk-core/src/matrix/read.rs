@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use minrisk_kernels::{
-    Isa,
+    Isa, Upcoming,
     math::sum_pairs,
     parallel::{block_rows, fill, pieces, sweep},
     prefetch, transpose, vectorized,
@@ -92,6 +92,30 @@ impl Matrix<'_> {
             out.fill(0.0);
         }
         self.entries(row, |j, x| out[j] = x);
+    }
+
+    /// Writes `finish(x − shift)` for these columns of a row, zeros included. `shift` has a value for every column.
+    #[inline(always)]
+    pub(crate) fn read_shifted<T>(
+        &self,
+        row: usize,
+        columns: Range<usize>,
+        shift: &[f64],
+        out: &mut [T],
+        finish: impl Fn(f64) -> T,
+    ) {
+        let (first, own) = (columns.start, &shift[columns.clone()]);
+        match self.layout {
+            Layout::ByRows => with_values!(&self.values, values => {
+                for ((out, &x), shift) in out.iter_mut().zip(&values[self.stored(row) * self.columns..][columns]).zip(own) {
+                    *out = finish(wide(x) - shift);
+                }
+            }),
+            Layout::ByColumns { .. } | Layout::Sparse { .. } => {
+                out.iter_mut().zip(own).for_each(|(out, shift)| *out = finish(0.0 - shift));
+                self.entries_within(row, columns, |j, x| out[j - first] = finish(x - shift[j]));
+            }
+        }
     }
 
     /// The values of a row, zeros included.
@@ -194,6 +218,14 @@ impl Matrix<'_> {
             }
             Layout::ByColumns { .. } => {}
         }
+    }
+
+    /// The memory of these rows, if they lie together.
+    pub(super) fn upcoming(&self, rows: Range<usize>) -> Upcoming {
+        if !matches!((&self.layout, &self.selection), (Layout::ByRows, None)) {
+            return Upcoming::default();
+        }
+        with_values!(&self.values, values => Upcoming::new(&values[rows.start * self.columns..rows.end * self.columns]))
     }
 
     /// Σⱼ term(xⱼ, otherⱼ) over one row, in the order of [`sum_pairs`].

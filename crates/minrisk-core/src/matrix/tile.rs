@@ -1,6 +1,6 @@
 //! A few rows in the cache, and the products that solvers ask of them.
 
-use minrisk_kernels::{Isa, dots, gram, product, vectorized};
+use minrisk_kernels::{Isa, Upcoming, dots, gram, product, vectorized};
 
 use super::{Grid, SparseRows};
 
@@ -8,6 +8,8 @@ use super::{Grid, SparseRows};
 pub struct Tile {
     pub(super) rows: usize,
     pub(super) values: TileValues,
+    /// The stored rows of the next tile.
+    pub(super) upcoming: Upcoming,
 }
 
 pub(super) enum TileValues {
@@ -81,7 +83,9 @@ impl Tile {
             self.map(|i, x| x * roots[i]);
         }
         match &self.values {
-            Dense(x) => gram(Isa::current(), [self.rows, x.columns()], x.at(0, 0), out.at_mut(0, 0)),
+            Dense(x) => {
+                gram(Isa::current(), [self.rows, x.columns()], x.at(0, 0), out.at_mut(0, 0), self.upcoming.clone())
+            }
             Sparse(x) => {
                 for (indices, values) in (0..self.rows).map(|i| x.row(i)) {
                     for (at, (&j, &left)) in indices.iter().zip(values).enumerate() {

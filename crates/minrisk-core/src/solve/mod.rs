@@ -13,6 +13,7 @@ mod preconditioner;
 pub mod proximal;
 pub mod quantile;
 pub mod quasi_newton;
+pub mod refinement;
 mod row_losses;
 mod settings;
 pub mod spectral;

@@ -1,6 +1,6 @@
 //! Means and covariances of inputs and targets, in one pass.
 
-use minrisk_kernels::parallel::{block_rows, sweep};
+use minrisk_kernels::parallel::sweep;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -36,7 +36,7 @@ impl Scatter {
     /// With y less `origin`: the lower triangle of Σ x·xᵀ, Σ y·xᵀ, and Σ y².
     pub fn sums(data: &Data, design: &Design, origin: &[f64]) -> Vec<Grid> {
         let (width, outputs) = (design.columns(), origin.len());
-        sweep(data.rows(), block_rows(design.costs().gram, width * width).max(4 * Design::TALL), |block| {
+        sweep(data.rows(), design.gram_block(), |block| {
             let (mut gram, mut cross) = (Grid::zeros(width, width), Grid::zeros(outputs, width));
             let (mut yy, mut targets) = (Grid::zeros(1, outputs), Grid::zeros(outputs, Design::TALL));
             design.tall_tiles(block, |rows, tile| {

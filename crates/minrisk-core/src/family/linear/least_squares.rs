@@ -12,13 +12,14 @@ use super::{
 use crate::{
     dataset::Dataset,
     error::Result,
-    matrix::Grid,
+    matrix::{Grid, Precision},
     objective::{Objective, Squared},
     solve::{
         EmpiricalRisk, MOST_DIRECT, Outcome, Penalty,
         coordinate::{Descent, Stored},
         dual,
         least_squares::{Inverse, Solution, tall},
+        refinement,
         wide::Kernel,
     },
     stats::Scatter,
@@ -49,8 +50,19 @@ pub fn fit_least_squares(dataset: &Dataset, penalties: &[Penalty], setup: Setup)
     if let Some(data) = in_memory.filter(|data| dual::suits(data, penalties, setup.intercept, setup.stop)) {
         return Ok(dual::squares(data, penalties)?.into_iter().map(|(s, o)| finish(s, o)).collect());
     }
+    // Each output and each penalty would need passes of its own to be refined.
+    if let Some(data) = in_memory.filter(|_| direct && smooth && outputs * penalties.len() == 1 && !setup.with_errors) {
+        let (intercept, ridge) = (setup.intercept, penalties[0].l2);
+        let refined = match d > n {
+            true => refinement::wide(data, intercept, ridge).map(|(fit, kernel)| (fit, Products::Wide(kernel))),
+            false => refinement::tall(dataset, data, intercept, ridge).map(|(fit, sums)| (fit, Products::Tall(sums))),
+        };
+        if let Some((solution, products)) = refined {
+            return Ok(solved_from(vec![finish(solution, Outcome::default())], products));
+        }
+    }
     if let Some(data) = in_memory.filter(|_| direct && smooth && d > n) {
-        let kernel = Kernel::compute(data, outputs, setup.intercept)?;
+        let kernel = Kernel::compute(data, outputs, setup.intercept, Precision::Double)?;
         let fits = penalties.iter().map(|penalty| Ok(finish(kernel.solve(&data.x, penalty.l2)?, Outcome::default())));
         return Ok(solved_from(fits.collect::<Result<_>>()?, Products::Wide(kernel)));
     }

@@ -95,7 +95,10 @@ impl LinearSettings {
     pub fn solve(path: &[Self], dataset: &Dataset, start: Option<&Linear>) -> Result<Vec<Solved>> {
         let Some(first) = path.first() else { return Ok(vec![]) };
         let penalties = path.iter().map(Self::checked_penalty).collect::<Result<Vec<_>>>()?;
-        let (intercept, setup) = (first.intercept, Setup { intercept: first.intercept, stop: first.stop, start });
+        let (intercept, setup) = (
+            first.intercept,
+            Setup { intercept: first.intercept, stop: first.stop, start, with_errors: first.with_errors },
+        );
         let fits = match &first.method {
             Method::Smooth(objective) => {
                 objective.check(dataset)?;

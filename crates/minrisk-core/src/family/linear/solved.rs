@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use minrisk_kernels::math::dot;
-
 use super::Linear;
 use crate::{
     error::Warning,
@@ -18,6 +16,8 @@ pub struct Setup<'a> {
     pub stop: Stop,
     /// An earlier fit to start from.
     pub start: Option<&'a Linear>,
+    /// Whether standard errors will be made from the fit's products, which then need all their digits.
+    pub with_errors: bool,
 }
 
 /// A linear model, and how its fit went.
@@ -55,16 +55,11 @@ impl Solved {
             .collect()
     }
 
-    /// After a direct least-squares fit: the smaller of XᵀX and X·Xᵀ, for X weighted, and centred if `intercept`.
-    pub fn gram(&self, total_weight: f64, intercept: bool) -> Option<Grid> {
+    /// After a direct least-squares fit: the smaller of XᵀX and X·Xᵀ, for X weighted, and centred if there is an intercept.
+    pub fn gram(&self, total_weight: f64) -> Option<Grid> {
         let mut gram = match self.products.as_deref()? {
             Products::Tall(scatter) => scatter.xx.clone(),
-            Products::Wide(Kernel { matrix, roots, .. }) => {
-                // The kernel fills the direction that centring has emptied.
-                let filled: f64 = matrix.iter().zip(roots).map(|(row, root)| root * dot(row, roots)).sum();
-                let filled = filled * f64::from(intercept);
-                Grid::from_fn(roots.len(), roots.len(), |i, j| matrix[(i, j)] - filled * roots[i] * roots[j])
-            }
+            Products::Wide(kernel) => kernel.unfilled(),
         };
         gram.scale(total_weight);
         Some(gram)
