@@ -82,7 +82,8 @@ impl<'py> IntoPyObject<'py> for Table {
     type Error = PyErr;
 
     fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
-        PyArray1::from_vec(py, self.0.to_vec()).reshape([self.0.rows(), self.0.columns()])
+        let shape = [self.0.rows(), self.0.columns()];
+        PyArray1::from_vec(py, self.0.into_vec()).reshape(shape)
     }
 }
 

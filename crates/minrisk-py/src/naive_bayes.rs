@@ -2,7 +2,7 @@
 
 use minrisk_core::{
     ClassMoments, Distribution, Grid,
-    family::naive_bayes::{Naive, NaiveColumn, Tallies},
+    family::naive_bayes::{Naive, NaiveColumn, Tallies, multinomial_scores},
 };
 use numpy::Ix1;
 use pyo3::prelude::*;
@@ -102,36 +102,27 @@ pub fn fit_naive_bayes(
         if let Some(earlier) = earlier {
             earlier.add_to(&mut tallies);
         }
-        let (counts, k) = (tallies.counts.clone(), tallies.weights.len());
-        for class in 0..k {
-            tallies.counts.row_mut(class).iter_mut().zip(&extra_counts.0).for_each(|(count, extra)| *count += extra);
-        }
-        let likelihoods = likelihoods(&tallies.predictor(&kinds, pseudo_count, variance_share, None)?, &tallies);
-        Ok((Tallies { counts, ..tallies }.into(), likelihoods))
+        let (log_shares, variances) =
+            (tallies.log_shares(&kinds, pseudo_count, &extra_counts.0)?, tallies.variances(&kinds, variance_share)?);
+        let centred = gaussian_means(&tallies, &kinds);
+        let likelihoods = Likelihoods {
+            log_shares: Table(log_shares),
+            means: centred.rounded(),
+            centred,
+            variances: Table(variances),
+        };
+        Ok((tallies.into(), likelihoods))
     })
 }
 
-fn likelihoods(naive: &Naive, tallies: &Tallies) -> Likelihoods {
-    let (k, mut logs, mut gaussian) = (naive.log_priors.len(), vec![], vec![]);
-    for (j, column) in naive.columns.iter().enumerate() {
-        match column {
-            NaiveColumn::Constant => gaussian.push((j, None)),
-            NaiveColumn::Gaussian { variances, .. } => gaussian.push((j, Some(variances))),
-            NaiveColumn::Count { log_shares }
-            | NaiveColumn::Categorical { log_shares }
-            | NaiveColumn::Bernoulli { log_above: log_shares, .. } => logs.extend_from_slice(log_shares),
-        }
-    }
+fn gaussian_means(tallies: &Tallies, kinds: &[Distribution]) -> CentredMeans {
+    let columns: Vec<usize> = (0..kinds.len()).filter(|&j| kinds[j] == Distribution::Gaussian).collect();
     let moments = || tallies.moments.as_ref().expect("a column is Gaussian");
-    let centred = CentredMeans {
-        centre: Vector(gaussian.iter().map(|&(j, _)| moments().centre[j]).collect()),
-        parts: Table(Grid::from_fn(k, gaussian.len(), |class, at| moments().means[(class, gaussian[at].0)])),
-    };
-    Likelihoods {
-        log_shares: Table(Grid::from_fn(k, logs.len() / k, |class, cell| logs[cell * k + class])),
-        means: centred.rounded(),
-        centred,
-        variances: Table(Grid::from_fn(k, gaussian.len(), |class, at| gaussian[at].1.map_or(0.0, |all| all[class]))),
+    CentredMeans {
+        centre: Vector(columns.iter().map(|&j| moments().centre[j]).collect()),
+        parts: Table(Grid::from_fn(tallies.weights.len(), columns.len(), |class, at| {
+            moments().means[(class, columns[at])]
+        })),
     }
 }
 
@@ -155,6 +146,10 @@ pub fn naive_bayes_answer(
         let fitting = log_shares.shape() == (k, kinds.iter().map(width).sum())
             && [means.shape(), variances.shape()] == [centred.parts.shape(); 2];
         ensure(fitting, "the fitted attributes must keep their shapes")?;
+        if kinds.iter().all(|kind| *kind == Distribution::Multinomial) {
+            let log_share = |j: usize, class: usize| log_shares.0[(class, j)];
+            return question.answer(&matrix()?, k, |x, scale| multinomial_scores(x, &log_priors.0, &log_share, scale));
+        }
         let (mut cell, mut at) = (0, 0);
         let column = |kind: &Distribution| {
             let logs = (0..width(kind) * k).map(|place| log_shares.0[(place % k, cell + place / k)]);

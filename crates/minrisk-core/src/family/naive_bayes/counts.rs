@@ -1,7 +1,7 @@
 //! The distributions of a column, and the pass that counts the discrete ones.
 
 use minrisk_kernels::{
-    parallel::{block_rows, each, sweep},
+    parallel::{block_rows, fill_and_merge, sweep},
     vectorized,
 };
 use serde::{Deserialize, Serialize};
@@ -115,15 +115,23 @@ fn counts(data: &Data, kinds: &[Distribution], starts: &[usize]) -> Result<Grid>
     };
     // One class at a time, so that its counts stay in the cache.
     let (rows, block) = (rows_by_code(codes, k), block_rows(3 * x.row_length(), cells));
-    let by_class = each(k, |c| sweep(rows[c].len(), block, |part| count(&rows[c][part])));
-    let mut counts = Grid::from_fn(k, cells, |class, cell| by_class[class].0[cell]);
-    let faults: f64 = by_class.iter().map(|(_, faults)| faults).sum();
+    let mut counts = Grid::zeros(k, cells);
+    let (values, stride) = counts.at_mut(0, 0);
+    let faults = fill_and_merge(values, stride, 1, |class, out| {
+        let rows = &rows[class.start];
+        let (counts, faults) = sweep(rows.len(), block, |part| count(&rows[part]));
+        out[..cells].copy_from_slice(&counts);
+        faults
+    });
     if faults > 0.0 {
         x.check_finite()?;
         let fault = |i| x.row(i).into_iter().enumerate().find(|&(j, x)| !kinds[j].allows(x)).map(|(j, x)| (i, j, x));
         let (i, j, value) = (0..x.rows()).find_map(fault).expect("a fault was counted");
         let what = if value < 0.0 { "Negative values in data" } else { "A fraction" };
         return Err(invalid!("{what} cannot be a count or a category: row {i}, column {j} (from 0) holds {value}"));
+    }
+    if counts_only {
+        return Ok(counts);
     }
     for (class, j) in (0..k).flat_map(|class| (0..kinds.len()).map(move |j| (class, j))) {
         match (kinds[j], &mut counts.row_mut(class)[starts[j]..starts[j + 1]]) {

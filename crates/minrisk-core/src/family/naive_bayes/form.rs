@@ -2,9 +2,10 @@
 
 use minrisk_kernels::{
     parallel::{block_rows, fill},
-    prefetch, vectorized,
+    vectorized,
 };
 
+use super::multinomial_scores;
 use crate::{
     decide::{Conditional, Rule},
     error::{Result, ensure, invalid},
@@ -42,7 +43,20 @@ pub enum NaiveColumn {
 }
 
 /// Stands in for ln 0, so that 0·ln 0 is 0, and a row that no class allows goes to the one with the fewest conflicts.
-const IMPOSSIBLE: f64 = -1e9;
+pub(super) const IMPOSSIBLE: f64 = -1e9;
+
+/// Turns one row's ln P(x, class) into what was asked for.
+#[inline]
+pub(super) fn to_scale(scores: &mut [f64], scale: Scale) {
+    if scale == Scale::Raw {
+        return;
+    }
+    normalize_logs(scores);
+    for score in scores {
+        *score = if *score < IMPOSSIBLE * 1e-3 && scale == Scale::Log { f64::NEG_INFINITY } else { *score };
+        *score = if scale == Scale::Probability { score.exp() } else { *score };
+    }
+}
 
 impl Naive {
     /// ln P(x, class) for each row, or the posterior.
@@ -52,6 +66,9 @@ impl Naive {
         if !self.columns.iter().any(discrete) {
             return self.gaussian_scores(x, scale);
         }
+        if let Some(shares) = self.columns.iter().map(NaiveColumn::count_shares).collect::<Option<Vec<_>>>() {
+            return multinomial_scores(x, &self.log_priors, &|j, class| shares[j][class], scale);
+        }
         let k = self.log_priors.len();
         let mut scores = if self.columns.iter().any(gaussian) {
             self.gaussian_scores(x, Scale::Raw)?
@@ -59,61 +76,23 @@ impl Naive {
             self.log_priors.repeat(x.rows())
         };
         // A sparse row starts from the row of zeros, and its stored values correct that.
-        let (mut zeros, shares) = (vec![0.0; k], self.count_table());
+        let mut zeros = vec![0.0; k];
         self.columns.iter().filter(|_| x.is_sparse()).for_each(|column| column.add(0.0, 1.0, &mut zeros));
         fill(&mut scores, k, block_rows(4 * k * x.row_length(), 0), |rows, part| {
-            let mut sums = vec![[0.0; 8]; k.div_ceil(8)];
             for (i, scores) in rows.zip(part.chunks_exact_mut(k)) {
                 scores.iter_mut().zip(&zeros).for_each(|(score, zero)| *score += zero);
-                if let Some(shares) = &shares {
-                    if x.is_sparse() && i + 1 < x.rows() {
-                        x.entries(i + 1, |j, _| prefetch(&shares.row(j)[..k.min(16)]));
+                x.entries(i, |j, value| {
+                    self.columns[j].add(value, 1.0, scores);
+                    if x.is_sparse() {
+                        self.columns[j].add(0.0, -1.0, scores);
                     }
-                    vectorized!(for (band, sums) in sums.iter_mut().enumerate() {
-                        let (mut own, (table, stride)) = ([0.0; 8], shares.at(0, 8 * band));
-                        x.entries(
-                            i,
-                            #[inline(always)]
-                            |j, x| {
-                                let logs: &[f64; 8] = table[j * stride..].first_chunk().expect("rows are padded");
-                                for (sum, log) in own.iter_mut().zip(logs) {
-                                    *sum += x * log;
-                                }
-                            },
-                        );
-                        *sums = own;
-                    });
-                    scores.iter_mut().zip(sums.as_flattened()).for_each(|(score, sum)| *score -= not_infinite(-sum));
-                } else {
-                    x.entries(i, |j, value| {
-                        self.columns[j].add(value, 1.0, scores);
-                        if x.is_sparse() {
-                            self.columns[j].add(0.0, -1.0, scores);
-                        }
-                    });
-                }
-                if scale != Scale::Raw {
-                    normalize_logs(scores);
-                }
-                for score in scores {
-                    *score = if *score < IMPOSSIBLE * 1e-3 && scale == Scale::Log { f64::NEG_INFINITY } else { *score };
-                    *score = if scale == Scale::Probability { score.exp() } else { *score };
-                }
+                });
+                to_scale(scores, scale);
             }
         });
         checked(scores, x, true).map_err(|error| {
             self.columns.iter().enumerate().find_map(|(j, column)| column.check(x, j).err()).unwrap_or(error)
         })
-    }
-
-    /// ln θ with a row for each column, if all columns are counts.
-    fn count_table(&self) -> Option<Grid> {
-        let mut table = Grid::zeros(self.columns.len(), self.log_priors.len());
-        for (j, column) in self.columns.iter().enumerate() {
-            let NaiveColumn::Count { log_shares } = column else { return None };
-            table.row_mut(j).iter_mut().zip(log_shares).for_each(|(out, log)| *out = log.max(IMPOSSIBLE));
-        }
-        Some(table)
     }
 
     fn gaussian_scores(&self, x: &Matrix, scale: Scale) -> Result<Vec<f64>> {
@@ -144,6 +123,10 @@ impl Naive {
 }
 
 impl NaiveColumn {
+    fn count_shares(&self) -> Option<&[f64]> {
+        if let Self::Count { log_shares } = self { Some(log_shares) } else { None }
+    }
+
     /// Adds sign·ln P(x | class) for a discrete column, and NaN for a value that it cannot have.
     #[inline(always)]
     fn add(&self, x: f64, sign: f64, scores: &mut [f64]) {
