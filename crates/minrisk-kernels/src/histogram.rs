@@ -40,14 +40,27 @@ pub struct BinnedRows<'a> {
     pub count_bits: u32,
 }
 
-/// The cell of one row.
-#[inline(always)]
-pub fn cell<const LANES: usize>(gradients: &[i32; LANES], count_bits: u32) -> [i64; LANES] {
-    // The same steps in every lane, so that they are those of one vector.
-    let is_last = |lane: usize| u32::from(lane + 1 == LANES);
-    std::array::from_fn(|lane| {
-        i64::from(gradients[lane]) << (is_last(lane) * count_bits % 64) | i64::from(is_last(lane))
-    })
+/// What turns the rounded gradients of a row into its cell.
+#[derive(Clone, Copy)]
+pub struct Widening<const LANES: usize> {
+    shifts: [u64; LANES],
+    counts: [i64; LANES],
+}
+
+impl<const LANES: usize> Widening<LANES> {
+    /// For cells with so many bits below the Hessian.
+    #[inline(always)]
+    pub fn new(count_bits: u32) -> Self {
+        let counts: [i64; LANES] = std::array::from_fn(|lane| i64::from(lane + 1 == LANES));
+        // Hidden from the compiler, so that every lane takes the same steps, which are then those of one vector.
+        std::hint::black_box(Self { shifts: counts.map(|count| count as u64 * u64::from(count_bits)), counts })
+    }
+
+    /// The cell of one row.
+    #[inline(always)]
+    pub fn cell(self, gradients: &[i32; LANES]) -> [i64; LANES] {
+        std::array::from_fn(|lane| i64::from(gradients[lane]) << (self.shifts[lane] % 64) | self.counts[lane])
+    }
 }
 
 /// Adds the cell of each of `rows` to its bin of each of these features.
@@ -60,6 +73,18 @@ pub fn accumulate(isa: Isa, all: BinnedRows, rows: &[u32], places: &[Place], his
         (place.cell as usize + BINS) * all.lanes <= histogram.len() && (place.byte as usize) < all.stride
     };
     assert!(places.iter().all(fits));
+    if all.lanes == 2 && places.iter().map(|place| place.byte as usize).eq(0..all.stride) {
+        macro_rules! by_length {
+            ($($length:literal)*) => {
+                match all.stride {
+                    // SAFETY: the places have been checked.
+                    $($length => return isa.run(#[inline(always)] || unsafe { add_short_rows::<$length>(all, rows, places, histogram) }),)*
+                    _ => {}
+                }
+            };
+        }
+        by_length!(2 3 4 5 6 7 8 9 10 11 12);
+    }
     isa.run(
         #[inline(always)]
         || match all.lanes {
@@ -69,6 +94,50 @@ pub fn accumulate(isa: Isa, all: BinnedRows, rows: &[u32], places: &[Place], his
             lanes => panic!("a cell has no {lanes} lanes"),
         },
     );
+}
+
+/// For one score, and whole rows of `LENGTH` bins. All their cells fit the first cache, so nothing is gathered first.
+///
+/// # Safety
+///
+/// The histogram has [`BINS`] cells from each place's first on.
+#[inline(always)]
+unsafe fn add_short_rows<const LENGTH: usize>(all: BinnedRows, rows: &[u32], places: &[Place], histogram: &mut [i64]) {
+    /// A row is fetched so many rows before its turn: about the wait for memory.
+    const AHEAD: usize = 24;
+    let (bins, gradients) = (all.bins.as_chunks::<LENGTH>().0, all.gradients.as_chunks::<2>().0);
+    let Some((&first, later)) = rows.split_first() else { return };
+    assert!((rows.iter().fold(0, |last, &row| row.max(last)) as usize) < bins.len().min(gradients.len()));
+    let base = histogram.as_mut_ptr().cast::<[i64; 2]>();
+    let firsts: [_; LENGTH] =
+        std::array::from_fn(|at| std::hint::black_box(base.wrapping_add(places[at].cell as usize)));
+    let widening = Widening::new(all.count_bits);
+    let load = move |row: u32| {
+        // SAFETY: the rows have just been checked.
+        let (own, gradients) = unsafe { (bins.get_unchecked(row as usize), gradients.get_unchecked(row as usize)) };
+        let mut bytes = [0; 16];
+        bytes[..LENGTH].copy_from_slice(own);
+        let words: [u64; 2] = std::array::from_fn(|word| u64::from_le_bytes(bytes.as_chunks().0[word]));
+        (words, widening.cell(gradients))
+    };
+    let add = move |(words, cell): ([u64; 2], [i64; 2])| {
+        for (at, first) in firsts.into_iter().enumerate() {
+            // SAFETY: by the caller's promise, since a byte is below `BINS`.
+            add_cell(unsafe { &mut *first.add(usize::from((words[at / 8] >> (8 * (at % 8))) as u8)) }, cell);
+        }
+    };
+    let fetched = later.get(AHEAD..).filter(|_| all.bins.len() > CACHED_BYTES).unwrap_or_default();
+    // Each row is loaded a step before it is used, for the reason that `add_rows` gives.
+    let mut next = load(first);
+    for (&row, &ahead) in later.iter().zip(fetched) {
+        prefetch_at(bins.as_ptr().wrapping_add(ahead as usize));
+        prefetch_at(gradients.as_ptr().wrapping_add(ahead as usize));
+        add(std::mem::replace(&mut next, load(row)));
+    }
+    for &row in &later[fetched.len()..] {
+        add(std::mem::replace(&mut next, load(row)));
+    }
+    add(next);
 }
 
 #[repr(align(64))]
@@ -96,13 +165,13 @@ fn accumulate_lanes<const LANES: usize>(
         prefetch_at(gradients.as_ptr().wrapping_add(row as usize));
         ends.into_iter().for_each(|byte| prefetch_at(bins.as_ptr().wrapping_add(row as usize * stride + byte)));
     };
-    let mut blocks = rows.chunks(BLOCK_LANES / LANES).peekable();
+    let (widening, mut blocks) = (Widening::new(count_bits), rows.chunks(BLOCK_LANES / LANES).peekable());
     while let Some(rows) = blocks.next() {
         let mut ahead = blocks.peek().copied().filter(|_| is_scattered).unwrap_or_default();
         assert!((rows.iter().fold(0, |last, &row| row.max(last)) as usize) < gradients.len());
         for (&i, out) in rows.iter().zip(block.0.as_chunks_mut::<LANES>().0) {
             // SAFETY: just checked.
-            *out = cell(unsafe { gradients.get_unchecked(i as usize) }, count_bits).map(MaybeUninit::new);
+            *out = widening.cell(unsafe { gradients.get_unchecked(i as usize) }).map(MaybeUninit::new);
         }
         // SAFETY: the loop above has written a cell for each of these rows.
         let cells = unsafe { std::slice::from_raw_parts(block.0.as_ptr().cast::<[i64; LANES]>(), rows.len()) };
@@ -214,34 +283,45 @@ mod tests {
 
     use super::*;
 
-    #[test]
-    fn every_instruction_set_sums_as_a_plain_loop() {
-        let (mut random, count, stride) = (Xoshiro256PlusPlus::seed_from_u64(0), 2500, 11);
+    /// `bytes` are those of the features in a row of `stride`.
+    fn assert_sums_as_a_plain_loop(count: usize, stride: usize, bytes: impl Iterator<Item = u32>) {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
         let bins: Vec<u8> = (0..count * stride).map(|_| random.random()).collect();
-        for (isa, lanes) in Isa::available().into_iter().flat_map(|isa| [2, 4, 8].map(|lanes| (isa, lanes))) {
+        let places: Vec<Place> = (0..).zip(bytes).map(|(at, byte)| Place { byte, cell: at * 256 }).collect();
+        let rows: Vec<u32> = (0..count as u32).filter(|_| random.random_bool(0.4)).collect();
+        for lanes in [2, 4, 8] {
             let gradients: Vec<i32> = (0..count * lanes).map(|_| random.random_range(-999..999)).collect();
-            let rows: Vec<u32> = (0..count as u32).filter(|_| random.random_bool(0.7)).collect();
-            for (features, step) in [(1, 1), (2, 10), (7, 3), (5, 1), (6, 2), (8, 1), (11, 1)] {
-                let places: Vec<Place> =
-                    (0..features).map(|at| Place { byte: (11 - features + at * step) % 11, cell: at * 256 }).collect();
-                let mut expected = vec![0; features as usize * BINS * lanes];
-                let mut found = expected.clone();
-                for (i, place) in rows.iter().flat_map(|&i| places.iter().map(move |place| (i as usize, place))) {
-                    let cell = place.cell as usize + usize::from(bins[i * stride + place.byte as usize]);
-                    for lane in 0..lanes {
-                        let value = i64::from(gradients[i * lanes + lane]);
-                        expected[cell * lanes + lane] += if lane + 1 == lanes { value * 4096 + 1 } else { value };
-                    }
+            let mut expected = vec![0; places.len() * BINS * lanes];
+            for (i, place) in rows.iter().flat_map(|&i| places.iter().map(move |place| (i as usize, place))) {
+                let cell = place.cell as usize + usize::from(bins[i * stride + place.byte as usize]);
+                for lane in 0..lanes {
+                    let value = i64::from(gradients[i * lanes + lane]);
+                    expected[cell * lanes + lane] += if lane + 1 == lanes { value * 4096 + 1 } else { value };
                 }
-                accumulate(
-                    isa,
-                    BinnedRows { bins: &bins, stride, gradients: &gradients, lanes, count_bits: 12 },
-                    &rows,
-                    &places,
-                    &mut found,
-                );
-                assert_eq!(found, expected);
             }
+            for isa in Isa::available() {
+                let (all, mut found) = (
+                    BinnedRows { bins: &bins, stride, gradients: &gradients, lanes, count_bits: 12 },
+                    vec![0; expected.len()],
+                );
+                accumulate(isa, all, &rows, &places, &mut found);
+                assert_eq!(found, expected, "{isa:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn every_instruction_set_sums_some_features_as_a_plain_loop() {
+        for (features, step) in [(1, 1), (2, 10), (7, 3), (5, 1), (6, 2), (8, 1)] {
+            assert_sums_as_a_plain_loop(4000, 11, (0..features).map(|at| (11 - features + at * step) % 11));
+        }
+    }
+
+    #[test]
+    fn every_instruction_set_sums_whole_rows_as_a_plain_loop() {
+        let past_the_cache = [12, 13].map(|stride| (CACHED_BYTES / stride + 1, stride));
+        for (count, stride) in (1..=14).flat_map(|stride| [(0, stride), (300, stride)]).chain(past_the_cache) {
+            assert_sums_as_a_plain_loop(count, stride, 0..stride as u32);
         }
     }
 }

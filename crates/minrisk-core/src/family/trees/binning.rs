@@ -8,6 +8,8 @@ use crate::{data::Data, matrix::Grid, random::spread, validity::ascend};
 
 /// The rows that the cuts are made from. Each of 255 bins then has its share to within a sixteenth.
 const SAMPLE_ROWS: usize = 1 << 16;
+/// Few rows get no fewer bins than this. With half as many, smooth targets are fitted worse.
+const FEWEST_BINS: usize = 128;
 /// A feature is stored as a list of the rows that differ from 0 if at most one row in this many does.
 const SPARSE_BELOW: f64 = 16.0;
 /// A category with fewer rows than this, or than a leaf needs, is not told from the other rare ones.
@@ -175,11 +177,10 @@ fn number_feature(column: usize, sample: Sample, may_be_sparse: bool, settings: 
     let commonest = runs.iter().map(|run| run.rows).max()?;
     let zeros = runs.iter().find(|run| run.value == 0.0).map_or(0, |run| run.rows);
     let is_sparse = may_be_sparse && (rows - zeros) as f64 * SPARSE_BELOW <= rows as f64;
-    (rows - commonest >= fewest).then(|| Feature {
-        column,
-        cuts: Cuts::Thresholds(thresholds(&runs, settings.bins)),
-        is_sparse,
-    })
+    // Where values must share bins anyway, bins of fewer rows than a leaf add time and no accuracy.
+    let bins =
+        if runs.len() > settings.bins { settings.bins.min((rows / fewest).max(FEWEST_BINS)) } else { settings.bins };
+    (rows - commonest >= fewest).then(|| Feature { column, cuts: Cuts::Thresholds(thresholds(&runs, bins)), is_sparse })
 }
 
 /// Halfway between distinct values, with about the same weight in each bin.

@@ -35,11 +35,13 @@ const LEAF_ROWS: usize = 3;
 const LEAF_PENALTY: f64 = 3.0;
 /// The first trees have this many leaves times the root of the rows, within these limits.
 const LEAVES_OF_A_ROOT: f64 = 0.3;
-const LEAVES: [usize; 2] = [4, 256];
+const FEWEST_LEAVES: usize = 4;
+const MOST_FIRST_LEAVES: usize = 256;
 /// Trees of so many times fewer and more leaves follow them.
 const LEAVES_STEP: usize = 4;
 /// The first learning rate, and the last. Each halving doubles the work, and gains a little less than the one before.
-const RATES: [f64; 2] = [0.1, 0.02];
+const FIRST_RATE: f64 = 0.1;
+const LOWEST_RATE: f64 = 0.02;
 /// Each row and each leaf holds every score, so with more of them boosting is tried only if the budget pays for it.
 const MOST_VITAL_SCORES: usize = 64;
 /// The most rounds times the rate. Even exact targets are learned by then.
@@ -66,7 +68,8 @@ const MOST_GROWTH: f64 = 2.0;
 /// The fewest rows in a leaf of a forest, for each forest that is tried.
 const FOREST_LEAF_ROWS: [usize; 3] = [25, 5, 1];
 /// The leaves of each tree of a forest, at most, in memory and in partitions. They bound the size of its file.
-const FOREST_LEAVES: [usize; 2] = [2048, 256];
+const FOREST_LEAVES: usize = 2048;
+const PARTITIONED_FOREST_LEAVES: usize = 256;
 
 /// Whether to try this model at this stage. It is an error if it is named and cannot be fitted.
 fn is_wanted(plan: &Plan, model: &str, rows: std::ops::Range<usize>) -> Result<bool> {
@@ -105,7 +108,7 @@ fn boosting(plan: &Plan, Shape { leaves, drawn_cuts }: Shape, rate: f64, log_shi
         log_shift,
         stops_early: true,
         next: Vec::from_iter(
-            (rate / 2.0 >= RATES[1]).then(|| boosting(plan, Shape { leaves, drawn_cuts }, rate / 2.0, log_shift)),
+            (rate / 2.0 >= LOWEST_RATE).then(|| boosting(plan, Shape { leaves, drawn_cuts }, rate / 2.0, log_shift)),
         ),
         ..plan.recipe(representation(plan), path, |_, settings| settings.rounds as f64 * of_tree)
     }
@@ -125,11 +128,13 @@ impl Family for Boosting {
         if !is_wanted(plan, BOOSTING, FEWEST_FOR_BOOSTING..usize::MAX)? {
             return Ok(vec![]);
         }
-        let (leaves, rate) =
-            (((LEAVES_OF_A_ROOT * (plan.rows as f64).sqrt()) as usize).clamp(LEAVES[0], LEAVES[1]), RATES[0]);
+        let (leaves, rate) = (
+            ((LEAVES_OF_A_ROOT * (plan.rows as f64).sqrt()) as usize).clamp(FEWEST_LEAVES, MOST_FIRST_LEAVES),
+            FIRST_RATE,
+        );
         let smooth = |leaves| Shape { leaves, drawn_cuts: Some(CUTS) };
         // Small trees that try every cut suit a target with sharp thresholds and few interactions.
-        let sharp = Shape { leaves: (leaves / LEAVES_STEP).max(LEAVES[0]), drawn_cuts: None };
+        let sharp = Shape { leaves: (leaves / LEAVES_STEP).max(FEWEST_LEAVES), drawn_cuts: None };
         let mut first =
             Recipe { is_vital: plan.scores <= MOST_VITAL_SCORES, ..boosting(plan, smooth(leaves), rate, None) };
         let logarithm = plan.target.log_shift.map(|shift| boosting(plan, smooth(leaves / 2), rate, Some(shift)));
@@ -226,7 +231,7 @@ impl Family for ForestSettings {
         let feature_share = if plan.classes > 0 { (features.max(1) as f64).sqrt().recip() } else { 1.0 / 3.0 };
         let settings = |&leaf_rows: &usize| {
             let tree = TreeSettings {
-                leaves: FOREST_LEAVES[usize::from(plan.budget.partitioned.is_some())],
+                leaves: if plan.budget.partitioned.is_some() { PARTITIONED_FOREST_LEAVES } else { FOREST_LEAVES },
                 leaf_rows,
                 feature_share,
                 ..TreeSettings::default()

@@ -67,7 +67,7 @@ impl Summands<'_> {
     /// That of these rows. The bin of a sparse feature that holds 0 stays empty: it is what the others leave.
     pub fn histogram(&self, rows: &[u32], is_parallel: bool) -> Histogram {
         // A task must also outweigh clearing and merging a histogram of its own.
-        let fewest = TASK_WORK.max(8 * self.layout.cells) / self.bins.row_length().max(1);
+        let fewest = TASK_WORK.max(32 * self.layout.cells) / self.bins.row_length().max(1);
         let block =
             if is_parallel && threads() > 1 { rows.len().div_ceil(2 * threads()).max(fewest) } else { rows.len() };
         sweep(rows.len(), block, |own| {

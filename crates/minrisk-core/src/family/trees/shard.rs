@@ -56,14 +56,13 @@ pub struct NodeRows {
     idle: Vec<u32>,
 }
 
-/// The start of a block of rows.
-struct Started(Root, NodeRows);
+/// The start of some blocks of rows.
+struct Started(Root, Vec<NodeRows>);
 
 impl Merge for Started {
-    fn merge(&mut self, Self(root, rows): Self) {
+    fn merge(&mut self, Self(root, blocks): Self) {
         self.0.merge(root);
-        self.1.seen.extend(rows.seen);
-        self.1.idle.extend(rows.idle);
+        self.1.extend(blocks);
     }
 }
 
@@ -132,16 +131,18 @@ impl Shard {
         let (width, lanes) = (examples.task.scores(), examples.task.lanes());
         let sketch = (width >= lanes).then(|| sketch(lanes - 1, width, examples.task.seed(Purpose::Sketch, tree)));
         self.nodes.clear();
-        let Started(root, rows) =
+        let Started(root, blocks) =
             fill_and_merge(&mut self.gradients, lanes, rows_for(BLOCK_SCORES, width), |rows, out| {
-                let mut started =
-                    Started(Root::default(), NodeRows { seen: Vec::with_capacity(rows.len()), idle: vec![] });
+                let (mut root, mut lists) =
+                    (Root::default(), NodeRows { seen: Vec::with_capacity(rows.len()), idle: vec![] });
                 let tile = rows_for(TILE_SCORES, width);
                 for (rows, out) in pieces(rows, tile).zip(out.chunks_mut(tile * lanes)) {
-                    start_tile(examples, scores, (tree, units, sketch.as_ref()), rows, out, &mut started);
+                    start_tile(examples, scores, (tree, units, sketch.as_ref()), rows, out, (&mut root, &mut lists));
                 }
-                started
+                Started(root, vec![lists])
             });
+        let joined = |list: fn(&NodeRows) -> &[u32]| blocks.iter().map(list).collect::<Vec<_>>().concat();
+        let rows = NodeRows { seen: joined(|block| &block.seen), idle: joined(|block| &block.idle) };
         (self.tree, self.nodes) = (tree, vec![rows]);
         root
     }
@@ -290,14 +291,14 @@ fn sketch(lanes: usize, scores: usize, seed: u64) -> Grid {
     directions
 }
 
-/// Writes the rounded gradients of a few rows, and adds the rows to `started`.
+/// Writes the rounded gradients of a few rows, and adds the rows to the root and its lists.
 fn start_tile(
     examples: &Examples,
     scores: &[f64],
     (tree, Units(units), sketch): (usize, Units, Option<&Grid>),
     rows: Range<usize>,
     out: &mut [i32],
-    Started(root, lists): &mut Started,
+    (root, lists): (&mut Root, &mut NodeRows),
 ) {
     let (task, count) = (&*examples.task, rows.len());
     let (width, lanes, weights) = (task.scores(), task.lanes(), examples.drawn_weights(tree, rows.clone()));

@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 
 use minrisk_kernels::{
-    histogram::{BINS, Place, cell},
+    histogram::{BINS, Place, Widening},
     math::ROUNDER,
     parallel::{Merge, sweep, threads},
     vectorized,
@@ -220,7 +220,8 @@ impl Splitter<'_> {
                 &mut cells.as_chunks_mut::<LANES>().0[..if is_few { rows.len() } else { 0 }],
                 summands.all.gradients.as_chunks().0,
             );
-            cells.iter_mut().zip(rows).for_each(|(out, &row)| *out = cell(&gradients[row as usize], self.count_bits));
+            let widening = Widening::new(self.count_bits);
+            cells.iter_mut().zip(rows).for_each(|(out, &row)| *out = widening.cell(&gradients[row as usize]));
             for features in features.chunks(GROUP) {
                 let (mut places, mut count) = ([Place { byte: 0, cell: 0 }; GROUP], 0);
                 for &feature in features.iter().filter(|&&feature| !layout.features[feature as usize].is_sparse) {
