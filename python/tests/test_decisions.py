@@ -105,6 +105,22 @@ def test_losses_of_amounts_are_those_of_scikit_learn_and_are_exported(loss, mode
     assert_allclose(np.c_[answers, quantiles], found[["prediction", "q_0.1", "q_0.9"]], rtol=1e-7, atol=1e-9)
 
 
+def test_quantiles_follow_a_shape_that_varies_with_the_scale_and_are_exported(tmp_path):
+    def drawn(rows, seed):
+        """Gamma amounts, which are very skewed where they are small and nearly normal where they are large."""
+        random = np.random.default_rng(seed)
+        x = random.uniform(-2, 2, rows)
+        return pd.DataFrame({"x": x, "y": random.gamma(np.exp(1.5 + x))})
+
+    minrisk.fit(drawn(15_000, 0), "y", model="poisson").model.save(tmp_path / "model")
+    model, new, levels = minrisk.load(tmp_path / "model"), drawn(30_000, 1).sort_values("x"), [0.1, 0.5, 0.9]
+    below = new[["y"]].to_numpy() <= model.predict(new, quantiles=levels).to_numpy()[:, 1:]
+    assert_allclose([third.mean(axis=0) for third in np.array_split(below, 3)], [levels] * 3, atol=0.03)
+    quantiles = model.predict(TEST, quantiles=levels).to_numpy()[:, 1:]
+    assert_allclose(exported(model, tmp_path, quantiles=levels)[1], quantiles, rtol=1e-9, atol=1e-12)
+    assert_allclose(model.predict(TEST, loss="pinball:0.9"), quantiles[:, 2], rtol=1e-9)
+
+
 @pytest.mark.parametrize("alpha", [0, 0.3])
 @pytest.mark.parametrize(
     ("name", "keywords"),

@@ -10,7 +10,7 @@ use crate::{
     features::{Features, are_in_order, checked_width, scalars, width},
     matrix::Grid,
     model::{Assessment, Fitted, Member, Model, TargetRange},
-    risk::{ClassScores, Guarantees, Noise, Scores},
+    risk::{ClassScores, Guarantees, MOST_BANDS, Noise, SCALES, Scores},
     validity::{are_shares, ascend},
 };
 
@@ -107,6 +107,15 @@ fn noise(noise: &Noise, columns: usize) -> Result<()> {
                 && pipeline(&scale.features, &scale.predictor, scale.columns + 1)? == Answer::Numbers(1),
             "the scale of its noise does not fit its columns"
         );
+        if let Some(bands) = &scale.bands {
+            ensure!(
+                (2..=MOST_BANDS).contains(&bands.len())
+                    && bands.is_sorted_by(|a, b| a.scale < b.scale)
+                    && bands.iter().all(|band| (SCALES[0]..=SCALES[1]).contains(&band.scale)),
+                "the bands of its noise do not ascend"
+            );
+            bands.iter().try_for_each(|band| scores(&band.residuals))?;
+        }
     }
     scores(&noise.residuals)
 }

@@ -90,7 +90,8 @@ records! {
     ClassScores = risk::ClassScores { by_class: Vec<Option<Scores>> }
     Guarantees = risk::Guarantees { thresholds: Floats, precisions: Floats, recalls: Floats }
     Noise = risk::Noise { scale: Option<NoiseScale>, residuals: Scores }
-    NoiseScale = risk::NoiseScale { columns: usize, features: Features, predictor: Predictor }
+    NoiseScale = risk::NoiseScale { columns: usize, features: Features, predictor: Predictor, bands: Option<Vec<Band>> }
+    Band = risk::Band { scale: f64, residuals: Scores }
 
     Assessment = model::Assessment {
         rows: usize,

@@ -143,7 +143,8 @@ impl Model {
                 }
                 loss => invalid!("the {loss} loss is exported only with a model that was fitted for it; fit one"),
             })?;
-            Ok(answer.column(output) + scale_of(noise, inputs, answer.column(output), rule)? * best)
+            let scale = scale_of(noise, inputs, answer.column(output), rule)?;
+            Ok(answer.column(output) + scale * best.graph(scale))
         };
         let actions = answer.graph.join(&self.fitted.noise.iter().enumerate().map(action).collect::<Result<Vec<_>>>()?);
         Ok(confined(actions, self.range()))
@@ -157,9 +158,10 @@ impl Model {
         );
         let answer = self.with_new_loss(None).answer_of(inputs)?;
         let of_output = |(output, noise): (usize, &Noise)| {
-            let residuals: Vec<f64> = levels.iter().map(|&level| noise.residuals.quantile(level)).collect();
             let own = answer.column(output);
-            let quantiles = own + scale_of(noise, inputs, own, self.members_rule()?)? * &residuals;
+            let scale = scale_of(noise, inputs, own, self.members_rule()?)?;
+            let quantile = |&level: &f64| own + scale * noise.residual_quantile(level).graph(scale);
+            let quantiles = answer.graph.join(&levels.iter().map(quantile).collect::<Vec<_>>());
             Ok(self.range().map_or(quantiles, |range| quantiles.clamp(range.ends[output][0], range.ends[output][1])))
         };
         Ok(answer.graph.join(&self.fitted.noise.iter().enumerate().map(of_output).collect::<Result<Vec<_>>>()?))

@@ -1,5 +1,6 @@
 //! Estimates of risk, and what else held-out rows can tell.
 
+mod bands;
 pub mod bayes;
 mod calibration;
 mod conformal;
@@ -10,6 +11,7 @@ mod noise;
 mod optimism;
 mod ranking;
 
+pub use bands::{Band, ByScale, MOST_BANDS};
 pub use bayes::BayesRisk;
 pub use calibration::{Calibration, CalibrationFigures};
 pub use conformal::{ClassScores, Scores, label_scores, label_sets};

@@ -2,9 +2,9 @@
 
 use minrisk_kernels::parallel::each;
 
-use super::{Difference, Folds, Scores, Units};
+use super::{Band, ByScale, Difference, Folds, Scores, Units};
 use crate::{
-    data::Data,
+    data::{Data, pick},
     dataset::Dataset,
     decide::{Action, Conditional, Rule, first_lowest},
     error::{Result, invalid},
@@ -28,6 +28,8 @@ pub struct NoiseScale {
     pub columns: usize,
     pub features: Features,
     pub predictor: Predictor,
+    /// If there were rows enough: the scaled residuals by the size of their scale.
+    pub bands: Option<Vec<Band>>,
 }
 
 /// With more columns than this, only the answer tells the scale.
@@ -101,14 +103,17 @@ impl Noise {
         let predictor = LinearSettings::solve(&path[best..=best], &Dataset::new(design), None)?.remove(0).linear.into();
         let (noise, scaled) =
             even(residuals.iter().zip(tested_scales(best)).map(|(residual, s)| residual / s).collect());
-        Ok((Self { scale: Some(NoiseScale { columns: used.len(), features, predictor }), ..noise }, scaled))
+        let usual = folds.of_new_entities();
+        let scales = pick(&tested_scales(best).collect::<Vec<_>>(), 1, &usual);
+        let bands = Band::divide(&pick(&scaled, 1, &usual), &scales, &units.select(&usual));
+        Ok((Self { scale: Some(NoiseScale { columns: used.len(), features, predictor, bands }), ..noise }, scaled))
     }
 
     /// The Bayes action for each row.
     pub fn best_actions(&self, x: &Matrix, answers: &[f64], rule: &Rule) -> Result<Vec<f64>> {
         let (values, scales) = (&self.residuals.values, self.scales(x, answers)?);
         if let Some(best) = self.best_residual(rule) {
-            return Ok(answers.iter().zip(scales).map(|(answer, scale)| answer + scale * best).collect());
+            return Ok(answers.iter().zip(scales).map(|(answer, scale)| answer + scale * best.at(scale)).collect());
         }
         let step = values.len().div_ceil(TRIED_RESIDUALS);
         Ok(rule.best_for_each(answers.len(), |row, truths| {
@@ -117,9 +122,22 @@ impl Noise {
     }
 
     /// The Bayes action for the residuals, if that of every row is its answer plus its scale times this.
-    pub fn best_residual(&self, rule: &Rule) -> Option<f64> {
-        (rule.action() != Some(Action::Searched) && !rule.is_relative())
-            .then(|| rule.best_number(&self.residuals.values.iter().map(|&e| (e, 1.0)).collect::<Vec<_>>()))
+    pub fn best_residual(&self, rule: &Rule) -> Option<ByScale> {
+        let best =
+            |residuals: &Scores| rule.best_number(&residuals.values.iter().map(|&e| (e, 1.0)).collect::<Vec<_>>());
+        (rule.action() != Some(Action::Searched) && !rule.is_relative()).then(|| self.by_scale(best))
+    }
+
+    /// The quantile of the residuals at this level.
+    pub fn residual_quantile(&self, level: f64) -> ByScale {
+        self.by_scale(|residuals| residuals.quantile(level))
+    }
+
+    fn by_scale(&self, figure: impl Fn(&Scores) -> f64) -> ByScale {
+        match self.scale.as_ref().and_then(|scale| scale.bands.as_ref()) {
+            Some(bands) => ByScale::through(bands, figure),
+            None => ByScale::constant(figure(&self.residuals)),
+        }
     }
 
     /// Row after row, the quantile at each level. `residuals` gives those of a row's kind, if they are not these.
@@ -130,9 +148,12 @@ impl Noise {
         levels: &[f64],
         residuals: impl Fn(usize) -> Option<&'s Scores>,
     ) -> Result<Vec<f64>> {
+        let usual: Vec<ByScale> = levels.iter().map(|&level| self.residual_quantile(level)).collect();
         let of_row = |(row, (&answer, scale)): (usize, (&f64, f64))| {
-            let residuals = residuals(row).unwrap_or(&self.residuals);
-            levels.iter().map(move |&level| answer + scale * residuals.quantile(level))
+            let own = residuals(row);
+            let residual =
+                move |(&level, usual): (&f64, &ByScale)| own.map_or_else(|| usual.at(scale), |own| own.quantile(level));
+            levels.iter().zip(&usual).map(residual).map(move |residual| answer + scale * residual)
         };
         Ok(answers.iter().zip(self.scales(x, answers)?).enumerate().flat_map(of_row).collect())
     }

@@ -138,7 +138,7 @@ fn assert_quantiles_follow_the_noise(shape: usize, tolerance: f64) {
 fn quantiles_never_cross_and_follow_the_noise() {
     assert_quantiles_follow_the_noise(2, 0.03);
     // Exponential noise has a sharp edge, near which a small error of the scale moves many rows.
-    assert_quantiles_follow_the_noise(1, 0.05);
+    assert_quantiles_follow_the_noise(1, 0.03);
 
     let nearest = Learner::knn(4).fit(&numbers(&[0.0; 4], &[4.0, 1.0, 3.0, 2.0])).unwrap();
     assert_eq!(nearest.predict(&matrix(&[0.0], 1)).unwrap().quantiles(&[0.9, 0.2, 0.5]).unwrap(), [4.0, 1.0, 2.0]);
