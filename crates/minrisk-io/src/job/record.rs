@@ -1,6 +1,7 @@
 //! The answer for one record of named values, without a table.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, fast::RandomState};
+use indexmap::IndexSet;
 use minrisk::{Column, Model, PreparedModel};
 use minrisk_core::model::ranges;
 
@@ -43,7 +44,7 @@ pub enum Field<'a> {
 pub struct RecordPredictor {
     prepared: PreparedModel,
     inputs: Vec<Input>,
-    positions: HashMap<String, usize>,
+    names: IndexSet<String, RandomState>,
     /// The names of the answers, and then those of the probabilities.
     outputs: Vec<String>,
     row: Vec<f64>,
@@ -86,7 +87,7 @@ impl RecordPredictor {
         Ok(Some(Self {
             prepared: model.prepare()?,
             inputs: schema.inputs.iter().enumerate().map(input).collect(),
-            positions: schema.inputs.iter().map(|input| input.name().to_owned()).zip(0..).collect(),
+            names: schema.inputs.iter().map(|input| input.name().to_owned()).collect(),
             outputs,
             row: vec![0.0; schema.inputs.len()],
             given: vec![false; schema.inputs.len()],
@@ -100,8 +101,12 @@ impl RecordPredictor {
         probabilities: bool,
     ) -> Option<impl Iterator<Item = (&str, Field<'_>)>> {
         self.given.fill(false);
+        let mut next = 0;
         for (name, field) in record {
-            let Some(&at) = self.positions.get(name) else { continue };
+            // Records mostly keep the order of the columns, which spares a look-up.
+            let in_order = self.names.get_index(next).is_some_and(|expected| expected == name).then_some(next);
+            let Some(at) = in_order.or_else(|| self.names.get_index_of(name)) else { continue };
+            next = at + 1;
             (self.row[at], self.given[at]) = (self.inputs[at].code(field)?, true);
         }
         if self.given.contains(&false) || self.row.iter().all(|value| value.is_nan()) {

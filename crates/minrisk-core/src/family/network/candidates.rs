@@ -31,16 +31,18 @@ const SCORE_UNITS: usize = 8;
 
 /// The hidden layers and their units: of the first network, and of each that follows it.
 const SHAPES: [[usize; 2]; 4] = [[2, 64], [2, 128], [3, 256], [3, 512]];
-/// The first may take so many times a candidate's allowance: on a table, where it mostly ends by itself long before, and
-/// on vectors or with more scores than the limit, where it seldom leads.
-const ALLOWANCES: [f64; 2] = [6.0, 0.1];
+/// On a table the first may take so many times a candidate's allowance. It mostly ends by itself long before.
+const VITAL_ALLOWANCES: f64 = 6.0;
+/// On vectors, or with more scores than this, it seldom leads and gets this share of an allowance.
+const OUTSIDER_ALLOWANCE: f64 = 0.1;
 const MOST_VITAL_SCORES: usize = 300;
 /// The first epochs that are tried make at least so many steps, and the last are at most so many.
 const FEWEST_STEPS: usize = 40;
 const MOST_EPOCHS: usize = 1000;
 /// A batch has this many times the root of the rows, within these limits.
 const BATCH_OF_A_ROOT: f64 = 1.5;
-const BATCH: [usize; 2] = [24, 256];
+const SMALLEST_BATCH: usize = 24;
+const LARGEST_BATCH: usize = 256;
 /// The learning rate times the root of the width, and the weight decay.
 const RATE: f32 = 0.048;
 const DECAY: f32 = 0.02;
@@ -54,7 +56,7 @@ fn recipe(
     log_shift: Option<f64>,
 ) -> Recipe<NetworkSettings> {
     let ([depth, width], rows) = (shapes[0], plan.rows);
-    let batch = ((BATCH_OF_A_ROOT * (rows as f64).sqrt()) as usize).clamp(BATCH[0], BATCH[1]);
+    let batch = ((BATCH_OF_A_ROOT * (rows as f64).sqrt()) as usize).clamp(SMALLEST_BATCH, LARGEST_BATCH);
     let rate = RATE / (width as f32).sqrt();
     let first = NetworkSettings { objective: plan.objective(), depth, width, epochs: 1, batch, rate, decay: DECAY };
     // What follows each unit of the first layer: the other layers, and the scores with their padding.
@@ -103,7 +105,7 @@ impl Family for NetworkSettings {
             return Ok(vec![]);
         }
         let is_vital = plan.sparse.is_none() && plan.vectors.is_none() && plan.scores <= MOST_VITAL_SCORES;
-        let work = ALLOWANCES[usize::from(!is_vital && !plan.is_named(NAME))] * plan.allowance;
+        let work = plan.allowance * if is_vital || plan.is_named(NAME) { VITAL_ALLOWANCES } else { OUTSIDER_ALLOWANCE };
         let mut first = Recipe { is_vital, ..recipe(plan, size, &SHAPES, work, None) };
         first.next.splice(..0, plan.target.log_shift.map(|shift| recipe(plan, size, &SHAPES, work, Some(shift))));
         Ok(vec![first])
@@ -149,9 +151,11 @@ impl Family for NetworkSettings {
         Tuned::new("epochs", self.epochs as f64)
     }
 
-    /// The best number of steps grows about like the root of the rows.
+    /// The best number of epochs falls about like the root of the rows. Fewer rows get smaller batches, so that they still
+    /// make as many steps: without those a network has learned too little, whatever its rows.
     fn rescaled(&self, share: f64, _: Precision) -> Self {
-        Self { epochs: (self.epochs as f64 / share.sqrt()).ceil() as usize, ..self.clone() }
+        let batch = (self.batch as f64 * share.min(1.0).sqrt()).ceil() as usize;
+        Self { epochs: (self.epochs as f64 / share.sqrt()).ceil() as usize, batch, ..self.clone() }
     }
 
     fn estimate(&self) -> Estimate {

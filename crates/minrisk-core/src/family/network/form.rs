@@ -44,7 +44,7 @@ pub struct Layer {
 
 /// z times a step from 0 to 1 that needs no exponential: a smooth max(z, 0).
 #[inline(always)]
-fn activation(z: f64) -> f64 {
+pub(super) fn activation(z: f64) -> f64 {
     0.5 * z * (1.0 + z / (1.0 + z * z).sqrt())
 }
 
@@ -77,7 +77,7 @@ impl Layer {
 
 impl Network {
     /// From one row's outputs of the last layer to its scores.
-    fn rescale(&self, outputs: &mut [f64]) {
+    pub(super) fn rescale(&self, outputs: &mut [f64]) {
         (0..outputs.len()).for_each(|k| outputs[k] = self.offsets[k] + self.scales[k] * outputs[k]);
     }
 }
@@ -113,24 +113,7 @@ impl Form for Network {
     }
 
     fn row_answerer(&self, _: &Rule) -> Option<RowAnswerer> {
-        let network = self.clone();
-        let mut units: Vec<Vec<f64>> = self.layers.iter().map(|layer| layer.biases.clone()).collect();
-        Some(Box::new(move |row, means| {
-            let mut inputs = row;
-            for (at, (layer, out)) in network.layers.iter().zip(&mut units).enumerate() {
-                out.copy_from_slice(&layer.biases);
-                vectorized!(for (x, weights) in inputs.iter().zip(layer.weights.iter()).filter(|(x, _)| **x != 0.0) {
-                    out.iter_mut().zip(weights).for_each(|(out, weight)| *out += x * weight);
-                });
-                if at + 1 < network.layers.len() {
-                    vectorized!(out.iter_mut().for_each(|z| *z = activation(*z)));
-                }
-                inputs = out;
-            }
-            let scores = units.last_mut().expect("a layer");
-            network.rescale(scores);
-            network.link.row_means(scores, means);
-        }))
+        super::one_row::answerer(self)
     }
 
     fn gives_distribution(&self) -> bool {

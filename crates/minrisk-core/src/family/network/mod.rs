@@ -8,6 +8,7 @@ mod candidates;
 mod examples;
 mod form;
 mod layer;
+mod one_row;
 mod training;
 
 pub use form::{Layer, Network};

@@ -59,8 +59,11 @@ pub struct Records<'a> {
 
 /// An object or an array stands for one field for each of its members, named as in a file of JSON Lines.
 pub fn parse<'a>(body: &'a [u8], names: &Names) -> Result<Records<'a>, Refusal> {
-    let mut reader = Reader { names, path: String::new(), record: vec![], done: vec![], refusal: None };
-    let mut json = serde_json::Deserializer::from_slice(body);
+    let mut reader = Reader { names, path: String::new(), record: vec![], next: 0, done: vec![], refusal: None };
+    // Checked at once, which is quicker than for each name and value.
+    let text =
+        str::from_utf8(body).map_err(|error| Refusal::new(400, format!("the body is not JSON in UTF-8: {error}")))?;
+    let mut json = serde_json::Deserializer::from_str(text);
     match de::Deserializer::deserialize_any(&mut json, Top { reader: &mut reader, is_in_list: false })
         .and_then(|is_list| json.end().map(|()| is_list))
     {
@@ -83,6 +86,8 @@ struct Reader<'a, 'n> {
     /// The name of the value that is being read.
     path: String,
     record: Vec<Option<Value<'a>>>,
+    /// The position after that of the last field. Clients mostly keep the order of the columns, so it is tried first.
+    next: usize,
     done: Vec<Vec<Value<'a>>>,
     /// Why reading was stopped, if not for its syntax.
     refusal: Option<Refusal>,
@@ -100,11 +105,16 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn position(&self) -> Option<usize> {
+        if self.names.all.get_index(self.next) == Some(&self.path) {
+            return Some(self.next);
+        }
         (self.path.len() <= self.names.longest).then(|| self.names.all.get_index_of(&self.path))?
     }
 
     fn put<E: de::Error>(&mut self, value: Value<'a>) -> Result<(), E> {
-        match self.position().and_then(|at| self.record[at].replace(value)) {
+        let Some(at) = self.position() else { return Ok(()) };
+        self.next = at + 1;
+        match self.record[at].replace(value) {
             Some(_) => Err(self.refuse(&self.path.clone(), "it is given twice; keep one")),
             None => Ok(()),
         }
@@ -150,7 +160,8 @@ impl Visitor<'_> for Key<'_> {
     }
 
     fn visit_str<E>(self, key: &str) -> Result<(), E> {
-        self.path.extend([self.joint, key]);
+        self.path.push_str(self.joint);
+        self.path.push_str(key);
         Ok(())
     }
 }
@@ -188,7 +199,9 @@ impl<'a> Visitor<'a> for Top<'_, 'a, '_> {
         if let Some(absent) = reader.record.iter().position(Option::is_none) {
             return Err(reader.refuse(&reader.names.all[absent], "it is absent; add it, as null if it has no value"));
         }
-        reader.done.push(reader.record.drain(..).flatten().collect());
+        reader
+            .done
+            .push(std::mem::take(&mut reader.record).into_iter().map(|value| value.expect("none is absent")).collect());
         Ok(false)
     }
 
