@@ -202,8 +202,11 @@ class Model(Saved):
         return Inspection(self._fitted.inspect())
 
     def save(self, path: Place) -> None:
-        """Writes the file that `load` and the command read. It holds no code. A failure leaves the old file whole."""
-        Output(path, self._data).write(self._fitted.to_bytes())
+        """Writes the file that `load` and the command read. It holds no code.
+
+        It replaces only a model or an empty file, and a failure leaves the old file whole.
+        """
+        Output(path, self._data).write_model(self._fitted.to_bytes())
 
     def export(
         self,

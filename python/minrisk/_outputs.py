@@ -10,6 +10,9 @@ from . import _core
 
 Place: TypeAlias = str | os.PathLike[str]
 
+# Every model file starts with the same so many bytes.
+SIGNATURE_BYTES = 8
+
 
 def paths(*inputs: object) -> list[Path]:
     """Those inputs that are paths, spelled so that they survive a change of directory."""
@@ -34,3 +37,11 @@ class Output:
     def write(self, content: bytes) -> None:
         """Beside the path and then renamed, so that a failure leaves the old file as it was."""
         _core.replace(self._real, content)
+
+    def write_model(self, content: bytes) -> None:
+        """The same, unless the file that is there starts otherwise than a model's."""
+        if self._real.exists():
+            with self._real.open("rb") as old:
+                if old.read(SIGNATURE_BYTES) not in (b"", content[:SIGNATURE_BYTES]):
+                    raise ValueError(f"{str(self._real)!r} is no model; delete it, or name another file")
+        self.write(content)

@@ -95,6 +95,18 @@ def test_no_output_replaces_an_input(tmp_path, monkeypatch):
     loaded.save("a.minrisk")
 
 
+def test_a_model_replaces_only_a_model_or_an_empty_file(tmp_path):
+    model, notes, empty = mr.fit(PENGUINS, "species", **QUICK).model, tmp_path / "notes.txt", tmp_path / "empty"
+    notes.write_text("a year of work")
+    with pytest.raises(ValueError, match=r"notes\.txt' is no model"):
+        model.save(notes)
+    assert notes.read_text() == "a year of work"
+    empty.touch()
+    model.save(empty)
+    mr.load(empty).save(empty)
+    assert mr.load(empty).name == model.name
+
+
 RED = "\x1b[31m\x9b\r\u202e"
 
 
