@@ -6,9 +6,9 @@ use super::{
 };
 use crate::family::Settings;
 
-/// Beside the leaders, a candidate goes on if it is within so many standard errors of the best, and either takes at most
-/// this share of their work or is vital and of a family that does not lead.
+/// A candidate within so many standard errors of the best may have lost the heat by chance.
 const CLOSE: f64 = 1.0;
+/// Such a candidate is worth the other folds if it takes at most this share of the leaders' work.
 const CHEAP: f64 = 0.25;
 
 pub struct Field<'a> {
@@ -72,27 +72,32 @@ impl<'a> Field<'a> {
         self.entrants.iter().map(|entrant| self.heat.risk(&entrant.standing.answer)).reduce(f64::min)
     }
 
-    /// Those that go on, and those that stop. The former are the leaders, and any that may have lost by chance.
+    /// Those that go on, and those that stop.
     pub fn divide(mut self) -> (Vec<Entrant>, Vec<Stopped>) {
-        let (heat, leaders) = (self.heat, self.leaders());
-        let best = leaders.iter().map(|leader| &leader.standing).min_by(|a, b| a.risk.total_cmp(&b.risk));
-        // A named model has few candidates, and vectors took longer to make than any takes to fit.
-        let most_work = match heat.validation.constraints.model.is_some() || heat.validation.has_vectors() {
-            true => f64::INFINITY,
-            false => CHEAP * leaders.iter().map(|leader| leader.work()).sum::<f64>(),
-        };
-        let goes_on = |(rank, entrant): (usize, &Entrant)| {
-            let name = entrant.recipe.path[0].name();
-            let is_missed =
-                entrant.recipe.is_vital && leaders.iter().all(|leader| leader.recipe.path[0].name() != name);
-            let is_close = || best.is_some_and(|best| heat.lag(&entrant.standing.answer, &best.answer) < CLOSE);
-            let is_free = heat.folds.start == 0 || entrant.work() <= SLIGHT_WORK;
-            rank < leaders.len() || is_free || ((is_missed || entrant.work() <= most_work) && is_close())
-        };
-        let (verdicts, mut finalists) = (Vec::from_iter(self.entrants.iter().enumerate().map(goes_on)), vec![]);
-        for (entrant, goes_on) in std::mem::take(&mut self.entrants).into_iter().zip(verdicts) {
-            if goes_on { finalists.push(entrant) } else { self.stop(entrant) }
+        let (others, mut finalists) = (self.entrants.split_off(self.leaders), vec![]);
+        for entrant in others {
+            if self.joins_the_leaders(&entrant) { finalists.push(entrant) } else { self.stop(entrant) }
         }
-        (finalists, self.stopped)
+        self.entrants.extend(finalists);
+        (self.entrants, self.stopped)
+    }
+
+    /// Whether a candidate that does not lead runs the other folds too.
+    fn joins_the_leaders(&self, entrant: &Entrant) -> bool {
+        let (heat, leaders) = (self.heat, self.leaders());
+        let has_run_every_fold = heat.folds.start == 0;
+        if has_run_every_fold || entrant.work() <= SLIGHT_WORK {
+            return true;
+        }
+        // A named model has few candidates, and vectors took longer to make than any takes to fit.
+        let is_affordable = heat.validation.constraints.model.is_some()
+            || heat.validation.has_vectors()
+            || entrant.work() <= CHEAP * leaders.iter().map(|leader| leader.work()).sum::<f64>();
+        let family = entrant.recipe.path[0].name();
+        let adds_a_vital_family =
+            entrant.recipe.is_vital && leaders.iter().all(|leader| leader.recipe.path[0].name() != family);
+        let best = leaders.iter().map(|leader| &leader.standing).min_by(|a, b| a.risk.total_cmp(&b.risk));
+        (is_affordable || adds_a_vital_family)
+            && best.is_some_and(|best| heat.lag(&entrant.standing.answer, &best.answer) < CLOSE)
     }
 }

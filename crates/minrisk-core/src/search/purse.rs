@@ -22,6 +22,10 @@ const FIRST_ROUND_SHARE: f64 = 0.4;
 /// later rounds may take this many times as much, beside so many allowances.
 const LATER_ROUNDS: f64 = 0.8;
 const LATER_ALLOWANCES: f64 = 0.75;
+/// The first round takes at most this share of the work that a time limit allows, and any round this share of the time left.
+const MOST_OF_A_ROUND: f64 = 0.5;
+/// A recipe of fixed length takes at most this share of what is left, while paths that stop early wait for the rest.
+const MOST_BESIDE_PATHS: f64 = 0.5;
 /// A model that the user named has no rivals to share with, and its later rounds get so many allowances instead.
 const NAMED_ALLOWANCES: f64 = 4.0;
 /// A path is left whole if that takes at most this many times its share. The best penalty is often among the last.
@@ -68,8 +72,9 @@ pub struct Purse<'a> {
     allowance: f64,
     /// Whether the user named the model. All its first candidates are then tried, and more of their successors.
     is_named: bool,
-    /// The folds of the heat, and as many as a leader costs after it.
-    folds: [f64; 2],
+    heat_folds: f64,
+    /// What a leader costs after the heat, in folds.
+    later_folds: f64,
     /// Without a time limit, the work of all rounds together. It is known after the first.
     total: Option<f64>,
     /// The work so far, and the seconds that it took.
@@ -79,9 +84,9 @@ pub struct Purse<'a> {
 
 impl<'a> Purse<'a> {
     pub fn new(clock: &'a Clock, allowance: f64, heat: &Heat) -> Self {
-        let folds = [heat.folds.len() as f64, heat.folds.start as f64 + FOLDS_AFTER_THE_RACE];
+        let (heat_folds, later_folds) = (heat.folds.len() as f64, heat.folds.start as f64 + FOLDS_AFTER_THE_RACE);
         let is_named = heat.validation.constraints.model.is_some();
-        Self { clock, allowance, is_named, folds, total: None, spent: 0.0, seconds: 0.0 }
+        Self { clock, allowance, is_named, heat_folds, later_folds, total: None, spent: 0.0, seconds: 0.0 }
     }
 
     /// The first round, which has at least the cheapest recipe, and the bids that wait.
@@ -89,7 +94,7 @@ impl<'a> Purse<'a> {
         let mut bids: Vec<Bid> = recipes.into_iter().map(Bid::opening).collect();
         bids.sort_by(|a, b| a.work().total_cmp(&b.work()));
         let most = if self.is_named { f64::INFINITY } else { FIRST_ROUND_SHARE * self.allowance };
-        let mut left = self.left(&[]) / 2.0;
+        let mut left = MOST_OF_A_ROUND * self.left(&[]);
         let joins = |bid: &mut Bid| {
             let is_paid = bid.work() <= most.min(left);
             left -= if is_paid { bid.work() } else { 0.0 };
@@ -120,7 +125,7 @@ impl<'a> Purse<'a> {
             if recipe.total_work() > OVERRUN * granted {
                 recipe.shorten(granted);
             }
-            let most = if recipe.stops_early || paths == 0 { left } else { left / 2.0 };
+            let most = if recipe.stops_early || paths == 0 { left } else { MOST_BESIDE_PATHS * left };
             if recipe.total_work().min(granted) <= most.max(if self.clock.left().is_none() { SLIGHT_WORK } else { 0.0 })
             {
                 left -= recipe.total_work();
@@ -132,15 +137,15 @@ impl<'a> Purse<'a> {
 
     /// What the next round may spend, if these leaders and all its own entrants are still to run every fold.
     fn left(&self, leaders: &[&Entrant]) -> f64 {
-        let Some(seconds) = self.clock.left() else { return self.total.unwrap_or(f64::INFINITY) - self.spent };
-        let ([of_heat, later], cores) = (self.folds, (threads() as f64).min(self.folds[1]));
-        let owed = later * leaders.iter().map(|leader| leader.seconds()).sum::<f64>();
+        let Some(seconds_left) = self.clock.left() else { return self.total.unwrap_or(f64::INFINITY) - self.spent };
+        let cores = (threads() as f64).min(self.later_folds);
+        let owed = self.later_folds * leaders.iter().map(|leader| leader.seconds()).sum::<f64>();
         let seconds_of_work = if self.spent > 0.0 { self.seconds / self.spent } else { ASSUMED_SECONDS };
-        (seconds * cores - owed) / (of_heat + later) / seconds_of_work
+        (seconds_left * cores - owed) / (self.heat_folds + self.later_folds) / seconds_of_work
     }
 
     /// The share of the time that is left within which a round must end.
     pub fn share_of_a_round(&self) -> f64 {
-        (self.folds[0] / (self.folds[0] + self.folds[1])).min(0.5)
+        (self.heat_folds / (self.heat_folds + self.later_folds)).min(MOST_OF_A_ROUND)
     }
 }

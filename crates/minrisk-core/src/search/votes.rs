@@ -32,7 +32,7 @@ enum Score<'a> {
     /// The log loss of classes, which tells models apart where mistakes cannot.
     Log,
     /// The squared error of their probabilities.
-    Squares,
+    Brier,
     Numbers(&'a Rule),
 }
 
@@ -40,7 +40,7 @@ impl<'a> Score<'a> {
     /// The best models of vectors are often least squares, which choose well but give no small probability its due.
     fn suiting(validation: &'a Validation) -> Self {
         match validation.tested.target.is_classes() {
-            true if validation.rule.judges_choices() && validation.has_vectors() => Self::Squares,
+            true if validation.rule.judges_choices() && validation.has_vectors() => Self::Brier,
             true => Self::Log,
             false => Self::Numbers(&validation.guide),
         }
@@ -58,15 +58,15 @@ struct Ballot<'a> {
 /// The shares of these answers for `data` whose average does best on some of its rows.
 pub fn vote(answers: &[&Conditional], data: &Data, rows: &[u32], validation: &Validation) -> Shares {
     let score = Score::suiting(validation);
-    let most = MOST_ROWS / if matches!(score, Score::Squares) { data.target.width().isqrt() } else { 1 };
+    let most = MOST_ROWS / if matches!(score, Score::Brier) { data.target.width().isqrt() } else { 1 };
     let rows: Vec<u32> = spread(rows.len(), most, 0).iter().map(|&at| rows[at as usize]).collect();
     let ballot = Ballot::new(answers, data, &rows, score);
-    let (mut risk, mut shares) = ballot.count(&Vec::from_iter(0..answers.len()));
+    let (mut risk, mut shares) = ballot.best_shares(&Vec::from_iter(0..answers.len()));
     // The smallest member goes for as long as the others do about as well without it.
     while let [others @ .., _] = &shares[..]
         && !others.is_empty()
     {
-        let (without, fewer) = ballot.count(&others.iter().map(|(at, _)| *at).collect::<Vec<_>>());
+        let (without, fewer) = ballot.best_shares(&others.iter().map(|(at, _)| *at).collect::<Vec<_>>());
         if shares.len() <= MOST_MEMBERS && without - risk > LEAST_GAIN * risk.abs() {
             break;
         }
@@ -80,7 +80,7 @@ impl<'a> Ballot<'a> {
         let (width, has_classes) = (data.target.width(), data.target.is_classes());
         let outputs = |i: usize| match score {
             Score::Log => data.codes()[i] as usize..data.codes()[i] as usize + 1,
-            Score::Squares | Score::Numbers(_) => 0..width,
+            Score::Brier | Score::Numbers(_) => 0..width,
         };
         let cells: Vec<(usize, usize)> =
             rows.iter().flat_map(|&i| outputs(i as usize).map(move |k| (i as usize, k))).collect();
@@ -97,7 +97,7 @@ impl<'a> Ballot<'a> {
     }
 
     /// The lowest summed loss that votes for these members reach, and its shares.
-    fn count(&self, members: &[usize]) -> (f64, Shares) {
+    fn best_shares(&self, members: &[usize]) -> (f64, Shares) {
         let (mut votes, mut sums) = (vec![0; members.len()], vec![0.0; self.truths.len()]);
         let (mut best, mut losses) = ((f64::INFINITY, vec![(members[0], 1.0)]), sums.clone());
         for count in 1..=if members.len() > 1 { VOTES } else { 1 } {
@@ -119,10 +119,11 @@ impl<'a> Ballot<'a> {
     fn risk(&self, sums: &[f64], member: usize, share: f64, losses: &mut [f64]) -> f64 {
         let means = sums.iter().zip(&self.answers[member]).map(|(sum, answer)| (sum + answer) * share);
         match self.score {
-            Score::Squares => {
+            Score::Brier => {
                 losses.iter_mut().zip(means.zip(&self.truths)).for_each(|(loss, (p, y))| *loss = (y - p).powi(2))
             }
             Score::Numbers(rule) => losses.copy_from_slice(&rule.costs(&self.truths, &Vec::from_iter(means))),
+            // −ln p as ln(1 + (1/p − 1)), since that logarithm has a vector form.
             Score::Log => {
                 vectorized!(losses.iter_mut().zip(means).for_each(|(loss, p)| *loss = ln_1p((1.0 / p - 1.0).max(0.0))))
             }
