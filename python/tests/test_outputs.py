@@ -38,11 +38,12 @@ def full_disk():
 
 def test_a_failed_write_leaves_the_old_file_whole(model, tmp_path):
     path = tmp_path / "old"
-    path.write_text("whole")
+    model.save(path)
+    whole = path.read_bytes()
     for write in (model.save, model.export, lambda path: model.evaluate(PENGUINS, report=path)):
         with pytest.raises(OSError, match="too large"), full_disk():
             write(path)
-        assert (path.read_text(), os.listdir(tmp_path)) == ("whole", ["old"])
+        assert (path.read_bytes(), os.listdir(tmp_path)) == (whole, ["old"])
 
 
 def test_a_save_keeps_a_link_and_the_permissions(model, tmp_path):

@@ -5,7 +5,10 @@ use minrisk_kernels::{
     vectorized,
 };
 
-use super::multinomial_scores;
+use super::{
+    multinomial::multinomial_scores,
+    posterior::{IMPOSSIBLE, to_scale},
+};
 use crate::{
     decide::{Conditional, Rule},
     error::{Result, ensure, invalid},
@@ -13,7 +16,7 @@ use crate::{
     features::MOST_FEATURES,
     matrix::{Grid, Matrix},
     onnx::{Value, proto::INT64},
-    stats::{LANES, Scale, checked, normalize_logs, normalize_row, not_infinite, scores_by_lanes},
+    stats::{LANES, Scale, checked, normalize_row, not_infinite, scores_by_lanes},
     validity::{are_finite, are_log_priors, are_logs},
 };
 
@@ -40,22 +43,6 @@ pub enum NaiveColumn {
     Bernoulli { threshold: f64, log_above: Vec<f64>, log_below: Vec<f64> },
     /// xⱼ is the number of a category. Class after class for each category; a category past the last says nothing.
     Categorical { log_shares: Vec<f64> },
-}
-
-/// Stands in for ln 0, so that 0·ln 0 is 0, and a row that no class allows goes to the one with the fewest conflicts.
-pub(super) const IMPOSSIBLE: f64 = -1e9;
-
-/// Turns one row's ln P(x, class) into what was asked for.
-#[inline]
-pub(super) fn to_scale(scores: &mut [f64], scale: Scale) {
-    if scale == Scale::Raw {
-        return;
-    }
-    normalize_logs(scores);
-    for score in scores {
-        *score = if *score < IMPOSSIBLE * 1e-3 && scale == Scale::Log { f64::NEG_INFINITY } else { *score };
-        *score = if scale == Scale::Probability { score.exp() } else { *score };
-    }
 }
 
 impl Naive {

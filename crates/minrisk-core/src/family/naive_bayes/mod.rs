@@ -4,6 +4,7 @@ mod counts;
 mod form;
 mod learner;
 mod multinomial;
+mod posterior;
 mod settings;
 mod tallies;
 

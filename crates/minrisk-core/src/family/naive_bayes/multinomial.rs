@@ -6,7 +6,7 @@ use minrisk_kernels::{
     vectorized,
 };
 
-use super::form::{IMPOSSIBLE, to_scale};
+use super::posterior::{IMPOSSIBLE, to_scale};
 use crate::{
     error::Result,
     matrix::Matrix,

@@ -59,11 +59,18 @@ pub struct Records<'a> {
 
 /// An object or an array stands for one field for each of its members, named as in a file of JSON Lines.
 pub fn parse<'a>(body: &'a [u8], names: &Names) -> Result<Records<'a>, Refusal> {
+    match str::from_utf8(body) {
+        Ok(text) => read(serde_json::Deserializer::from_str(text), names),
+        // Checking each name and value by itself is slower, but finds the field that is at fault.
+        Err(_) => read(serde_json::Deserializer::from_slice(body), names),
+    }
+}
+
+fn read<'a>(
+    mut json: serde_json::Deserializer<impl serde_json::de::Read<'a>>,
+    names: &Names,
+) -> Result<Records<'a>, Refusal> {
     let mut reader = Reader { names, path: String::new(), record: vec![], next: 0, done: vec![], refusal: None };
-    // Checked at once, which is quicker than for each name and value.
-    let text =
-        str::from_utf8(body).map_err(|error| Refusal::new(400, format!("the body is not JSON in UTF-8: {error}")))?;
-    let mut json = serde_json::Deserializer::from_str(text);
     match de::Deserializer::deserialize_any(&mut json, Top { reader: &mut reader, is_in_list: false })
         .and_then(|is_list| json.end().map(|()| is_list))
     {
