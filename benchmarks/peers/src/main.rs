@@ -37,11 +37,14 @@ fn timed(job: impl FnOnce() -> Result<Vec<f64>>) -> Result<Vec<f64>> {
     Ok([vec![start.elapsed().as_secs_f64()], answer].concat())
 }
 
-/// The mean seconds of one call.
+/// The mean seconds of one call, in the quickest of some runs.
 fn latency<T>(mut call: impl FnMut() -> T) -> Result<Vec<f64>> {
-    let start = Instant::now();
-    (0..100_000).for_each(|_| drop(black_box(call())));
-    Ok(vec![start.elapsed().as_secs_f64() / 1e5])
+    let run = |_| {
+        let start = Instant::now();
+        (0..100_000).for_each(|_| drop(black_box(call())));
+        start.elapsed().as_secs_f64() / 1e5
+    };
+    Ok(vec![(0..30).map(run).fold(f64::INFINITY, f64::min)])
 }
 
 fn minrisk_one_row(Problem { x, y, columns, .. }: Problem) -> Result<Vec<f64>> {

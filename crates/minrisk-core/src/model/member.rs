@@ -41,7 +41,9 @@ impl Member {
         if let Some(calibration) = &self.calibration {
             return calibration.apply_to_row(means);
         }
-        means.iter_mut().for_each(|mean| *mean -= self.shift);
+        if self.shift != 0.0 {
+            means.iter_mut().for_each(|mean| *mean -= self.shift);
+        }
         self.range.iter().for_each(|range| range.confine_values(means, 1));
     }
 }
