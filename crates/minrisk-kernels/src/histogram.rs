@@ -96,7 +96,7 @@ pub fn accumulate(isa: Isa, all: BinnedRows, rows: &[u32], places: &[Place], his
     );
 }
 
-/// For one score, and whole rows of `LENGTH` bins. All their cells fit the first cache, so nothing is gathered first.
+/// For one score, and whole rows of `LENGTH` bins. One pass serves all features, so nothing is gathered first.
 ///
 /// # Safety
 ///
