@@ -98,10 +98,13 @@ macro_rules! vectorized {
 /// Asks for `values` to be brought into the cache, without waiting for them.
 #[inline(always)]
 pub fn prefetch<T>(values: &[T]) {
-    for value in values.iter().step_by((64 / size_of::<T>()).max(1)) {
+    for value in values.iter().step_by((LINE_BYTES / size_of::<T>()).max(1)) {
         prefetch_at(value);
     }
 }
+
+/// The bytes of a cache line.
+const LINE_BYTES: usize = 64;
 
 /// Memory that will be read next, which a kernel brings into the cache bit by bit while it computes.
 #[derive(Clone, Default)]
@@ -110,10 +113,7 @@ pub struct Upcoming {
 }
 
 impl Upcoming {
-    /// The bytes of a cache line.
-    const LINE: usize = 64;
-
-    /// That of these values. They need not outlive it, as they are never read.
+    /// The memory of these values. They need not outlive it, as they are never read.
     pub fn new<T>(values: &[T]) -> Self {
         let first = values.as_ptr().addr();
         Self { addresses: first..first + size_of_val(values) }
@@ -121,14 +121,14 @@ impl Upcoming {
 
     /// The cache lines that are left.
     pub(crate) fn lines(&self) -> usize {
-        self.addresses.len().div_ceil(Self::LINE)
+        self.addresses.len().div_ceil(LINE_BYTES)
     }
 
     #[inline(always)]
     pub(crate) fn fetch(&mut self, lines: usize) {
         for _ in 0..lines.min(self.lines()) {
             prefetch_at(std::ptr::without_provenance::<u8>(self.addresses.start));
-            self.addresses.start += Self::LINE;
+            self.addresses.start += LINE_BYTES;
         }
     }
 }

@@ -13,7 +13,7 @@ use std::{
 
 /// A function that is called once, and then its result.
 ///
-/// With it, rayon is handed a `dyn FnMut` and is compiled once. For each type of job, it was a quarter of the core's code.
+/// With it, rayon is handed a `dyn FnMut` and is compiled once, rather than for each type of job.
 pub(crate) struct Job<F, T> {
     function: Option<F>,
     result: Option<T>,
@@ -51,6 +51,7 @@ pub fn run_until<T: Send>(threads: usize, mut stop: impl FnMut() -> bool, job: i
     finishes(threads, &mut stop, &mut || job.run()).then(|| job.result())
 }
 
+/// Runs `job`, and returns whether it ended without being stopped.
 fn finishes(threads: usize, stop: &mut dyn FnMut() -> bool, job: &mut (dyn FnMut() + Send)) -> bool {
     let pool = Pool::take(threads);
     let (sender, receiver) = mpsc::channel();

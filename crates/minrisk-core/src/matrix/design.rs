@@ -165,8 +165,10 @@ impl<'a> Design<'a> {
     /// time, so blocks are longer while that leaves enough of them for the threads.
     pub fn gram_block(&self) -> usize {
         const ENOUGH_BLOCKS: usize = 32;
+        /// With blocks so many times as long, that is down to 1%.
+        const MOST_LENGTHENING: usize = 8;
         let shortest = block_rows(self.costs().gram, self.columns().pow(2)).max(4 * Self::TALL);
-        (self.rows() / ENOUGH_BLOCKS).clamp(shortest, 8 * shortest)
+        (self.rows() / ENOUGH_BLOCKS).clamp(shortest, MOST_LENGTHENING * shortest)
     }
 
     /// Xᵀ·diag(weights)·X.

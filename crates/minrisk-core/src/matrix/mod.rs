@@ -12,7 +12,7 @@ use std::{borrow::Cow, ops::Deref, sync::Arc};
 
 pub(crate) use design::{ColumnValues, Design, RowCosts};
 pub use grid::Grid;
-pub(crate) use row_products::{Precision, row_products};
+pub(crate) use row_products::{FloatType, row_products};
 pub(crate) use sparse::SparseRows;
 pub(crate) use tile::Tile;
 

@@ -16,18 +16,18 @@ const GROUP: usize = 8;
 /// Writes these columns of this row of A.
 type Read<'a> = &'a (dyn Fn(usize, Range<usize>, &mut [f64]) + Sync);
 
-/// That of a product's factors.
+/// The type in which a product's factors are multiplied. The result is always in `f64`.
 #[derive(Clone, Copy)]
-pub enum Precision {
-    Single,
-    Double,
+pub enum FloatType {
+    F32,
+    F64,
 }
 
 /// A·Aᵀ, where A is `rows` by `columns`.
-pub fn row_products(shape: [usize; 2], precision: Precision, read: Read) -> Grid {
-    match precision {
-        Precision::Single => by_panels::<SingleGrid>(shape, read),
-        Precision::Double => by_panels::<Grid>(shape, read),
+pub fn row_products(shape: [usize; 2], float_type: FloatType, read: Read) -> Grid {
+    match float_type {
+        FloatType::F32 => by_panels::<SingleGrid>(shape, read),
+        FloatType::F64 => by_panels::<Grid>(shape, read),
     }
 }
 
@@ -154,7 +154,7 @@ impl Panel for SingleGrid {
 impl Grid {
     /// self · selfᵀ.
     pub(crate) fn row_products(&self) -> Self {
-        row_products([self.rows(), self.columns()], Precision::Double, &|i, columns, out| {
+        row_products([self.rows(), self.columns()], FloatType::F64, &|i, columns, out| {
             out.copy_from_slice(&self.row(i)[columns])
         })
     }
@@ -179,7 +179,7 @@ mod tests {
             let expected = Grid::from_fn(rows, rows, plain).to_vec();
             assert_eq!(a.row_products().to_vec(), expected);
             let read: Read = &|i, columns, out| out.copy_from_slice(&a.row(i)[columns]);
-            assert_eq!(row_products([rows, columns], Precision::Single, read).to_vec(), expected);
+            assert_eq!(row_products([rows, columns], FloatType::F32, read).to_vec(), expected);
         }
     }
 }

@@ -109,15 +109,16 @@ impl PreparedModel {
     /// Whether that gave an answer.
     fn mix_members(&mut self, row: &[f64]) -> bool {
         let Self { model, members, of_member, means, .. } = self;
-        let is_whole = matches!(&model.fitted.members[..], [member] if member.share == 1.0);
+        // A lone member answers straight into `means`, which spares a short row the mixing.
+        let is_alone = matches!(&model.fitted.members[..], [member] if member.share == 1.0);
         for (at, (prepared, member)) in members.iter_mut().zip(&model.fitted.members).enumerate() {
-            let own = if is_whole { &mut *means } else { &mut *of_member };
+            let own = if is_alone { &mut *means } else { &mut *of_member };
             (prepared.answerer)(prepared.features.as_mut().map_or(row, |features| features.apply(row)), own);
             if !own.iter().all(|mean| mean.is_finite()) {
                 return false;
             }
             member.finish_row(own);
-            if !is_whole {
+            if !is_alone {
                 for (mean, own) in means.iter_mut().zip(&*of_member) {
                     *mean = if at == 0 { 0.0 } else { *mean } + member.share * own;
                 }

@@ -101,11 +101,10 @@ impl Noise {
             return Ok(even(residuals));
         }
         let predictor = LinearSettings::solve(&path[best..=best], &Dataset::new(design), None)?.remove(0).linear.into();
-        let (noise, scaled) =
-            even(residuals.iter().zip(tested_scales(best)).map(|(residual, s)| residual / s).collect());
-        let usual = folds.of_new_entities();
-        let scales = pick(&tested_scales(best).collect::<Vec<_>>(), 1, &usual);
-        let bands = Band::divide(&pick(&scaled, 1, &usual), &scales, &units.select(&usual));
+        let scales: Vec<f64> = tested_scales(best).collect();
+        let (noise, scaled) = even(residuals.iter().zip(&scales).map(|(residual, scale)| residual / scale).collect());
+        let rows = folds.of_new_entities();
+        let bands = Band::divide(&pick(&scaled, 1, &rows), &pick(&scales, 1, &rows), &units.select(&rows));
         Ok((Self { scale: Some(NoiseScale { columns: used.len(), features, predictor, bands }), ..noise }, scaled))
     }
 

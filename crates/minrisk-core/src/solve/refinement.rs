@@ -9,7 +9,7 @@ use super::{Cholesky, EmpiricalRisk, least_squares::Solution, wide::Kernel};
 use crate::{
     data::Data,
     dataset::Dataset,
-    matrix::{Grid, Precision},
+    matrix::{FloatType, Grid},
     objective::Squared,
     stats::Scatter,
 };
@@ -55,7 +55,7 @@ pub fn wide(data: &Data, intercept: bool, ridge: f64) -> Option<(Solution, Kerne
     if n < FEWEST_ROWS || n * n * data.x.columns() < LEAST_WORK {
         return None;
     }
-    let kernel = Kernel::compute(data, 1, intercept, Precision::Single).ok()?;
+    let kernel = Kernel::compute(data, 1, intercept, FloatType::F32).ok()?;
     let residuals = |dual: &[f64]| Some(kernel.residuals(&data.x, ridge, dual));
     let dual = refine(kernel.ridged(ridge), kernel.targets.row(0).to_vec(), &residuals)?;
     Some((kernel.primal(&data.x, &Grid::from_rows(&dual, 1, n)), kernel))
@@ -144,7 +144,7 @@ mod tests {
     fn wide_rows_get_the_fit_of_double_precision_or_none() {
         let data = examples([300, 6000], |_, x, _| x - 50.4);
         for (intercept, ridge) in [(true, 0.0), (true, 2.0), (false, 0.0)] {
-            let kernel = Kernel::compute(&data, 1, intercept, Precision::Double).unwrap();
+            let kernel = Kernel::compute(&data, 1, intercept, FloatType::F64).unwrap();
             let (refined, single) = wide(&data, intercept, ridge).unwrap();
             assert_same(&refined, &kernel.solve(&data.x, ridge).unwrap());
             let along: f64 = single.unfilled().row(0).iter().zip(&single.roots).map(|(entry, root)| entry * root).sum();

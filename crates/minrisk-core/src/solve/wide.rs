@@ -10,7 +10,7 @@ use super::{Cholesky, least_squares::Solution, spectral::eigen};
 use crate::{
     data::Data,
     error::Result,
-    matrix::{Design, Grid, Matrix, Precision, row_products},
+    matrix::{Design, FloatType, Grid, Matrix, row_products},
 };
 
 /// A·Aᵀ, for the centred rows A, each times the root of its share of the weight.
@@ -29,7 +29,7 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    pub fn compute(data: &Data, outputs: usize, intercept: bool, precision: Precision) -> Result<Self> {
+    pub fn compute(data: &Data, outputs: usize, intercept: bool, float_type: FloatType) -> Result<Self> {
         let (n, total) = (data.rows(), data.total_weight());
         let shares: Vec<f64> = (0..n).map(|i| if intercept { data.weight(i) / total } else { 0.0 }).collect();
         let (mut centre, mut rest) = (vec![0.0; data.x.columns()], vec![0.0; data.x.columns()]);
@@ -45,7 +45,7 @@ impl Kernel {
         let roots: Vec<f64> = (0..n).map(|i| (data.weight(i) / total).sqrt()).collect();
         let target_mean: Vec<f64> = (0..outputs).map(|k| dot(&shares, &data.target.output(k))).collect();
         let targets = Grid::from_fn(outputs, n, |k, i| (data.target.get(i, k) - target_mean[k]) * roots[i]);
-        let mut matrix = row_products([n, centre.len()], precision, &|i, columns, out| {
+        let mut matrix = row_products([n, centre.len()], float_type, &|i, columns, out| {
             let (rest, root) = (&rest[columns.clone()], roots[i]);
             vectorized! {
                 data.x.read_shifted(i, columns, &centre, out, |x| x);
@@ -76,9 +76,10 @@ impl Kernel {
             return self.matrix.clone();
         }
         let (roots, n) = (&self.roots, self.roots.len());
+        // With r = roots and u = K·r, projecting r out of both sides leaves K − u·rᵀ − r·uᵀ + (r·u)·r·rᵀ.
         let mut along: Vec<f64> = self.matrix.iter().map(|row| dot(row, roots)).collect();
-        let twice_removed = dot(&along, roots);
-        add_scaled(&mut along, -twice_removed / 2.0, roots);
+        let overlap = dot(&along, roots);
+        add_scaled(&mut along, -overlap / 2.0, roots);
         Grid::from_fn(n, n, |i, j| self.matrix[(i, j)] - (along[i] * roots[j] + roots[i] * along[j]))
     }
 

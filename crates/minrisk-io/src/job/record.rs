@@ -103,9 +103,7 @@ impl RecordPredictor {
         self.given.fill(false);
         let mut next = 0;
         for (name, field) in record {
-            // Records mostly keep the order of the columns, which spares a look-up.
-            let in_order = self.names.get_index(next).is_some_and(|expected| expected == name).then_some(next);
-            let Some(at) = in_order.or_else(|| self.names.get_index_of(name)) else { continue };
+            let Some(at) = field_position(&self.names, name, next) else { continue };
             next = at + 1;
             (self.row[at], self.given[at]) = (self.inputs[at].code(field)?, true);
         }
@@ -117,6 +115,11 @@ impl RecordPredictor {
         let fields = answer.label.map(Field::Text).into_iter().chain(numbers.iter().copied().map(Field::Number));
         Some(self.outputs.iter().map(String::as_str).zip(fields))
     }
+}
+
+/// The position of a field's name. Records mostly keep the order of the columns, so trying `expected` first spares a hash.
+pub(super) fn field_position(names: &IndexSet<String, RandomState>, name: &str, expected: usize) -> Option<usize> {
+    if names.get_index(expected).is_some_and(|own| own == name) { Some(expected) } else { names.get_index_of(name) }
 }
 
 impl Kind {

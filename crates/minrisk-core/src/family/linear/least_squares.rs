@@ -12,7 +12,7 @@ use super::{
 use crate::{
     dataset::Dataset,
     error::Result,
-    matrix::{Grid, Precision},
+    matrix::{FloatType, Grid},
     objective::{Objective, Squared},
     solve::{
         EmpiricalRisk, MOST_DIRECT, Outcome, Penalty,
@@ -62,7 +62,7 @@ pub fn fit_least_squares(dataset: &Dataset, penalties: &[Penalty], setup: Setup)
         }
     }
     if let Some(data) = in_memory.filter(|_| direct && smooth && d > n) {
-        let kernel = Kernel::compute(data, outputs, setup.intercept, Precision::Double)?;
+        let kernel = Kernel::compute(data, outputs, setup.intercept, FloatType::F64)?;
         let fits = penalties.iter().map(|penalty| Ok(finish(kernel.solve(&data.x, penalty.l2)?, Outcome::default())));
         return Ok(solved_from(fits.collect::<Result<_>>()?, Products::Wide(kernel)));
     }

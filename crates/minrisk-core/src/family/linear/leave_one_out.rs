@@ -15,7 +15,7 @@ use crate::{
     dataset::Dataset,
     decide::first_lowest,
     error::{Result, ensure, invalid},
-    matrix::{Design, Grid, Precision},
+    matrix::{Design, FloatType, Grid},
     solve::{
         Cholesky, MOST_DIRECT,
         least_squares::{Inverse, tall},
@@ -134,7 +134,7 @@ impl LeaveOneOut {
     /// serves every penalty: Gᵢⱼ = uᵢᵀ·(T + λ)⁻¹·uⱼ, where uᵢ is Qᵀ times the centred unit vector of row i.
     fn wide(data: &Data, ridges: &[f64], intercept: bool) -> Result<Self> {
         let (n, outputs) = (data.rows(), data.target.width());
-        let kernel = Kernel::compute(data, outputs, intercept, Precision::Double)?;
+        let kernel = Kernel::compute(data, outputs, intercept, FloatType::F64)?;
         let (reduced, roots, width) = (Tridiagonal::new(&kernel.matrix), &kernel.roots, ridges.len() * outputs);
         let factors: Vec<_> = ridges.iter().map(|&ridge| reduced.factor(ridge)).collect();
         let centre = |vector: &[f64]| {

@@ -17,7 +17,7 @@ struct RowLayer {
 }
 
 impl RowLayer {
-    /// There is none if a weight needs double precision, as none of a fit does.
+    /// `None` if a weight needs double precision. Training gives no such weight, but an edited file may have one.
     fn new(Layer { weights, biases }: &Layer) -> Option<Self> {
         let band = |first: usize| {
             weights.iter().map(move |row| std::array::from_fn(|at| row.get(first + at).map_or(0.0, |&w| w as f32)))
@@ -57,7 +57,7 @@ impl RowLayer {
 pub(super) fn answerer(network: &Network) -> Option<RowAnswerer> {
     let mut layers: Vec<RowLayer> = network.layers.iter().map(RowLayer::new).collect::<Option<_>>()?;
     let mut positions = vec![0; layers.iter().map(|layer| layer.inputs).max()?];
-    let last_steps = Network { layers: vec![], ..network.clone() };
+    let without_layers = Network { layers: vec![], ..network.clone() };
     Some(Box::new(move |row, means| {
         let (last, hidden) = layers.split_last_mut().expect("a layer");
         vectorized! {
@@ -71,7 +71,7 @@ pub(super) fn answerer(network: &Network) -> Option<RowAnswerer> {
             }
             last.apply(inputs, &mut positions);
         }
-        last_steps.rescale(&mut last.outputs);
-        last_steps.link.row_means(&mut last.outputs, means);
+        without_layers.rescale(&mut last.outputs);
+        without_layers.link.row_means(&mut last.outputs, means);
     }))
 }

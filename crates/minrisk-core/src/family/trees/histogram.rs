@@ -14,6 +14,8 @@ pub type Cell = [i64; 8];
 
 /// Additions to a bin that are worth a task of their own: about 15 microseconds.
 pub const TASK_WORK: usize = 24_000;
+/// A task clears and merges a histogram of its own, which so many additions for each of its cells outweigh.
+const TASK_WORK_A_CELL: usize = 32;
 
 /// Cells, from the start of a cache line on, so that none lies across two.
 pub struct Histogram {
@@ -66,8 +68,7 @@ pub struct Summands<'a> {
 impl Summands<'_> {
     /// That of these rows. The bin of a sparse feature that holds 0 stays empty: it is what the others leave.
     pub fn histogram(&self, rows: &[u32], is_parallel: bool) -> Histogram {
-        // A task must also outweigh clearing and merging a histogram of its own.
-        let fewest = TASK_WORK.max(32 * self.layout.cells) / self.bins.row_length().max(1);
+        let fewest = TASK_WORK.max(TASK_WORK_A_CELL * self.layout.cells) / self.bins.row_length().max(1);
         let block =
             if is_parallel && threads() > 1 { rows.len().div_ceil(2 * threads()).max(fewest) } else { rows.len() };
         sweep(rows.len(), block, |own| {

@@ -9,6 +9,7 @@ use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor
 
 use super::Refusal;
 use crate::Field;
+use crate::job::record::field_position;
 use crate::table::names::quote;
 
 /// The most records of one request.
@@ -93,7 +94,7 @@ struct Reader<'a, 'n> {
     /// The name of the value that is being read.
     path: String,
     record: Vec<Option<Value<'a>>>,
-    /// The position after that of the last field. Clients mostly keep the order of the columns, so it is tried first.
+    /// The position after that of the last field.
     next: usize,
     done: Vec<Vec<Value<'a>>>,
     /// Why reading was stopped, if not for its syntax.
@@ -112,10 +113,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn position(&self) -> Option<usize> {
-        if self.names.all.get_index(self.next) == Some(&self.path) {
-            return Some(self.next);
-        }
-        (self.path.len() <= self.names.longest).then(|| self.names.all.get_index_of(&self.path))?
+        (self.path.len() <= self.names.longest).then(|| field_position(&self.names.all, &self.path, self.next))?
     }
 
     fn put<E: de::Error>(&mut self, value: Value<'a>) -> Result<(), E> {
