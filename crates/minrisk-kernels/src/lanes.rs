@@ -18,6 +18,31 @@ pub(super) trait Lanes: Copy {
     unsafe fn sum(self) -> Self::Number;
 }
 
+/// Calls a generic kernel with the register type of `$isa`.
+macro_rules! dispatch {
+    ($isa:expr, [$portable:ty, $avx2:ident, $avx512:ident, $neon:ident], $kernel:ident($($argument:expr),*)) => {
+        // SAFETY: the caller has checked the bounds, and an `Isa` is only made for a level that the processor has.
+        unsafe {
+            match $isa.0 {
+                Level::Portable => $kernel::<$portable>($($argument),*),
+                #[cfg(target_arch = "x86_64")]
+                Level::Avx2 => crate::isa::with_avx2(
+                    #[inline(always)]
+                    || $kernel::<std::arch::x86_64::$avx2>($($argument),*),
+                ),
+                #[cfg(target_arch = "x86_64")]
+                Level::Avx512 | Level::Avx512Vnni => crate::isa::with_avx512(
+                    #[inline(always)]
+                    || $kernel::<std::arch::x86_64::$avx512>($($argument),*),
+                ),
+                #[cfg(target_arch = "aarch64")]
+                Level::Neon | Level::NeonDot => $kernel::<std::arch::aarch64::$neon>($($argument),*),
+            }
+        }
+    };
+}
+pub(crate) use dispatch;
+
 macro_rules! lanes {
     ($type:ty, [$number:ty; $count:literal], many: $many:expr, splat: $splat:expr, fma: $fma:expr, sum: $sum:expr) => {
         #[allow(unused_unsafe, clippy::redundant_closure_call, clippy::useless_transmute)]

@@ -21,11 +21,12 @@ pub mod parallel;
 pub mod pool;
 mod products;
 pub mod sets;
-mod shortlist;
+pub mod shortlist;
 mod transpose;
+mod whitening;
 
 pub use isa::{Isa, Upcoming, prefetch};
 pub use pages::on_huge_pages;
 pub use products::{Strided, dots, gram, gram_f32, product, product_f32};
-pub use shortlist::{Codes, PANEL, QUERY_GROUP, shortlist};
 pub use transpose::transpose;
+pub use whitening::Whitener;

@@ -6,7 +6,7 @@
 
 use crate::{
     isa::{Isa, Level, Upcoming},
-    lanes::Lanes,
+    lanes::{Lanes, dispatch},
 };
 
 /// A left factor, whose entry (i, k) is `values[i * row + k * column]`.
@@ -18,30 +18,6 @@ pub struct Strided<'a, T = f64> {
     pub row: usize,
     /// The step from one column to the next.
     pub column: usize,
-}
-
-/// Calls a generic kernel with the register type of `$isa`.
-macro_rules! dispatch {
-    ($isa:expr, [$portable:ty, $avx2:ident, $avx512:ident, $neon:ident], $kernel:ident($($argument:expr),*)) => {
-        // SAFETY: the caller has checked the bounds, and an `Isa` is only made for a level that the processor has.
-        unsafe {
-            match $isa.0 {
-                Level::Portable => $kernel::<$portable>($($argument),*),
-                #[cfg(target_arch = "x86_64")]
-                Level::Avx2 => crate::isa::with_avx2(
-                    #[inline(always)]
-                    || $kernel::<std::arch::x86_64::$avx2>($($argument),*),
-                ),
-                #[cfg(target_arch = "x86_64")]
-                Level::Avx512 | Level::Avx512Vnni => crate::isa::with_avx512(
-                    #[inline(always)]
-                    || $kernel::<std::arch::x86_64::$avx512>($($argument),*),
-                ),
-                #[cfg(target_arch = "aarch64")]
-                Level::Neon | Level::NeonDot => $kernel::<std::arch::aarch64::$neon>($($argument),*),
-            }
-        }
-    };
 }
 
 /// The sizes and pointers of one product. `b`, `c` and for `dots` also `a` have contiguous rows.

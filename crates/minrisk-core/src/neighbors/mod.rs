@@ -2,8 +2,10 @@
 //!
 //! Every method ranks by the same direct sum, and ties go to the lowest row, so they all give the same answer.
 
+mod axes;
 mod best;
 mod coded;
+mod coder;
 mod postings;
 mod tree;
 
@@ -122,7 +124,7 @@ impl Index {
         let (queries, mut found) = (mapped(queries, self.metric, 1), vec![(0.0, 0); queries.rows() * count]);
         match &self.method {
             Method::Tree(tree) => tree.search(&queries, count, &mut found),
-            Method::Coded(coded) => coded.search(&queries, count, &mut found),
+            Method::Coded(coded) => _ = coded.search(&queries, count, &mut found),
             Method::Postings(postings) => postings.search(&queries, count, &mut found),
         }
         let distance = |sum: f64| match self.metric {

@@ -35,12 +35,9 @@ struct Split {
 
 impl Tree {
     pub fn new(x: &Matrix, manhattan: bool) -> Self {
-        let (n, d, count) = (x.rows(), x.columns(), x.rows().div_ceil(LEAF));
-        let x = &if x.is_sparse() { x.to_dense() } else { x.clone() };
-        let (mut keyed, mut splits) =
-            ((0..n as u32).map(|i| (0.0, i)).collect::<Vec<_>>(), vec![Split::default(); count]);
-        divide(x, &mut keyed, &mut splits);
-        let (rows, mut leaves) = (keyed.iter().map(|&(_, i)| i).collect::<Vec<u32>>(), vec![[0.0; LEAF]; count * d]);
+        let (d, x) = (x.columns(), &if x.is_sparse() { x.to_dense() } else { x.clone() });
+        let (rows, splits) = divided(x, LEAF);
+        let mut leaves = vec![[0.0; LEAF]; splits.len() * d];
         fill(&mut leaves, d, block_rows(8 * LEAF * d, 0), |block, part| {
             for (leaf, columns) in block.zip(part.chunks_exact_mut(d)) {
                 columns[0].fill(f64::INFINITY);
@@ -183,8 +180,21 @@ fn sums<const MANHATTAN: bool>(leaf: &[[f64; LEAF]], query: &[f64]) -> [f64; LEA
     out
 }
 
+/// The rows in the order of a kd-tree whose leaves have `leaf` rows.
+pub fn kd_order(x: &Matrix, leaf: usize) -> Vec<u32> {
+    divided(x, leaf).0
+}
+
+/// The same with the tree's splits.
+fn divided(x: &Matrix, leaf: usize) -> (Vec<u32>, Vec<Split>) {
+    let mut keyed: Vec<_> = (0..x.rows() as u32).map(|i| (0.0, i)).collect();
+    let mut splits = vec![Split::default(); x.rows().div_ceil(leaf)];
+    divide(x, leaf, &mut keyed, &mut splits);
+    (keyed.iter().map(|&(_, i)| i).collect(), splits)
+}
+
 /// Orders the rows so that each split parts them by the column that is widest in a sample.
-fn divide(x: &Matrix, rows: &mut [(f64, u32)], splits: &mut [Split]) {
+fn divide(x: &Matrix, leaf: usize, rows: &mut [(f64, u32)], splits: &mut [Split]) {
     if splits.len() <= 1 {
         return;
     }
@@ -198,14 +208,14 @@ fn divide(x: &Matrix, rows: &mut [(f64, u32)], splits: &mut [Split]) {
     let column = (0..sums.len()).max_by(|&a, &b| width(a).total_cmp(&width(b))).unwrap_or(0);
     x.read_column(column, rows.iter_mut().map(|(key, i)| (*i as usize, key)));
     let middle = splits.len() / 2;
-    let high = rows.select_nth_unstable_by(middle * LEAF, |a, b| a.0.total_cmp(&b.0)).1.0;
-    let ((lower, upper), (early, late)) = (rows.split_at_mut(middle * LEAF), splits.split_at_mut(middle));
+    let high = rows.select_nth_unstable_by(middle * leaf, |a, b| a.0.total_cmp(&b.0)).1.0;
+    let ((lower, upper), (early, late)) = (rows.split_at_mut(middle * leaf), splits.split_at_mut(middle));
     late[0] = Split { column, low: lower.iter().map(|row| row.0).fold(f64::MIN, f64::max), high };
     if lower.len() < 4096 {
-        divide(x, lower, early);
-        divide(x, upper, late);
+        divide(x, leaf, lower, early);
+        divide(x, leaf, upper, late);
     } else {
         checkpoint();
-        join(|| divide(x, lower, early), || divide(x, upper, late));
+        join(|| divide(x, leaf, lower, early), || divide(x, leaf, upper, late));
     }
 }

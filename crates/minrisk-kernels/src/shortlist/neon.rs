@@ -2,7 +2,10 @@
 
 use std::arch::{aarch64::*, asm};
 
-use super::{PANEL, Points, QUERY_GROUP, Queries, Scores};
+use super::{
+    Scores,
+    packing::{Panel, QUERY_GROUP, Queries},
+};
 
 /// A quarter of the panel and so many queries at a time, with or without the instruction for dot products.
 macro_rules! by_quarters {
@@ -10,8 +13,7 @@ macro_rules! by_quarters {
         #[target_feature(enable = $features)]
         pub fn $name(
             queries: &[Queries],
-            points: &[Points],
-            start: &[i32; PANEL],
+            Panel { fours: points, start, .. }: &Panel,
             bars: &[i32; QUERY_GROUP],
             scores: &mut Scores,
         ) -> [u64; QUERY_GROUP] {

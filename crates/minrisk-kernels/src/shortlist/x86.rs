@@ -2,7 +2,10 @@
 
 use std::arch::x86_64::*;
 
-use super::{PANEL, Points, QUERY_GROUP, Queries, Scores};
+use super::{
+    Scores,
+    packing::{PANEL, Panel, QUERY_GROUP, Queries, STRETCH},
+};
 
 /// The whole panel in 24 registers, with or without VNNI's instruction for the products.
 macro_rules! whole_panel {
@@ -10,8 +13,7 @@ macro_rules! whole_panel {
         #[target_feature(enable = $features)]
         pub fn $name(
             queries: &[Queries],
-            points: &[Points],
-            start: &[i32; PANEL],
+            Panel { fours: points, start, .. }: &Panel,
             bars: &[i32; QUERY_GROUP],
             scores: &mut Scores,
         ) -> [u64; QUERY_GROUP] {
@@ -48,37 +50,44 @@ fn add_products_by_pairs(sums: __m512i, query: __m512i, points: __m512i) -> __m5
     _mm512_add_epi32(sums, _mm512_madd_epi16(_mm512_maddubs_epi16(query, points), _mm512_set1_epi16(1)))
 }
 
+/// Sums each run in 16 bits, which takes two instructions for a product in place of three.
 #[target_feature(enable = "avx2")]
-pub fn avx2(
-    queries: &[Queries],
-    points: &[Points],
-    start: &[i32; PANEL],
-    bars: &[i32; QUERY_GROUP],
-    scores: &mut Scores,
-) -> [u64; QUERY_GROUP] {
-    let (mut sets, ones) = ([0; QUERY_GROUP], _mm256_set1_epi16(1));
-    // Three queries by 16 points leave registers for the products.
-    for (first, p) in [0, 3].into_iter().flat_map(|first| [0, 16, 32, 48].map(|p| (first, p))) {
-        // SAFETY: 16 integers are two registers.
-        let mut sums = [unsafe { start[p..][..16].as_ptr().cast::<[__m256i; 2]>().read_unaligned() }; 3];
-        for (queries, points) in queries.iter().zip(points) {
+pub fn avx2(queries: &[Queries], panel: &Panel, bars: &[i32; QUERY_GROUP], scores: &mut Scores) -> [u64; QUERY_GROUP] {
+    *scores = [panel.start; QUERY_GROUP];
+    let stretches = queries.chunks(STRETCH / 4).zip(panel.fours.chunks(STRETCH / 4)).zip(&panel.run_starts);
+    for ((queries, points), starts) in stretches {
+        for p in (0..PANEL).step_by(16) {
             // SAFETY: 16 points of four bytes are two registers.
-            let points = unsafe { points[p..][..16].as_ptr().cast::<[__m256i; 2]>().read_unaligned() };
-            for q in 0..3 {
-                let query = _mm256_set1_epi32(i32::from_ne_bytes(queries[first + q]));
+            let mut sums = [unsafe { starts[p..][..16].as_ptr().cast::<[__m256i; 2]>().read_unaligned() }; QUERY_GROUP];
+            for (queries, points) in queries.iter().zip(points) {
+                // SAFETY: as above.
+                let points = unsafe { points[p..][..16].as_ptr().cast::<[__m256i; 2]>().read_unaligned() };
+                for q in 0..QUERY_GROUP {
+                    let query = _mm256_set1_epi32(i32::from_ne_bytes(queries[q]));
+                    for v in 0..2 {
+                        // The sums may wrap on the way, but they end within their range.
+                        sums[q][v] = _mm256_add_epi16(sums[q][v], _mm256_maddubs_epi16(query, points[v]));
+                    }
+                }
+            }
+            for q in 0..QUERY_GROUP {
                 for v in 0..2 {
-                    let products = _mm256_madd_epi16(_mm256_maddubs_epi16(query, points[v]), ones);
-                    sums[q][v] = _mm256_add_epi32(sums[q][v], products);
+                    let (own, runs) =
+                        (&mut scores[q][p + 8 * v..][..8], _mm256_madd_epi16(sums[q][v], _mm256_set1_epi16(1)));
+                    let own = own.as_mut_ptr().cast();
+                    // SAFETY: the slice holds 8 integers.
+                    unsafe { _mm256_storeu_si256(own, _mm256_add_epi32(_mm256_loadu_si256(own), runs)) };
                 }
             }
         }
-        for (q, sums) in (first..).zip(sums) {
-            for (at, sum) in [p, p + 8].into_iter().zip(sums) {
-                let below = _mm256_castsi256_ps(_mm256_cmpgt_epi32(_mm256_set1_epi32(bars[q]), sum));
-                sets[q] |= u64::from(!_mm256_movemask_ps(below) as u8) << at;
-                // SAFETY: the slice holds 8 integers.
-                unsafe { _mm256_storeu_si256(scores[q][at..][..8].as_mut_ptr().cast(), sum) };
-            }
+    }
+    let mut sets = [0; QUERY_GROUP];
+    for q in 0..QUERY_GROUP {
+        for at in (0..PANEL).step_by(8) {
+            // SAFETY: the slice holds 8 integers.
+            let own = unsafe { _mm256_loadu_si256(scores[q][at..][..8].as_ptr().cast()) };
+            let below = _mm256_castsi256_ps(_mm256_cmpgt_epi32(_mm256_set1_epi32(bars[q]), own));
+            sets[q] |= u64::from(!_mm256_movemask_ps(below) as u8) << at;
         }
     }
     sets

@@ -97,6 +97,29 @@ fn every_strategy_copes_with_outliers_offsets_and_unlike_scales() {
 }
 
 #[test]
+fn codes_lose_no_neighbour_where_panels_are_skipped_or_runs_are_shortened() {
+    let mut random = Random::new(7);
+    let mut draw = |count: usize| (0..count).map(|_| random.below(2001) as f64 / 1000.0 - 1.0).collect::<Vec<f64>>();
+    let (d, axes) = (70, [draw(70), draw(70), draw(70)]);
+    let mut near_a_plane = || {
+        let (along, noise) = (draw(3), draw(d));
+        (0..d).map(|j| (0..3).map(|a| along[a] * axes[a][j]).sum::<f64>() + 0.02 * noise[j]).collect::<Vec<f64>>()
+    };
+    let rows: Vec<Vec<f64>> = (0..1520).map(|_| near_a_plane()).collect();
+    type Change = fn(usize, f64) -> f64;
+    let changes: [(&str, Change); 3] = [
+        ("three directions", |_, x| x),
+        ("black and white", |_, x| f64::from(x > 0.0)),
+        ("a few long rows", |i, x| if i % 150 == 0 { 3.0 * x.signum() } else { x }),
+    ];
+    for (name, change) in changes {
+        let rows: Vec<Vec<f64>> =
+            (0..).zip(&rows).map(|(i, row)| row.iter().map(|&x| change(i, x)).collect()).collect();
+        assert_brute_force(&rows[20..], &rows[..20], name == "black and white", name);
+    }
+}
+
+#[test]
 fn own_neighbours_are_those_among_the_other_rows() {
     let mut random = Random::new(4);
     let rows: Vec<Vec<f64>> = (0..300).map(|_| (0..3).map(|_| random.below(3) as f64).collect()).collect();

@@ -1,11 +1,6 @@
 //! A Gaussian for each class, each with a covariance of its own.
 
-use minrisk_kernels::{
-    Isa,
-    math::{add_scaled, dot},
-    parallel::pieces,
-    product, vectorized,
-};
+use minrisk_kernels::{Isa, Whitener, math::dot};
 
 use crate::{
     decide::{Conditional, Rule},
@@ -40,40 +35,16 @@ pub struct ClassGaussian {
 impl Gaussian {
     /// The score of each class, row after row.
     pub fn scores(&self, x: &Matrix, scale: Scale) -> Result<Vec<f64>> {
-        const BAND: usize = 6;
         let (d, k) = (self.centre.len(), self.classes.len());
-        let white_mean = |class: &ClassGaussian| {
-            let mut mean = vec![0.0; d];
-            class
-                .whitener
-                .transposed()
-                .iter()
-                .zip(&class.mean)
-                .for_each(|(column, &x)| add_scaled(&mut mean, x, column));
-            mean
-        };
-        let white_means: Vec<Vec<f64>> = self.classes.iter().map(white_mean).collect();
+        let whiteners: Vec<Whitener> =
+            self.classes.iter().map(|class| Whitener::new(|i| class.whitener.row(i), &class.mean)).collect();
         scores_by_lanes(x, &self.centre, (k, k * d * d / 16), scale, |columns, scores| {
-            #[repr(align(64))]
-            struct Aligned([[f64; LANES]; BAND]);
-            let mut white = Aligned([[0.0; LANES]; BAND]);
-            vectorized!(for (k, class) in self.classes.iter().enumerate() {
-                let mut squares = [0.0; LANES];
-                // The triangle's zeros are skipped a band at a time.
-                for band in pieces(0..d, BAND) {
-                    white.0.iter_mut().zip(&white_means[k][band.clone()]).for_each(|(row, mean)| *row = [-mean; LANES]);
-                    let (a, c) = (class.whitener.left(band.start, 0), (white.0.as_flattened_mut(), LANES));
-                    product(Isa::current(), [band.len(), LANES, band.end], a, columns.at(0, 0), c);
-                    for row in &white.0[..band.len()] {
-                        (0..LANES).for_each(|lane| squares[lane] += row[lane] * row[lane]);
-                    }
+            for (k, (class, whitener)) in self.classes.iter().zip(&whiteners).enumerate() {
+                let squares: [f64; LANES] = whitener.squared_lengths(Isa::current(), columns.at(0, 0));
+                for (score, square) in scores.row_mut(k).iter_mut().zip(squares) {
+                    *score = class.offset - 0.5 * not_infinite(square);
                 }
-                scores
-                    .row_mut(k)
-                    .iter_mut()
-                    .zip(squares)
-                    .for_each(|(score, square)| *score = class.offset - 0.5 * not_infinite(square));
-            });
+            }
         })
     }
 }
