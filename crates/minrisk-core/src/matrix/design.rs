@@ -189,8 +189,8 @@ impl<'a> Design<'a> {
         let mut out = vec![0.0; self.rows() * k];
         fill(&mut out, k, block_rows(self.costs().product * k, 0), |block, out| {
             let mut scores = Grid::zeros(k, self.tile_rows());
-            self.tiles(block.clone(), |rows, tile| {
-                tile.times(w, &mut scores);
+            self.factors(k, block.clone(), |rows, x| {
+                x.times(w, &mut scores);
                 finish(rows.clone(), &mut scores);
                 for (i, out) in out[(rows.start - block.start) * k..].chunks_exact_mut(k).take(rows.len()).enumerate() {
                     out.iter_mut().enumerate().for_each(|(class, out)| *out = scores[(class, i)]);

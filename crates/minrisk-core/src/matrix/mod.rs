@@ -2,6 +2,7 @@
 
 mod design;
 mod grid;
+mod in_place;
 mod read;
 mod row_products;
 mod single;

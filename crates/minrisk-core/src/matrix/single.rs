@@ -59,6 +59,14 @@ impl SingleGrid {
 }
 
 impl Design<'_> {
+    /// [`Self::gram`] in single precision.
+    pub fn rough_gram(&self, weights: &[f64]) -> Grid {
+        let lower = self.single_gram(Some(weights), |_| 0.0);
+        let mut gram = Grid::from_fn(self.columns(), self.columns(), |i, j| lower[(i, j)]);
+        gram.mirror();
+        gram
+    }
+
     /// The lower triangle of Zᵀ·diag(weights)·Z in single precision, where Z is the design and then `last_column`.
     pub fn single_gram(&self, weights: Option<&[f64]>, last_column: impl Fn(usize) -> f64 + Sync) -> Grid {
         let width = self.columns() + 1;

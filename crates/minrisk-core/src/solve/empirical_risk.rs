@@ -119,11 +119,12 @@ impl<'a> EmpiricalRisk<'a> {
     }
 
     /// The grids of [`hessian`] at `w`.
-    pub fn hessian(&self, w: &Grid, structure: Structure, share: f64) -> Result<Vec<Grid>> {
+    pub fn hessian(&self, w: &Grid, structure: Structure, share: f64, ridge: f64) -> Result<Vec<Grid>> {
         if let Some(losses) = &self.losses {
-            return Ok(hessian(losses, w, structure, share));
+            return Ok(hessian(losses, w, structure, share, ridge));
         }
-        let pass = HessianPass { training: self.training.clone(), w: w.clone(), step: self.step, structure, share };
+        let pass =
+            HessianPass { training: self.training.clone(), w: w.clone(), step: self.step, structure, share, ridge };
         let mut grids = self.dataset.sum(pass)?.added;
         grids.iter_mut().for_each(|grid| grid.scale(1.0 / self.total_weight()));
         Ok(grids)
@@ -131,7 +132,7 @@ impl<'a> EmpiricalRisk<'a> {
 
     /// The Hessian at `w`, over the coefficients row after row.
     pub fn exact_hessian(&self, w: &Grid) -> Result<Grid> {
-        Ok(self.hessian(w, Structure::Full, 1.0)?.remove(0))
+        Ok(self.hessian(w, Structure::Full, 1.0, 0.0)?.remove(0))
     }
 
     /// The most that any row's score is from 0.

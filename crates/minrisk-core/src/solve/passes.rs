@@ -82,6 +82,7 @@ pub struct HessianPass {
     pub step: usize,
     pub structure: Structure,
     pub share: f64,
+    pub ridge: f64,
 }
 
 impl Pass for HessianPass {
@@ -94,7 +95,7 @@ impl Pass for HessianPass {
     fn sums(&self, data: &Data, _: &State) -> Result<Sums> {
         let thinned = (self.step > 1).then(|| Thinned::new(data, self.step).data);
         let losses = RowLosses::new(thinned.as_ref().unwrap_or(data), &self.training);
-        let mut grids = hessian(&losses, &self.w, self.structure, self.share);
+        let mut grids = hessian(&losses, &self.w, self.structure, self.share, self.ridge);
         grids.iter_mut().for_each(|grid| grid.scale(losses.total_weight));
         Ok(grids.into())
     }

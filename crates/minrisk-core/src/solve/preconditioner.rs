@@ -60,7 +60,7 @@ impl Preconditioner {
     pub fn new(risk: &EmpiricalRisk, w: &Grid, l2: f64, structure: Structure, budget: usize) -> Result<Self> {
         let (d, penalised) = (w.columns(), risk.penalised());
         let share = (budget as f64 / risk.rows() as f64).min(1.0);
-        let mut matrices = risk.hessian(w, structure, share)?;
+        let mut matrices = risk.hessian(w, structure, share, l2)?;
         let exact = if structure == Structure::Diagonal || share < 1.0 {
             matrices.split_off(matrices.len() - 2)
         } else {

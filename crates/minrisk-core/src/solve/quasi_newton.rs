@@ -86,7 +86,8 @@ impl Solver {
 
     fn descend(&mut self, risk: &EmpiricalRisk, l2: f64, stop: Stop) -> Result<Outcome> {
         let first_guess = self.w.clone();
-        if std::mem::take(&mut self.cold) {
+        let is_cold = std::mem::take(&mut self.cold);
+        if is_cold {
             self.warm_up(risk, l2)?;
         }
         let mut point = Point::at(risk, std::mem::take(&mut self.w), l2)?;
@@ -99,7 +100,9 @@ impl Solver {
         let structure = Structure::suiting(risk, l2);
         let (mut patience, floor) =
             (structure.passes(risk) * if structure == Structure::Diagonal { 4 } else { 1 }, 1e-4 * point.value.abs());
-        let mut history = History::default();
+        // At a first guess all classes share one block, so that Hessian costs little and is soon replaced.
+        let is_shared = is_cold && self.preconditioner.is_none() && structure == Structure::Blocks && risk.scores() > 1;
+        let (mut history, mut first_age) = (History::default(), if is_shared { patience / 2 } else { 0 });
         let (mut age, mut outcome) = (0, Outcome { unconverged: true, ..Outcome::default() });
         let (mut lowest_gain, mut stalled) = (f64::INFINITY, 0);
         while outcome.iterations < stop.iterations {
@@ -111,7 +114,8 @@ impl Solver {
                 self.preconditioner = Some(Preconditioner::new(risk, &point.w, l2, structure, budget(risk))?);
                 // A new diagonal knows nothing of how columns go together, so what the steps have shown of that is kept.
                 let kept = if structure == Structure::Diagonal { history.pairs } else { VecDeque::new() };
-                (age, history) = (0, History::resume(kept, self.preconditioner.as_ref().expect("just made")));
+                history = History::resume(kept, self.preconditioner.as_ref().expect("just made"));
+                age = std::mem::take(&mut first_age);
             }
             let step = history.direction(&point.gradient, self.preconditioner.as_ref().expect("just made"));
             let (gain, scale) = (inner(&step, &point.gradient) / 2.0, point.value.abs().max(floor));

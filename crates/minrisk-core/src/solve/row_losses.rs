@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     data::{Data, pick},
     dataset::Frame,
-    matrix::{Design, Grid, RowCosts},
+    matrix::{Design, FloatType, Grid, RowCosts},
     objective::{AnyObjective, Link},
     random::generator,
 };
@@ -127,8 +127,8 @@ impl<'a> RowLosses<'a> {
         let (sum, gradient) = sweep(self.design.rows(), block_rows(self.row_cost(), k * d), |block| {
             let (mut sum, mut gradient) = (0.0, Grid::zeros(k, d));
             let (mut scores, mut values, ones) = (Grid::zeros(k, height), vec![0.0; height], vec![1.0; height]);
-            self.design.tiles(block, |rows, tile| {
-                tile.times(w, &mut scores);
+            self.design.factors(k, block, |rows, x| {
+                x.times(w, &mut scores);
                 self.objective.values_and_gradients(&self.targets[rows.clone()], &mut scores, &mut values);
                 let weights = self.weights.as_ref().map_or(&ones[..rows.len()], |weights| &weights[rows]);
                 vectorized! {
@@ -137,7 +137,7 @@ impl<'a> RowLosses<'a> {
                         scores.row_mut(class).iter_mut().zip(weights).for_each(|(gradient, weight)| *gradient *= weight);
                     }
                 }
-                tile.add_product(&scores, &mut gradient);
+                x.add_product(&scores, &mut gradient);
             });
             (sum, gradient)
         });
@@ -190,6 +190,14 @@ impl HessianWeights<'_> {
             }
     }
 
+    /// If all rows have the same probabilities, as at a first guess: each class's block as a multiple of the first class's.
+    pub fn block_ratios(&self) -> Option<Vec<f64>> {
+        let first = self.values.get(..self.losses.scores).filter(|first| first.len() > 1)?;
+        let variances = first.iter().map(|p| p * (1.0 - p));
+        let unit = variances.clone().next().filter(|&unit| unit > 0.0)?;
+        self.values.chunks(first.len()).all(|row| row == first).then(|| variances.map(|own| own / unit).collect())
+    }
+
     /// The Hessian's diagonal Σ weight·x², and Σ weight·x, each shaped like the coefficients.
     pub fn diagonal(&self) -> (Grid, Grid) {
         let (design, k) = (&self.losses.design, self.losses.scores);
@@ -209,8 +217,9 @@ impl HessianWeights<'_> {
         })
     }
 
-    /// Σ weight·x·xᵀ for two scores, from about `budget` rows drawn in proportion to their weights.
-    pub fn block(&self, a: usize, b: usize, budget: usize) -> Grid {
+    /// Σ weight·x·xᵀ for two scores, from about `budget` rows drawn in proportion to their weights. Only the products
+    /// of such a sample are in `float_type`.
+    pub fn block(&self, [a, b]: [usize; 2], budget: usize, float_type: FloatType) -> Grid {
         let design = &self.losses.design;
         let weights = (0..design.rows()).map(|i| self.weight(i, a, b));
         if budget >= design.rows() {
@@ -230,6 +239,9 @@ impl HessianWeights<'_> {
                 }
             }
         }
-        design.select(&rows).gram(Some(&kept))
+        match float_type {
+            FloatType::F32 => design.select(&rows).rough_gram(&kept),
+            FloatType::F64 => design.select(&rows).gram(Some(&kept)),
+        }
     }
 }

@@ -121,8 +121,8 @@ fn combine(factors: &Grid, x: &Matrix, shift: &[f64]) -> Grid {
     let (design, k, d) = (Design::shifted(x, shift.to_vec()).dense(), factors.rows(), x.columns());
     sweep(x.rows(), block_rows(design.costs().product * k, k * d), |block| {
         let mut sums = Grid::zeros(k, d);
-        design.tiles(block, |rows, tile| {
-            tile.add_product(&Grid::from_fn(k, rows.len(), |k, at| factors[(k, rows.start + at)]), &mut sums);
+        design.factors(k, block, |rows, x| {
+            x.add_product(&Grid::from_fn(k, rows.len(), |k, at| factors[(k, rows.start + at)]), &mut sums);
         });
         sums
     })
