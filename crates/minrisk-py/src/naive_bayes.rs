@@ -19,19 +19,19 @@ use crate::{
 #[pyo3(from_item_all)]
 pub struct Columns<'py> {
     kinds: Lent<'py, u8, Ix1>,
-    cells: Vector,
+    cells: Lent<'py, i64, Ix1>,
     threshold: f64,
 }
 
 impl Columns<'_> {
     fn distributions(&self) -> Vec<Distribution> {
-        let distribution = |(kind, &cells): (&u8, &f64)| match kind {
+        let distribution = |(kind, &cells): (&u8, &i64)| match kind {
             0 => Distribution::Gaussian,
             1 => Distribution::Multinomial,
             2 => Distribution::Bernoulli(self.threshold),
             _ => Distribution::Categorical(cells as usize),
         };
-        self.kinds.as_array().iter().zip(&self.cells.0).map(distribution).collect()
+        self.kinds.as_array().iter().zip(self.cells.as_array()).map(distribution).collect()
     }
 }
 

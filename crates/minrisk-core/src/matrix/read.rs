@@ -285,11 +285,15 @@ impl Matrix<'_> {
     }
 
     fn check_values(&self, allows_nan: bool) -> Result<()> {
-        let usable = |x: f64| (x.abs() <= LARGEST) | (allows_nan & x.is_nan());
+        let usable = move |x: f64| (x.abs() <= LARGEST) | (allows_nan & x.is_nan());
         let faults = sweep(self.rows, block_rows(self.row_length(), 0), |rows| {
-            let mut faults = 0u64;
-            vectorized!(rows.for_each(|i| self.entries(i, |_, x| faults += u64::from(!usable(x)))));
-            faults as f64
+            vectorized! {
+                let mut faults = 0u64;
+                for i in rows {
+                    self.entries(i, |_, x| faults += u64::from(!usable(x)));
+                }
+                faults as f64
+            }
         });
         if faults == 0.0 {
             return Ok(());

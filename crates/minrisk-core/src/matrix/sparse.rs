@@ -2,7 +2,10 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use minrisk_kernels::parallel::{Merge, sweep};
+use minrisk_kernels::{
+    parallel::{Merge, sweep},
+    vectorized,
+};
 
 use super::with_values;
 use super::{Float, Layout, Matrix, Values};
@@ -28,12 +31,18 @@ impl<'a> Matrix<'a> {
         );
         let rows = starts.len() - 1;
         let (outside, disordered) = sweep(rows, 1 << 14, |block| {
-            let rows = block.map(|i| &indices[span(&starts, i)]);
-            rows.fold((0.0, 0.0), |(outside, disordered), row| {
-                let ascends = row.iter().zip(row.iter().skip(1)).fold(true, |all, (a, b)| all & (a < b));
-                let largest = row.iter().fold(0, |largest, &j| j.max(largest));
-                (outside + f64::from(largest as usize >= columns), disordered + f64::from(!ascends))
-            })
+            let all = &indices[starts[block.start] as usize..starts[block.end] as usize];
+            let (largest, falls) = vectorized! {
+                let (mut largest, mut falls) = (all.first().copied().unwrap_or(0), 0u32);
+                for (&before, &j) in all.iter().zip(all.get(1..).unwrap_or_default()) {
+                    (largest, falls) = (largest.max(j), falls + u32::from(j <= before));
+                }
+                (largest, falls)
+            };
+            // An index may only fall where a row starts.
+            let firsts = block.map(|i| span(&starts, i)).filter(|span| !span.is_empty()).skip(1);
+            let allowed = firsts.filter(|span| indices[span.start] <= indices[span.start - 1]).count();
+            (f64::from(largest as usize >= columns), f64::from(falls as usize > allowed))
         });
         ensure!(outside == 0.0, "a sparse matrix has an index past its size, {columns}");
         let layout = Layout::Sparse { starts: starts.into(), indices: indices.into() };
@@ -144,5 +153,30 @@ impl Merge for SparseRows {
         self.starts.extend(later.starts[1..].iter().map(|start| start + offset));
         self.indices.extend(later.indices);
         self.values.extend(later.values);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Default::default() })]
+        #[test]
+        fn rows_in_any_order_are_read_right_and_only_disorder_is_copied(rows in vec(vec(0..9u32, 0..3), 1..5)) {
+            let (indices, mut starts) = (rows.concat(), vec![0]);
+            rows.iter().for_each(|row| starts.push(starts[starts.len() - 1] + row.len() as u32));
+            let read = Matrix::sparse_rows(&starts, &indices, vec![1.0; indices.len()], 8);
+            prop_assert_eq!(read.is_err(), indices.contains(&8));
+            if let Ok(x) = read {
+                for (i, j) in (0..rows.len()).flat_map(|i| (0..8).map(move |j| (i, j))) {
+                    prop_assert_eq!(x.get(i, j as usize), rows[i].iter().filter(|&&own| own == j).count() as f64);
+                }
+                let is_borrowed = matches!(x.layout, Layout::Sparse { indices: crate::matrix::Shared::Borrowed(_), .. });
+                prop_assert_eq!(is_borrowed, rows.iter().all(|row| row.is_sorted_by(|a, b| a < b)));
+            }
+        }
     }
 }

@@ -90,8 +90,9 @@ fn counts(data: &Data, kinds: &[Distribution], starts: &[usize]) -> Result<Grid>
     // Zeros are not counted, as sparse rows do not hold them; they are what is left of each class's weight.
     let counts_only = kinds.iter().all(|kind| *kind == Distribution::Multinomial);
     let count = |rows: &[u32]| {
-        let (mut counts, mut faults) = (vec![0.0; cells], 0u64);
-        vectorized!(for (at, i) in rows.iter().map(|&i| i as usize).enumerate() {
+        let mut tallies = vec![0.0; cells];
+        let faults = vectorized! { let (counts, mut faults) = (&mut tallies[..], 0u64);
+        for (at, i) in rows.iter().map(|&i| i as usize).enumerate() {
             x.prefetch_row(rows.get(at + 2).map_or(usize::MAX, |&ahead| ahead as usize));
             let weight = data.weight(i);
             if counts_only {
@@ -110,8 +111,8 @@ fn counts(data: &Data, kinds: &[Distribution], starts: &[usize]) -> Result<Grid>
                 }
                 Distribution::Categorical(_) => counts[starts[j] + x as usize] += weight,
             });
-        });
-        (counts, faults as f64)
+        } faults };
+        (tallies, faults as f64)
     };
     // One class at a time, so that its counts stay in the cache.
     let (rows, block) = (rows_by_code(codes, k), block_rows(3 * x.row_length(), cells));

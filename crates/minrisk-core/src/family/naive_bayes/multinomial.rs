@@ -1,5 +1,7 @@
 //! The scores of rows whose columns are all counts: one product with a table of logarithms.
 
+use std::hint::black_box;
+
 use minrisk_kernels::{
     on_huge_pages,
     parallel::{block_rows, fill},
@@ -46,7 +48,8 @@ pub fn multinomial_scores(
                         }
                     },
                 );
-                for ((score, prior), sum) in scores.iter_mut().zip(priors).zip(sums) {
+                // Without the black box, the compiler takes the sums apart after every entry.
+                for ((score, prior), sum) in scores.iter_mut().zip(priors).zip(black_box(sums)) {
                     *score = prior - not_infinite(-sum);
                 }
             }
