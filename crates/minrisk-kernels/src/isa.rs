@@ -120,12 +120,13 @@ impl Upcoming {
     }
 
     /// The cache lines that are left.
-    pub(crate) fn lines(&self) -> usize {
+    pub fn lines(&self) -> usize {
         self.addresses.len().div_ceil(LINE_BYTES)
     }
 
+    /// Starts to bring the next lines into the cache.
     #[inline(always)]
-    pub(crate) fn fetch(&mut self, lines: usize) {
+    pub fn fetch(&mut self, lines: usize) {
         for _ in 0..lines.min(self.lines()) {
             prefetch_at(std::ptr::without_provenance::<u8>(self.addresses.start));
             self.addresses.start += LINE_BYTES;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use minrisk_kernels::{
     Isa, Upcoming,
     math::sum_pairs,
+    on_huge_pages,
     parallel::{block_rows, fill, pieces, sweep},
     prefetch, transpose, vectorized,
 };
@@ -242,7 +243,7 @@ impl Matrix<'_> {
     /// A copy that lies row after row, in the same precision.
     pub(crate) fn to_dense(&self) -> Matrix<'static> {
         fn copy<T: Float>(x: &Matrix, narrow: impl Fn(f64) -> T + Sync) -> Vec<T> {
-            let mut values = vec![T::default(); x.rows * x.columns];
+            let mut values = on_huge_pages(vec![T::default(); x.rows * x.columns]);
             fill(&mut values, x.columns, block_rows(x.columns, 0), |rows, part| {
                 vectorized!(for (i, out) in rows.zip(part.chunks_exact_mut(x.columns)) {
                     x.entries(i, |j, value| out[j] = narrow(value));

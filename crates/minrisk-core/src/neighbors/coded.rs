@@ -6,8 +6,8 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use minrisk_kernels::{
-    Isa,
-    parallel::{each, fill},
+    Isa, Upcoming,
+    parallel::{each, fill, threads},
     pool::checkpoint,
     shortlist::{PANEL, Panel, QUERY_GROUP, QueryGroup, Scores, shortlist},
     vectorized,
@@ -73,8 +73,10 @@ impl Coded {
         let with_slots = |i: u32| (i as usize, std::mem::take(&mut slots[i as usize]));
         let mut order: Vec<_> = coded.order(QUERY_GROUP).into_iter().map(with_slots).collect();
         let block = (BLOCK_CODES / queries.columns()).min(BLOCK_NEIGHBOURS / count);
-        let block = block.min(queries.rows().div_ceil(FEWEST_BLOCKS)).clamp(1, BLOCK_QUERIES);
-        fill(&mut order, 1, block.next_multiple_of(QUERY_GROUP), |_, block| {
+        let blocks = queries.rows().div_ceil(block.clamp(1, BLOCK_QUERIES)).max(FEWEST_BLOCKS);
+        // The answers are exact, so the blocks may be cut to give each thread as many.
+        let blocks = if queries.rows() > QUERY_GROUP { blocks.next_multiple_of(threads()) } else { 1 };
+        fill(&mut order, 1, queries.rows().div_ceil(blocks).next_multiple_of(QUERY_GROUP), |_, block| {
             let bounds = Bounds::around(block.iter().map(|&(i, _)| coded.summaries[i].projection));
             let groups = block.chunks_mut(QUERY_GROUP).map(|own| Group::new(queries, &coded, own));
             exact.fetch_add(self.search_block(groups.collect(), &bounds), Relaxed);
@@ -84,14 +86,17 @@ impl Coded {
 
     fn search_block(&self, mut groups: Vec<Group>, bounds: &Bounds) -> usize {
         // The nearest panels come first, as they shorten the reach most.
-        let mut order: Vec<_> = self.panels.iter().map(|(_, own)| own.remoteness(bounds)).zip(0..).collect();
+        let mut order: Vec<(f32, usize)> = self.panels.iter().map(|(_, own)| own.remoteness(bounds)).zip(0..).collect();
         order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         let (mut scores, isa) = ([[0; PANEL]; QUERY_GROUP], Isa::current());
-        for (_, at) in order {
+        for (turn, &(_, at)) in order.iter().enumerate() {
             checkpoint();
-            let (panel, bounds): &(Panel, Bounds) = &self.panels[at];
+            let (panel, bounds) = &self.panels[at];
+            let mut next = order.get(turn + 1).map_or_else(Upcoming::default, |&(_, at)| self.panels[at].0.upcoming());
+            let lines = next.lines().div_ceil(groups.len().max(1));
             vectorized!(for group in &mut groups {
                 if group.balls.meet(bounds) {
+                    next.fetch(lines);
                     let sets = shortlist(isa, &group.codes, panel, &group.bars, &mut scores);
                     if sets != [0; QUERY_GROUP] {
                         group.admit(self, at * PANEL, sets, &scores);

@@ -102,6 +102,7 @@ impl Coder {
             let (mut row, mut clipped, mut rounded) = (vec![0.0; d], vec![0.0; d], Grid::zeros(TILE, d));
             for (rows, (codes, summaries)) in pieces(TILE * own.start..x.rows(), TILE).zip(tiles) {
                 vectorized!(for (at, i) in rows.enumerate() {
+                    x.prefetch_row(i + 1);
                     x.read_shifted(i, 0..d, &self.centre, &mut row, |x| x * inverse);
                     summaries[at] = self.round(&row, &mut clipped, rounded.row_mut(at));
                     for (byte, code) in codes[at * fours..].as_flattened_mut().iter_mut().zip(rounded.row(at)) {

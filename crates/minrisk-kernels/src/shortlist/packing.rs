@@ -2,7 +2,7 @@
 
 use std::{array::from_fn, ops::Deref};
 
-use crate::isa::{Isa, Level};
+use crate::isa::{Isa, Level, Upcoming};
 
 /// Points in a panel.
 pub const PANEL: usize = 64;
@@ -127,6 +127,11 @@ impl Panel {
             }
         }
         Self { fours, columns: vec![], start, run_starts }
+    }
+
+    /// The memory of its codes.
+    pub fn upcoming(&self) -> Upcoming {
+        if self.fours.is_empty() { Upcoming::new(&self.columns) } else { Upcoming::new(&self.fours) }
     }
 }
 
