@@ -24,9 +24,14 @@ def races(words: list[str]) -> dict[str, float]:
         ours = seconds.pop("minrisk")
         (fastest, best), *others = sorted(seconds.items(), key=lambda pair: pair[1])
         rest = ", ".join(f"{peer} {f'{taken / ours:.1f}×' if taken < np.inf else 'out'}" for peer, taken in others)
-        print(f"| {model} | {data} | {ours * 1e3:.3g} ms | {fastest} | {best / ours:.1f}× | {rest} |", flush=True)
+        print(f"| {model} | {data} | {duration(ours)} | {fastest} | {best / ours:.1f}× | {rest} |", flush=True)
         ratios[f"{model}, {data}"] = best / ours
     return ratios
+
+
+def duration(seconds: float) -> str:
+    """To three digits."""
+    return "out" if seconds == np.inf else f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1e3:.3g} ms"
 
 
 def plot(ratios: dict[str, float], path: Path) -> None:

@@ -44,8 +44,13 @@ fn measure() {
     let [coded, tree] =
         [Strategy::Coded, Strategy::Tree].map(|way| Index::new(&x, Metric::Euclidean, way).expect("finite"));
 
+    let classes = 10;
+    let labels = Vec::from_iter((0..n).map(|i| i % classes));
+    let qda = Learner::qda().fit(&Data::classes(x.clone(), &labels).expect("a label for each row")).expect("full rank");
+
     let rates = [
         ("Gram matrix, in a least squares fit", rate(n * d * (d + 1), || Learner::least_squares().fit(&data))),
+        ("Whitened lengths, in the answers of QDA", rate(classes * n * d * (d + 1), || qda.predict(&x))),
         ("Distances on 8-bit codes, with selection", rate(2 * queries * n * d, || coded.search(&near, 10))),
         ("Direct distances, with selection", rate(3 * queries * n * d, || tree.search(&near, 10))),
     ];

@@ -85,9 +85,9 @@ impl Index {
             Strategy::Auto if x.is_sparse() && d > 64 && d > 24 * x.row_length() => {
                 Method::Postings(postings::Postings::new(mapped, manhattan))
             }
-            // A tree prunes little unless there are many more rows than corners, and integer sums must not overflow.
+            // The integer sums of longer rows could overflow.
             _ if manhattan || d > 30_000 || strategy == Strategy::Tree => tree(),
-            Strategy::Auto if n < 200 || d < 4 || 2 * d <= n.ilog2() as usize => tree(),
+            Strategy::Auto if n < FEWEST_CODED || d <= most_tree_columns(n) => tree(),
             _ => match coded::Coded::new(dense()) {
                 coded if strategy == Strategy::Coded || coded.prunes() => Method::Coded(coded),
                 _ => tree(),
@@ -154,6 +154,14 @@ impl Index {
         }
         Ok(found)
     }
+}
+
+/// Fewer rows are measured in less time than it takes to code a query.
+const FEWEST_CODED: usize = 200;
+
+/// Up to here a tree is quicker than the codes, as measured on normal columns: 6 for 3,000 rows, and 8 for a million.
+fn most_tree_columns(rows: usize) -> usize {
+    (rows.ilog2() as usize + 15) / 4
 }
 
 /// The vote of a neighbour in proportion to 1/distance, where the nearest has 1. Rows at distance 0 outweigh all others.

@@ -155,6 +155,20 @@ fn a_tree_of_a_forest_equals_that_of_a_naive_exact_search() {
 }
 
 #[test]
+fn a_node_draws_every_column_equally_often() {
+    let mut random = Random::new(0);
+    let values: Vec<f64> = (0..40 * 12).map(|_| random.uniform()).collect();
+    let tree = TreeSettings { leaves: 2, feature_share: 0.25, ..Default::default() };
+    let stumps = Forest { tree, trees: 1000, bootstrap: None, out_of_bag: false };
+    for column in 0..12 {
+        // A stump splits on the target's own column whenever it draws it.
+        let y: Vec<f64> = values.chunks(12).map(|row| f64::from(row[column] > 0.5)).collect();
+        let dataset = Dataset::new(Data::numbers(matrix(&values, 12), y).unwrap());
+        assert_close(&[stumps.fit(&dataset).unwrap().importances[column]], &[0.25], 0.05, column);
+    }
+}
+
+#[test]
 fn a_split_on_categories_is_the_best_of_all_sets() {
     for seed in 0..5 {
         let (mut random, levels) = (Random::new(seed), [0.0, 1.0, 2.0, 7.0, 300.0, 70_000.0, f64::NAN]);

@@ -8,7 +8,7 @@ use super::{
     arrays::TreeArrays,
     bins::Layout,
     builder::{flatten, join},
-    examples::{Holdout, Purpose, Sampling, Task, uniform},
+    examples::{Holdout, Purpose, Sampling, Task},
     form::Trees,
     leaves::{make_monotone, newton_steps, quantiles},
     rows::{Rows, count_bits},
@@ -19,6 +19,7 @@ use crate::{
     dataset::Dataset,
     error::{Result, ensure},
     objective::{AnyObjective, Datafit, Link, Pinball, Poisson},
+    random::uniform,
 };
 
 /// The most that one tree may change a score under a link: a factor of 20 in the odds or in the mean. Newton's step for

@@ -11,7 +11,7 @@ use crate::{
     error::Result,
     matrix::Grid,
     objective::{AnyObjective, Link},
-    random::mix,
+    random::{mix, uniform},
 };
 
 /// A whole weight up to this is drawn as that many copies of its row.
@@ -85,12 +85,6 @@ pub enum Purpose {
     Features,
     Sketch,
     Draws,
-}
-
-/// A number between 0 and 1 that looks random for any pair of a seed and a key.
-#[inline(always)]
-pub fn uniform(seed: u64, key: u64) -> f64 {
-    ((mix(mix(seed, key), seed) >> 11) as i64 as f64 + 0.5) / (1u64 << 53) as f64
 }
 
 pub struct Examples {

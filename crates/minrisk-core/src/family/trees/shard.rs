@@ -14,11 +14,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     bins::Test,
-    examples::{Examples, Purpose, uniform},
+    examples::{Examples, Purpose},
     histogram::{Cell, Summands},
     splitting::ordered_bits,
 };
-use crate::{dataset::Sums, matrix::Grid};
+use crate::{dataset::Sums, matrix::Grid, random::uniform};
 
 /// Scores whose derivatives are computed at once, within the first cache.
 const TILE_SCORES: usize = 512;

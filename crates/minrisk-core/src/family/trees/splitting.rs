@@ -18,7 +18,10 @@ use super::{
     histogram::{Cell, Histogram, Summands, TASK_WORK},
     settings::MOST_DRAWN_CUTS,
 };
-use crate::{decide::first_lowest, random::mix};
+use crate::{
+    decide::first_lowest,
+    random::{mix, random_bits},
+};
 
 /// A gain below this share of the node's score may be rounding.
 const ROUNDING: f64 = 1e-13;
@@ -150,7 +153,8 @@ impl Splitter<'_> {
         (0..count).step_by(self.drawn).find_map(|first| {
             let end = count.min(first + self.drawn);
             for at in (first..end).filter(|_| self.drawn < count) {
-                order.swap(at, at + ((u128::from(mix(node.seed, !(at as u64))) * (count - at) as u128) >> 64) as usize);
+                let bits = u128::from(random_bits(node.seed, !(at as u64)));
+                order.swap(at, at + ((bits * (count - at) as u128) >> 64) as usize);
             }
             let drawn = &order[first..end];
             let search = |features: &[u32]| match self.lanes {
@@ -413,7 +417,7 @@ impl<const LANES: usize> Scan<'_, LANES> {
         let cuts = self.splitter.drawn_cuts?;
         let (mut start, last) = (cells.iter().position(is_filled)?, cells.iter().rposition(is_filled)?);
         let length = Some(usize::from(bins[last] - bins[start]).div_ceil(cuts)).filter(|&length| length > 1)?;
-        let shortening = ((mix(self.node.seed, feature as u64) >> 32) * length as u64) >> 32;
+        let shortening = ((random_bits(self.node.seed, feature as u64) >> 32) * length as u64) >> 32;
         let mut edge = usize::from(bins[start]) + length - shortening as usize;
         let mut runs = Runs { sums: [[0; LANES]; _], ends: [0; _], count: 0 };
         // Where every bin has a cell, an edge is a position.

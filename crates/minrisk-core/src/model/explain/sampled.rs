@@ -13,7 +13,7 @@ use crate::{
     features::{Column, places, width},
     matrix::{Matrix, SparseRows},
     model::ColumnSummary,
-    random::{mix, shuffled},
+    random::{mix, random_bits, shuffled},
 };
 
 /// About so many answers are computed for a row by all the members together, on the fewest to the most paths each.
@@ -87,8 +87,9 @@ impl Sampled {
         let mut orders = vec![];
         for path in 0..at_starts.len() {
             let entries = self.entries(x, row, path);
-            let rank =
-                |column: usize| mix(mix(1, path as u64 / 2), column as u64) ^ if path % 2 == 1 { u64::MAX } else { 0 };
+            let rank = |column: usize| {
+                random_bits(mix(1, path as u64 / 2), column as u64) ^ if path % 2 == 1 { u64::MAX } else { 0 }
+            };
             let differs = |entry: &&Entry| entry.values[0].to_bits() != entry.values[1].to_bits();
             let mut order: Vec<usize> = entries.iter().filter(differs).map(|entry| entry.column).collect();
             order.dedup();
