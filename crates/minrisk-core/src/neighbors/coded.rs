@@ -20,6 +20,8 @@ use super::{
 };
 use crate::{matrix::Matrix, random::spread};
 
+/// The integer sums of longer rows could overflow.
+pub const MOST_CODED_COLUMNS: usize = 30_000;
 /// The most codes of a block of queries, which stay in the second cache while the panels pass by once.
 const BLOCK_CODES: usize = 150_000;
 /// The most neighbours of a block, whose candidates are kept there too.
@@ -61,8 +63,14 @@ impl Coded {
 
     /// Whether the codes spare most of the exact distances, on a few of the rows themselves.
     pub fn prunes(&self) -> bool {
+        /// The neighbours that the trial asks for: the usual default.
+        const NEIGHBOURS: usize = 5;
+        /// A query may measure so many rows, and besides them one in so many.
+        const MEASURED_ANYWAY: usize = 60;
+        const ROWS_A_MEASURED_ROW: usize = 50;
         let (n, queries) = (self.points.rows(), self.points.select(&spread(self.points.rows(), QUERY_GROUP, 1)));
-        self.search(&queries, 5, &mut vec![(0.0, 0); 5 * queries.rows()]) <= queries.rows() * (60 + n / 50)
+        let measured = self.search(&queries, NEIGHBOURS, &mut vec![(0.0, 0); NEIGHBOURS * queries.rows()]);
+        measured <= queries.rows() * (MEASURED_ANYWAY + n / ROWS_A_MEASURED_ROW)
     }
 
     /// Returns how many exact distances it took.

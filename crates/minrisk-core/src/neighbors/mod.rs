@@ -16,6 +16,7 @@ use crate::{
     matrix::{Matrix, SparseRows},
 };
 use best::Best;
+use coded::MOST_CODED_COLUMNS;
 
 /// How far apart two rows are.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -82,11 +83,10 @@ impl Index {
         let tree = || Method::Tree(tree::Tree::new(&mapped, manhattan));
         let method = match strategy {
             Strategy::Postings => Method::Postings(postings::Postings::new(mapped.to_sparse(), manhattan)),
-            Strategy::Auto if x.is_sparse() && d > 64 && d > 24 * x.row_length() => {
+            Strategy::Auto if x.is_sparse() && d > FEW_COLUMNS.max(COLUMNS_A_VALUE * x.row_length()) => {
                 Method::Postings(postings::Postings::new(mapped, manhattan))
             }
-            // The integer sums of longer rows could overflow.
-            _ if manhattan || d > 30_000 || strategy == Strategy::Tree => tree(),
+            _ if manhattan || d > MOST_CODED_COLUMNS || strategy == Strategy::Tree => tree(),
             Strategy::Auto if n < FEWEST_CODED || d <= most_tree_columns(n) => tree(),
             _ => match coded::Coded::new(dense()) {
                 coded if strategy == Strategy::Coded || coded.prunes() => Method::Coded(coded),
@@ -158,6 +158,11 @@ impl Index {
 
 /// Fewer rows are measured in less time than it takes to code a query.
 const FEWEST_CODED: usize = 200;
+/// Sparse rows are searched by their postings if they have more columns than this for each stored value. Otherwise the
+/// codes are quicker, zeros and all.
+const COLUMNS_A_VALUE: usize = 24;
+/// So few columns are cheap to hold densely, however sparse they are.
+const FEW_COLUMNS: usize = 64;
 
 /// Up to here a tree is quicker than the codes, as measured on normal columns: 6 for 3,000 rows, and 8 for a million.
 fn most_tree_columns(rows: usize) -> usize {

@@ -177,7 +177,9 @@ impl Bins {
 
     /// The rows that go left, and those that go right. About `left_share` of them go left.
     pub fn split(&self, layout: &Layout, mut rows: Vec<u32>, test: &Test, left_share: f64) -> [Vec<u32>; 2] {
-        if layout.features[test.feature].is_sparse {
+        if rows.is_empty() {
+            return [vec![], vec![]];
+        } else if layout.features[test.feature].is_sparse {
             let span = layout.span(test.feature);
             let bin = |row: u32| {
                 let cells = self.sparse_row(row as usize);
@@ -194,8 +196,7 @@ impl Bins {
         let (moves_left, expected) =
             (left_share < 0.5, (left_share.min(1.0 - left_share) * rows.len() as f64).ceil() as usize);
         let moved = test.left.map(|bits| if moves_left { bits } else { !bits });
-        let away =
-            if rows.is_empty() { vec![] } else { split_off(Isa::current(), &mut rows, column, &moved, expected) };
+        let away = split_off(Isa::current(), &mut rows, column, &moved, expected);
         if moves_left { [away, rows] } else { [rows, away] }
     }
 }

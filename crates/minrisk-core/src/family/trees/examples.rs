@@ -5,7 +5,10 @@ use std::{collections::HashMap, ops::Range, sync::Arc};
 use minrisk_kernels::parallel::{block_rows, fill};
 use serde::{Deserialize, Serialize};
 
-use super::bins::{Bins, Layout};
+use super::{
+    bins::{Bins, Layout},
+    bootstrap::Bootstrap,
+};
 use crate::{
     data::{Data, Target},
     error::Result,
@@ -16,9 +19,6 @@ use crate::{
 
 /// A whole weight up to this is drawn as that many copies of its row.
 const MOST_COPIES: f64 = 16.0;
-
-/// The highest mean of a bootstrap: the chance of no draw must stay above 0.
-pub const MOST_BOOTSTRAP: f64 = 100.0;
 
 /// What every partition must know of a fit, beside its features.
 #[derive(Clone, Serialize, Deserialize)]
@@ -99,6 +99,7 @@ pub struct Examples {
     pub keys: Vec<u64>,
     /// Empty if no row is held out.
     held_out: Vec<bool>,
+    bootstrap: Option<Bootstrap>,
 }
 
 /// The gradients and the Hessians of some rows, without their weights.
@@ -123,9 +124,11 @@ impl Examples {
     pub fn new(data: &Data, task: Arc<Task>, layout: Arc<Layout>) -> Result<Self> {
         let (bins, rows, weights) =
             (Bins::new(&data.x, &layout)?, data.rows(), data.weights.as_deref().map(<[f64]>::to_vec));
+        let Task { sampling, holdout, adds_trees, .. } = *task;
+        let bootstrap = if let Sampling::Bootstrap(mean) = sampling { Some(Bootstrap::new(mean)) } else { None };
+        let target = data.target.copied();
         let mut examples =
-            Self { task, layout, bins, target: data.target.copied(), rows, weights, keys: vec![], held_out: vec![] };
-        let Task { sampling, holdout, adds_trees, .. } = *examples.task;
+            Self { task, layout, bins, target, rows, weights, keys: vec![], held_out: vec![], bootstrap };
         if sampling != Sampling::All || holdout != Holdout::None || !adds_trees {
             examples.keys = examples.make_keys();
         }
@@ -201,16 +204,10 @@ impl Examples {
         let mut weights =
             self.weights.as_ref().map_or_else(|| vec![1.0; rows.len()], |weights| weights[rows.clone()].to_vec());
         let (seed, keys) = (self.task.seed(Purpose::Rows, tree), self.keys.get(rows.clone()).unwrap_or_default());
-        match self.task.sampling {
-            Sampling::All => {}
-            Sampling::Share(share) => draw(&mut weights, keys, |key| f64::from(uniform(seed, key) < share)),
-            Sampling::Bootstrap(mean) => {
-                let below = poisson_distribution(mean);
-                draw(&mut weights, keys, |key| {
-                    let chance = uniform(seed, key);
-                    below.iter().map(|&below| u32::from(chance > below)).sum::<u32>().into()
-                });
-            }
+        if let Some(bootstrap) = &self.bootstrap {
+            draw(&mut weights, keys, |key| bootstrap.times(uniform(seed, key)).into());
+        } else if let Sampling::Share(share) = self.task.sampling {
+            draw(&mut weights, keys, |key| f64::from(uniform(seed, key) < share));
         }
         let held_out = self.held_out.get(rows).unwrap_or_default();
         weights.iter_mut().zip(held_out).for_each(|(weight, &is_held)| *weight = if is_held { 0.0 } else { *weight });
@@ -264,14 +261,4 @@ fn draw(weights: &mut [f64], keys: &[u64], times: impl Fn(u64) -> f64) {
             copies => (0..copies).map(|copy| times(key.wrapping_add(copy.into()))).sum(),
         };
     }
-}
-
-/// P(count ≤ 0), P(count ≤ 1) and so on, as far as they differ from 1 by a millionth.
-fn poisson_distribution(mean: f64) -> Vec<f64> {
-    let (mut chance, mut below) = ((-mean).exp(), vec![(-mean).exp()]);
-    while below[below.len() - 1] < 1.0 - 1e-6 * mean.min(1.0) && chance > 0.0 {
-        chance *= mean / below.len() as f64;
-        below.push(below[below.len() - 1] + chance);
-    }
-    below
 }

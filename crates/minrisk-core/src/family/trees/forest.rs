@@ -4,8 +4,9 @@ use minrisk_kernels::{parallel::each, pool::in_pool};
 
 use super::{
     arrays::TreeArrays,
+    bootstrap::MOST_BOOTSTRAP,
     builder::{flatten, join},
-    examples::{Examples, Holdout, MOST_BOOTSTRAP, Sampling, Task},
+    examples::{Examples, Holdout, Sampling, Task},
     form::Trees,
     grower::Grower,
     leaves::{drawn_targets, make_monotone, newton_steps},

@@ -46,12 +46,36 @@ pub struct Tree {
     pub leaves: Vec<Leaf>,
 }
 
-struct Open {
-    node: Node,
-    best: Option<Split>,
+/// A node of a growing tree. A deep tree has thousands, so what only a search needs is kept apart.
+struct Growing {
+    /// The summed gradient of its first score, and its summed Hessian with its count, as in a cell.
+    sums: [i64; 2],
+    state: State,
     /// Its first child, once it is expanded. That may be done ahead, for a split that is then not made.
     first_child: Option<usize>,
-    is_split: bool,
+}
+
+enum State {
+    /// It has no split that gains.
+    Closed,
+    /// With its best split.
+    Open(Box<(Node, Split)>),
+    /// By the split at this position among those that were made.
+    Split(usize),
+}
+
+/// The test and the gain of a split that was made.
+type Made = (Test, f64);
+
+impl Growing {
+    fn new(splitter: &Splitter, node: &Node, best: &Option<Split>) -> Self {
+        let state = best.as_ref().map_or(State::Closed, |split| State::Open(Box::new((*node, *split))));
+        Self { sums: [node.total[0], node.total[splitter.lanes - 1]], state, first_child: None }
+    }
+
+    fn open(&self) -> Option<&(Node, Split)> {
+        if let State::Open(open) = &self.state { Some(open) } else { None }
+    }
 }
 
 /// Grows the trees of one fit.
@@ -143,55 +167,58 @@ impl<'a> Grower<'a> {
             bounds: [f64::NEG_INFINITY, f64::INFINITY],
         };
         let best = source.search_root(&splitter, &node)?;
-        let mut nodes = vec![Open { node, best, first_child: None, is_split: false }];
-        self.split_best_first(source, &splitter, &mut nodes)?;
+        let (nodes, splits) = self.split_best_first(source, &splitter, &node, &best)?;
 
         // Numbered depth first, so that the tree does not depend on the order of its expansions.
-        let (mut grown, mut leaves) = (Tree { forks: vec![], leaves: vec![] }, vec![0; nodes.len()]);
-        let mut pending = vec![(0, None)];
+        let mut grown = Tree { forks: Vec::with_capacity(splits.len()), leaves: Vec::with_capacity(splits.len() + 1) };
+        let (mut leaves, mut pending) = (vec![0; nodes.len()], vec![(0, None)]);
         while let Some((at, parent)) = pending.pop() {
-            let Open { node, best, first_child, is_split } = &nodes[at];
-            let child = if let (Some(split), Some(first), true) = (best, *first_child, is_split) {
+            let Growing { sums: [gradient, packed], ref state, first_child } = nodes[at];
+            let child = if let (&State::Split(made), Some(first)) = (state, first_child) {
                 pending.extend([1, 0].map(|side| (first + side, Some((grown.forks.len(), side)))));
-                grown.forks.push(Fork {
-                    test: split.test,
-                    gain: split.gain * unit / hessian_unit * unit,
-                    children: [Child::Leaf(0); 2],
-                });
+                let (test, gain) = splits[made];
+                grown.forks.push(Fork { test, gain: gain * unit / hessian_unit * unit, children: [Child::Leaf(0); 2] });
                 Child::Fork(grown.forks.len() - 1)
             } else {
                 leaves[at] = grown.leaves.len() as u32;
-                let (gradient, hessian) = (node.total[0] as f64 * unit, splitter.hessian(&node.total) * hessian_unit);
-                grown.leaves.push(Leaf { rows: splitter.rows(&node.total), gradient, hessian });
+                if let Some(first) = first_child {
+                    leaves[first..first + 2].fill(grown.leaves.len() as u32);
+                }
+                let (rows, hessian) = splitter.unpacked(packed);
+                grown.leaves.push(Leaf { rows, gradient: gradient as f64 * unit, hessian: hessian * hessian_unit });
                 Child::Leaf(grown.leaves.len() - 1)
             };
             if let Some((fork, side)) = parent {
                 grown.forks[fork].children[side] = child;
             }
         }
-        for (at, open) in nodes.iter().enumerate().filter(|(_, open)| !open.is_split) {
-            if let Some(first) = open.first_child {
-                (leaves[first], leaves[first + 1]) = (leaves[at], leaves[at]);
-            }
-        }
         source.settle(leaves, grown.leaves.len());
         Ok(grown)
     }
 
-    fn split_best_first(&self, source: &mut dyn Source, splitter: &Splitter, nodes: &mut Vec<Open>) -> Result<()> {
+    /// All nodes, and the splits that were made.
+    fn split_best_first(
+        &self,
+        source: &mut dyn Source,
+        splitter: &Splitter,
+        root: &Node,
+        best: &Option<Split>,
+    ) -> Result<(Vec<Growing>, Vec<Made>)> {
         // If the rows run out before the leaves do, the order is free, and the newest node's rows are still in the cache.
-        let is_limited = self.settings.leaves < splitter.rows(&nodes[0].node.total) / splitter.leaf_rows;
-        let entry = |at: usize, open: &Open| {
-            open.best.map(|split| if is_limited { (gain_rank(split.gain), open.node.seed, at) } else { (0, 0, at) })
+        let is_limited = self.settings.leaves < splitter.rows(&root.total) / splitter.leaf_rows;
+        let entry = |at: usize, own: &Growing| {
+            own.open().map(|(node, split)| if is_limited { (gain_rank(split.gain), node.seed, at) } else { (0, 0, at) })
         };
+        let (mut nodes, mut splits) = (vec![Growing::new(splitter, root, best)], vec![]);
         let mut queue: BinaryHeap<(u64, u64, usize)> = entry(0, &nodes[0]).into_iter().collect();
         let (mut splits_left, mut wave, mut passed) = (self.settings.leaves - 1, vec![], vec![]);
         while let Some((_, _, best)) = queue.pop().filter(|_| splits_left > 0) {
             if nodes[best].first_child.is_none() {
                 checkpoint();
                 let (size, mut next) = (source.wave(splitter, splits_left), Some(best));
+                wave.clear();
                 while let Some(at) = next {
-                    if let Open { node, best: Some(split), first_child: None, .. } = &nodes[at] {
+                    if let Some((node, split)) = nodes[at].open().filter(|_| nodes[at].first_child.is_none()) {
                         let children = splitter.children(node, split);
                         let searches =
                             wave.len() + 1 < splits_left && children.iter().any(|child| splitter.may_split(child));
@@ -203,22 +230,19 @@ impl<'a> Grower<'a> {
                         .inspect(|entry| passed.push(*entry))
                         .map(|entry| entry.2);
                 }
-                queue.extend(passed.drain(..));
+                passed.drain(..).for_each(|entry| queue.push(entry));
                 source.expand(splitter, &mut wave)?;
-                for Expansion { node, children, found, .. } in wave.drain(..) {
-                    nodes[node].first_child = Some(nodes.len());
-                    nodes.extend([0, 1].map(|side| Open {
-                        node: children[side],
-                        best: found[side],
-                        first_child: None,
-                        is_split: false,
-                    }));
+                for Expansion { node, children, found, .. } in &wave {
+                    nodes[*node].first_child = Some(nodes.len());
+                    nodes.extend(children.iter().zip(found).map(|(child, best)| Growing::new(splitter, child, best)));
                 }
             }
             let first = nodes[best].first_child.expect("just expanded");
-            queue.extend((first..first + 2).filter_map(|at| entry(at, &nodes[at])));
-            (nodes[best].is_split, splits_left) = (true, splits_left - 1);
+            (first..first + 2).filter_map(|at| entry(at, &nodes[at])).for_each(|entry| queue.push(entry));
+            let (_, split) = nodes[best].open().expect("only open nodes are queued");
+            splits.push((split.test, split.gain));
+            (nodes[best].state, splits_left) = (State::Split(splits.len() - 1), splits_left - 1);
         }
-        Ok(())
+        Ok((nodes, splits))
     }
 }

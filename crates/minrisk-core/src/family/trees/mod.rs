@@ -9,6 +9,7 @@ mod arrays;
 mod binning;
 mod bins;
 mod boosting;
+mod bootstrap;
 mod builder;
 mod candidates;
 mod examples;

@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 use super::{
     binning::Feature,
     bins::{Layout, Test},
-    examples::{Examples, MOST_BOOTSTRAP, Sampling, Task},
+    bootstrap::MOST_BOOTSTRAP,
+    examples::{Examples, Sampling, Task},
     histogram::Histogram,
     shard::{LeafQuery, Root, Shard, Units},
     source::{Expansion, Source},

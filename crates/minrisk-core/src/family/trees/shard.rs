@@ -155,8 +155,8 @@ impl Shard {
     /// The rows of both children. About `left_share` of them go left.
     pub fn divide(&self, NodeRows { seen, idle }: NodeRows, test: &Test, left_share: f64) -> [NodeRows; 2] {
         let Examples { bins, layout, .. } = &*self.examples;
-        let [[left, right], [idle_left, idle_right]] =
-            [seen, idle].map(|rows| bins.split(layout, rows, test, left_share));
+        let [left, right] = bins.split(layout, seen, test, left_share);
+        let [idle_left, idle_right] = bins.split(layout, idle, test, left_share);
         [NodeRows { seen: left, idle: idle_left }, NodeRows { seen: right, idle: idle_right }]
     }
 
@@ -212,13 +212,13 @@ impl Shard {
             LeafQuery::Targets { .. } => (width, false),
         };
         let seed = examples.task.seed(Purpose::Draws, self.tree);
-        let priority = |i: usize, weight: f64| uniform(seed, examples.keys[i]).ln() / weight;
+        let draw = |i: usize| uniform(seed, examples.keys[i]);
         sweep(examples.rows, rows_for(BLOCK_SCORES.max(16 * self.leaf_count * columns), width), |rows| {
             let mut out = vec![if is_added { 0.0 } else { f64::MIN }; self.leaf_count * columns];
             for rows in pieces(rows, rows_for(TILE_SCORES, width)) {
                 let (weights, leaves) = (examples.drawn_weights(self.tree, rows.clone()), &self.leaves[rows.clone()]);
-                let seen = rows.clone().zip(weights.iter().zip(leaves)).filter(|(_, (weight, _))| **weight > 0.0);
-                let seen = seen.map(|(i, (&weight, &leaf))| (i, weight, leaf as usize));
+                let all = rows.clone().zip(weights.iter().zip(leaves));
+                let all = all.map(|(i, (&weight, &leaf))| (i, weight, leaf as usize));
                 match query {
                     LeafQuery::Derivatives => {
                         let derivatives =
@@ -235,7 +235,7 @@ impl Shard {
                         }
                     }
                     LeafQuery::Digits { known, prefixes } => {
-                        for (i, weight, leaf) in seen {
+                        for (i, weight, leaf) in all.filter(|&(_, weight, _)| weight > 0.0) {
                             for score in 0..width {
                                 let bits = ordered_bits(examples.target.get(i, score) - self.scores[i * width + score])
                                     >> (56 - 8 * known);
@@ -246,11 +246,13 @@ impl Shard {
                         }
                     }
                     LeafQuery::Priorities => {
-                        seen.for_each(|(i, weight, leaf)| out[leaf] = out[leaf].max(priority(i, weight)))
+                        for (i, weight, leaf) in all {
+                            out[leaf] = priority(draw(i), weight, out[leaf]).unwrap_or(out[leaf]);
+                        }
                     }
                     LeafQuery::Targets { priorities } => {
-                        for (i, weight, leaf) in seen {
-                            if priority(i, weight).max(f64::MIN) == priorities[leaf] {
+                        for (i, weight, leaf) in all {
+                            if priority(draw(i), weight, priorities[leaf]).is_some() {
                                 (0..width).for_each(|k| {
                                     out[leaf * width + k] = out[leaf * width + k].max(examples.target.get(i, k))
                                 });
@@ -263,6 +265,16 @@ impl Shard {
             if is_added { grids.into() } else { Sums { highest: grids, ..Sums::default() } }
         })
     }
+}
+
+/// ln(draw)/weight, if it reaches `bar`. Of several rows, each has the highest in proportion to its weight.
+#[inline(always)]
+fn priority(draw: f64, weight: f64, bar: f64) -> Option<f64> {
+    /// Far more than rounding moves a priority.
+    const SLACK: f64 = 1.0 + 1e-9;
+    // As ln(draw) ≤ draw − 1, most rows need no logarithm.
+    let may_reach = draw - 1.0 > SLACK * (bar * weight);
+    may_reach.then(|| (draw.ln() / weight).max(f64::MIN)).filter(|&priority| priority >= bar)
 }
 
 fn rows_for(scores: usize, width: usize) -> usize {

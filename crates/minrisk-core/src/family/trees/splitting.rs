@@ -103,14 +103,20 @@ impl Merge for Best {
 }
 
 impl Splitter<'_> {
+    /// The count and the Hessian in a cell's last lane.
+    #[inline(always)]
+    pub fn unpacked(&self, lane: i64) -> (usize, f64) {
+        ((lane & ((1 << self.count_bits) - 1)) as usize, (lane >> self.count_bits) as f64)
+    }
+
     #[inline(always)]
     pub fn rows(&self, cell: &[i64]) -> usize {
-        (cell[self.lanes - 1] & ((1 << self.count_bits) - 1)) as usize
+        self.unpacked(cell[self.lanes - 1]).0
     }
 
     #[inline(always)]
     pub fn hessian(&self, cell: &[i64]) -> f64 {
-        (cell[self.lanes - 1] >> self.count_bits) as f64
+        self.unpacked(cell[self.lanes - 1]).1
     }
 
     pub fn may_split(&self, node: &Node) -> bool {
@@ -225,7 +231,9 @@ impl Splitter<'_> {
                 summands.all.gradients.as_chunks().0,
             );
             let widening = Widening::new(self.count_bits);
-            cells.iter_mut().zip(rows).for_each(|(out, &row)| *out = widening.cell(&gradients[row as usize]));
+            vectorized!(for (out, &row) in cells.iter_mut().zip(rows) {
+                *out = widening.cell(&gradients[row as usize]);
+            });
             for features in features.chunks(GROUP) {
                 let (mut places, mut count) = ([Place { byte: 0, cell: 0 }; GROUP], 0);
                 for &feature in features.iter().filter(|&&feature| !layout.features[feature as usize].is_sparse) {
